@@ -92,7 +92,8 @@ func diffs(changes []workspace.Change) string {
 		if c.After.Mode != 0 && c.After.Mode != c.Before.Mode {
 			fmt.Fprintf(&b, "mode of %s: %04o\n", c.After.Name, c.After.Mode)
 		}
-		b.WriteString(textedit.Unified(c.Before.Name, c.Before.Text, c.After.Text))
+		before, after := textedit.BothWithLF(c.Before.Text, c.After.Text)
+		b.WriteString(textedit.Unified(c.Before.Name, before, after))
 	}
 	return b.String()
 }

@@ -76,11 +76,11 @@ func (k *call) edit(ctx context.Context, plan tools.Plan) (tools.Result, error) 
 func (k *call) remarkOnMerge(planned workspace.Change) bool {
 	present, err := k.turn.agent.files.Load(planned.After.Location)
 	even := func(text string) string { return strings.TrimSuffix(workspace.WithoutCR(text), "\n") + "\n" }
-	if err != nil || even(present.Text) == even(planned.After.Text) {
+	if err != nil || even(present.WithLF().Text) == even(planned.After.WithLF().Text) {
 		return false
 	}
 	k.remark("%s has changed since you read it, and those changes are kept. To overwrite them, read it again first. It differs from your text thus:\n%s",
-		present.Name, head(textedit.Unified(present.Name, even(planned.After.Text), even(present.Text)), 4<<10))
+		present.Name, head(textedit.Unified(present.Name, even(planned.After.WithLF().Text), even(present.WithLF().Text)), 4<<10))
 	return true
 }
 

@@ -8,6 +8,7 @@ import (
 	"patchpal-lsp/agent/llm"
 	"patchpal-lsp/tools"
 	"patchpal-lsp/tools/need"
+	"patchpal-lsp/tools/textedit"
 )
 
 const (
@@ -40,7 +41,7 @@ func (c *conversation) describeFocus(ctx context.Context, f *Focus) string {
 		return fmt.Sprintf("(The user is in %s, which you may not see: %v.)", at.Name, err)
 	}
 
-	text, start := f.Text, f.Start
+	text, start := textedit.WithLF(f.Text), f.Start
 	end := start + len(head(text[start:f.End], tools.MaxResultBytes))
 	lineAt := func(offset int) int { return strings.Count(text[:offset], "\n") + 1 }
 	from, to := surroundings(text, start, end)
@@ -65,7 +66,7 @@ func (c *conversation) describeFocus(ctx context.Context, f *Focus) string {
 		if file.Unsaved {
 			file.Text = text
 		}
-		c.history.seen.Note(file, from == 0 && to == len(text))
+		c.history.seen.Note(file.WithLF(), from == 0 && to == len(text))
 	}
 	for _, guide := range c.newGuides(at.Path) {
 		b.WriteString(guide)

@@ -129,6 +129,7 @@ func (k *call) appendMemory(ctx context.Context, at workspace.Location, fact str
 	if err != nil {
 		return err
 	}
+	file = file.WithLF()
 	text, newline := file.Text, "\n"
 	if strings.Contains(text, "\r\n") {
 		newline = "\r\n"

@@ -37,7 +37,7 @@ func addedErrors(c workspace.Change) []syntax.Problem {
 	if !c.After.Exists {
 		return nil
 	}
-	return syntax.AddedErrors(c.After.Path, c.After.Language, c.Before.Text, c.After.Text)
+	return syntax.AddedErrors(c.After.Path, c.After.Language, c.Before.WithLF().Text, c.After.WithLF().Text)
 }
 
 func (k *call) remarkOnSyntax(landed workspace.Change, known syntaxVerdicts) {

@@ -8,6 +8,7 @@ import (
 	"go.lsp.dev/uri"
 
 	"patchpal-lsp/tools/syntax"
+	"patchpal-lsp/tools/textedit"
 )
 
 // maxWorkspaceSymbols is more than a picker shows.
@@ -33,7 +34,7 @@ func (s *server) documentSymbols(ctx context.Context, params struct{ TextDocumen
 	// Editors ask unprompted, and would show each error.
 	var symbols []syntax.Symbol
 	if language := syntax.Detect(doc.path, doc.language, doc.text); err == nil && language != nil {
-		symbols, _ = s.agent.View().Outlines.Outline(language, doc.text)
+		symbols, _ = s.agent.View().Outlines.Outline(language, textedit.WithLF(doc.text))
 	}
 	m := s.client.positions.mapper(doc.text)
 	if s.client.nestedSymbols {

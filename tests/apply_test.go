@@ -17,6 +17,7 @@ func TestOnlyTheEditsBytesChange(t *testing.T) {
 		"CRLF":             {"a\r\nv=1\r\nz\r\n", "a\r\nv=2\r\nz\r\n"},
 		"mixed endings":    {"a\r\nv=1\nz\r\n", "a\r\nv=2\nz\r\n"},
 		"lone CR":          {"a\rb\nv=1\n", "a\rb\nv=2\n"},
+		"CR only":          {"a\rv=1\rz\r", "a\rv=2\rz\r"},
 		"no final newline": {"a\nv=1", "a\nv=2"},
 		"BOM":              {"\ufeffv=1\n", "\ufeffv=2\n"},
 		"Latin-1":          {"v=1\n#\xfc\n", "v=2\n#\xfc\n"},

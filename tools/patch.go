@@ -129,7 +129,7 @@ func (t *patchedTree) apply(part textedit.FilePatch) error {
 	}
 	// A file that is deleted and made again is overwritten, and keeps its form.
 	if old := target.Before; old.Exists && !target.After.Exists && part.Action == textedit.Create {
-		file.Encoding, file.Mode = old.Encoding, old.Mode
+		file.Encoding, file.CRAsLF, file.Mode = old.Encoding, old.CRAsLF, old.Mode
 		if file.Text, err = textedit.Overwrite(old.Text, file.Text); err != nil {
 			return fmt.Errorf("%s: %w", file.Name, err)
 		}
@@ -146,7 +146,8 @@ func (t *patchedTree) apply(part textedit.FilePatch) error {
 		}
 	}
 	after := &target.After
-	after.Exists, after.Text, after.Encoding, after.Mode = true, file.Text, file.Encoding, patchedMode(file.Mode, part.Mode)
+	after.Exists, after.Mode = true, patchedMode(file.Mode, part.Mode)
+	after.Text, after.Encoding, after.CRAsLF = file.Text, file.Encoding, file.CRAsLF
 	if part.Action == textedit.Rename && source != target {
 		return t.remove(source, part.From)
 	}
@@ -168,6 +169,9 @@ func (t *patchedTree) ends(part textedit.FilePatch) (source, target *workspace.C
 }
 
 func (t *patchedTree) patchText(file workspace.File, part textedit.FilePatch) (workspace.File, error) {
+	if part.ExpectsCR() { // to git and diff, lines that end in CR alone are one
+		file = file.Verbatim()
+	}
 	before := file.Text
 	// To git, a byte order mark is part of the first line.
 	if file.Encoding == workspace.UTF8BOM && part.ExpectsPrefix(editByteOrderMark) {

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"patchpal-lsp/tools/document"
+	"patchpal-lsp/tools/textedit"
 	"patchpal-lsp/tools/workspace"
 )
 
@@ -81,11 +82,12 @@ func readHeld(ctx context.Context, env *Env, path string, span readSpan) (Result
 	if err != nil {
 		return Result{}, err
 	}
-	switch kind := document.KindOf(file.Name, file.Text); kind {
+	data := file.Verbatim().Text
+	switch kind := document.KindOf(file.Name, data); kind {
 	case document.Image:
-		return imageResult(env.Options, file.Name, file.Text)
+		return imageResult(env.Options, file.Name, data)
 	case document.PDF, document.Office:
-		text, err := document.Text(ctx, kind, file.Text, env.Options.CacheDir)
+		text, err := document.Text(ctx, kind, data, env.Options.CacheDir)
 		if err != nil {
 			return Result{}, fmt.Errorf("%s %w", file.Name, err)
 		}
@@ -115,6 +117,8 @@ func readLarge(ctx context.Context, env *Env, path string, at workspace.Location
 		return result, err
 	}
 	switch {
+	case kind == document.Other && textedit.OnlyCR(string(head)) && size <= workspace.MaxFileSize:
+		return readHeld(ctx, env, path, span) // only all of it tells what ends a line
 	case kind == document.Other:
 	case size > workspace.MaxFileSize:
 		return Result{}, fmt.Errorf("%s is over %d MB, too large to convert; split it", at.Name, workspace.MaxFileSize>>20)

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"unsafe"
 
+	"patchpal-lsp/tools/textedit"
 	"patchpal-lsp/tools/workspace"
 )
 
@@ -57,7 +58,7 @@ func (r *reader) read(path string, whole bool, use func(text []byte, last bool) 
 	if !wide && workspace.IsBinary(head) {
 		return notText
 	}
-	if !last && (whole || wide) {
+	if !last && (whole || wide || textedit.OnlyCR(head) && current.size < maxHeld) {
 		if current.size >= maxHeld {
 			return tooLarge
 		}
@@ -67,6 +68,9 @@ func (r *reader) read(path string, whole bool, use func(text []byte, last bool) 
 	text, _ := workspace.Decode(asString(r.buffer[:filled]))
 	if wide && workspace.IsBinary(text) {
 		return notText
+	}
+	if last {
+		text = textedit.WithLF(text)
 	}
 	for !last {
 		end := bytes.LastIndexByte(asBytes(text), '\n') + 1

@@ -93,7 +93,7 @@ func byFile(matches []match) []File {
 	for _, m := range matches {
 		if _, placed := places[m.file]; !placed {
 			places[m.file] = len(files)
-			files = append(files, File{Path: m.file.Path, Text: m.file.Text})
+			files = append(files, File{Path: m.file.Path, Text: m.file.Verbatim().Text})
 		}
 		file := &files[places[m.file]]
 		file.Symbols = append(file.Symbols, m.Found)

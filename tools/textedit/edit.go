@@ -1,6 +1,7 @@
 // Package textedit finds, splices, compares and merges text. It does no I/O,
 // and knows nothing of files, editors or models. Text is bytes: it need not be
-// UTF-8, and a line ends with "\n" or "\r\n".
+// UTF-8, and a line ends with "\n" or "\r\n". Hunks and Merge also take a text that
+// is OnlyCR; for all else, convert it first.
 package textedit
 
 import (
@@ -35,6 +36,8 @@ func Apply(text string, edits []Edit) string {
 
 // Hunks returns the edits of whole lines that turn before into after.
 func Hunks(before, after string) []Edit {
+	verbatim := after
+	before, after = BothWithLF(before, after)
 	head, tail := commonLines(before, after)
 	a, b := splitLines(before[head:len(before)-tail]), splitLines(after[head:len(after)-tail])
 	var hunks []Edit
@@ -43,7 +46,7 @@ func Hunks(before, after string) []Edit {
 		same := size(a[line:c.a0])
 		from, to = from+same, to+same
 		removed, added := size(a[c.a0:c.a1]), size(b[c.b0:c.b1])
-		hunks = append(hunks, Edit{from, from + removed, after[to : to+added]})
+		hunks = append(hunks, Edit{from, from + removed, verbatim[to : to+added]})
 		from, to, line = from+removed, to+added, c.a1
 	}
 	return hunks
@@ -72,6 +75,7 @@ func Edits(before, after string) []Edit {
 
 // Stat counts the lines that a change adds and removes.
 func Stat(before, after string) (added, removed int) {
+	before, after = BothWithLF(before, after)
 	for _, h := range Hunks(before, after) {
 		added += CountLines(h.Text)
 		removed += CountLines(before[h.Start:h.End])

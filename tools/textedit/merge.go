@@ -30,6 +30,9 @@ func Merge(base, mine, theirs string) (string, error) {
 	case base == mine || mine == theirs:
 		return theirs, nil
 	}
+	if merged, applies, err := mergeWithLF(base, mine, theirs); applies {
+		return merged, err
+	}
 	// Line endings and the final newline belong to the file, not to a line, so
 	// they are settled apart from the lines.
 	if eol := convertedEndings(base, theirs); eol != "" {

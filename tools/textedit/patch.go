@@ -70,6 +70,11 @@ func (p FilePatch) ExpectsPrefix(prefix string) bool {
 	return len(old) > 0 && strings.HasPrefix(old[0], prefix)
 }
 
+// ExpectsCR reports whether the old text of the first hunk holds a CR that ends no line.
+func (p FilePatch) ExpectsCR() bool {
+	return len(p.hunks) > 0 && slices.ContainsFunc(p.hunks[0].without('+'), hasLoneCR)
+}
+
 // ParsePatch reads a unified diff, or a patch that starts with "*** Begin Patch".
 func ParsePatch(patch string) ([]FilePatch, error) {
 	lines := splitLines(finish(strings.TrimPrefix(patch, "\uFEFF"), "\n"))

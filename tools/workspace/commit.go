@@ -51,7 +51,7 @@ func (c *Conflict) Error() string {
 // Excerpt returns the present text around the conflict.
 func (c *Conflict) Excerpt() string {
 	const margin, most = 3, 80
-	lines := strings.SplitAfter(c.Present.Text, "\n")
+	lines := strings.SplitAfter(c.Present.WithLF().Text, "\n")
 	first, last := max(c.FirstLine-1-margin, 0), c.LastLine+margin
 	if c.FirstLine == 0 {
 		last = most
@@ -74,6 +74,7 @@ func (w *Workspace) Rebase(c Change) (Change, error) {
 
 // Over returns the same change, made to another state of its file.
 func (c Change) Over(present File) (Change, error) {
+	c = Change{c.Before.Verbatim(), c.After.Verbatim()}
 	switch {
 	case present.Exists == c.After.Exists && present.Text == c.After.Text && (c.keepsForm() || c.Before.Exists != c.After.Exists):
 		return Change{Before: present, After: present}, nil

@@ -3,6 +3,8 @@ package workspace
 import (
 	"strings"
 
+	"patchpal-lsp/tools/textedit"
+
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 )
@@ -65,4 +67,21 @@ func (e Encoding) utf16() encoding.Encoding {
 // IsBinary reports whether decoded text is really the content of a binary file.
 func IsBinary(text string) bool {
 	return strings.IndexByte(text[:min(len(text), binaryProbe)], 0) >= 0
+}
+
+// WithLF returns the file as tools get it: lines that end in CR alone end in
+// LF, so that all count them as editors do. A commit puts the CRs back.
+func (f File) WithLF() File {
+	if textedit.OnlyCR(f.Text) && !IsBinary(f.Text) {
+		f.Text, f.CRAsLF = textedit.WithLF(f.Text), true
+	}
+	return f
+}
+
+// Verbatim undoes WithLF.
+func (f File) Verbatim() File {
+	if f.CRAsLF {
+		f.Text, f.CRAsLF = textedit.WithCR(f.Text), false
+	}
+	return f
 }

@@ -22,6 +22,8 @@ type File struct {
 	Mode     fs.FileMode // permission bits; zero when there is no file on disk
 	Unsaved  bool        // Text comes from a buffer that the disk lags behind
 	Language string      // the editor's language id, if the file is open
+	// CRAsLF marks a text whose lines really end in CR alone. See WithLF.
+	CRAsLF bool
 }
 
 // Load returns a buffer's text if it has unsaved work, and the disk's if not.

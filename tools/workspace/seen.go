@@ -105,6 +105,7 @@ func recall(views map[string]glimpse, file File) (File, error) {
 	case !known || !file.Exists:
 	case g.digest == "":
 		file.Text = g.text
+		file = file.WithLF() // the model may have written it so
 	case g.digest != Digest(file.Text):
 		return file, fmt.Errorf("%s has changed since you read it; read it again first", file.Name)
 	}

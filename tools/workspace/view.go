@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"patchpal-lsp/tools/need"
+	"patchpal-lsp/tools/textedit"
 )
 
 // A View is a tool's read-only window on the workspace. Where a read is not
@@ -70,7 +71,8 @@ func (v *View) ReadOrNew(name string) (File, error) {
 	if err != nil {
 		return File{}, err
 	}
-	return v.ws.Load(at)
+	file, err := v.ws.Load(at)
+	return file.WithLF(), err
 }
 
 // Open streams a file of any size: an unsaved buffer's text, or else the
@@ -97,7 +99,7 @@ func (v *View) Open(name string) (io.ReadCloser, int64, error) {
 func (v *View) Unsaved() map[string]string {
 	texts := map[string]string{}
 	for _, b := range v.ws.Unsaved() {
-		texts[b.Path] = b.Text
+		texts[b.Path] = textedit.WithLF(b.Text)
 	}
 	return texts
 }
