@@ -84,7 +84,7 @@ func (k *call) perform(ctx context.Context) (result tools.Result, err error) {
 	agent := k.turn.agent
 	env := &tools.Env{
 		Files: agent.files.View(k.permitsRead), Seen: &k.history.seen, Permits: k.permits,
-		Options: agent.setup.Load().options, Services: &agent.services,
+		Session: k.turn.session.ID, Options: agent.setup.Load().options, Services: &agent.services,
 	}
 	for range maxConsents {
 		result, err = k.attempt(ctx, env)

@@ -96,7 +96,7 @@ func (s *Session) dequeue(t *Turn) {
 	s.turns = slices.DeleteFunc(s.turns, func(other *Turn) bool { return other == t })
 }
 
-// Cancel stops the running turn, those that wait, and background commands. It
+// Cancel stops the running turn, those that wait, and its background commands. It
 // returns at once, with a function that waits until they have ended.
 func (s *Session) Cancel() (wait func()) {
 	s.mu.Lock()
@@ -109,7 +109,7 @@ func (s *Session) Cancel() (wait func()) {
 		for _, t := range turns {
 			<-t.done
 		}
-		s.agent.services.Shell.CancelJobs()
+		s.agent.services.Shell.CancelJobs(s.ID)
 	}
 }
 

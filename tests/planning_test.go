@@ -148,6 +148,16 @@ func TestCancelEndsBackgroundWork(t *testing.T) {
 	lacks(t, ed.lastResult(), "running")
 }
 
+func TestCancelLeavesTheCommandsOfOtherConversations(t *testing.T) {
+	ed := startIn(t, "yolo", nil, call("run_shell", "command", "sleep 600", "is_background", true), done,
+		shell("sleep 601 &"), done, call("check_async_tasks"), done)
+	ed.Prompt("start the server").Done()
+	ed.Run(object{"prompt": "another matter", "session": "new"}).Done()
+	ed.Must(ed.Command("patchpal.cancel", object{}, nil))
+	ed.Prompt("what runs?").Done()
+	contains(t, ed.lastResult(), "job-1 (running)", "job-2 (exit code")
+}
+
 func TestAPromptIsHeardWhileSubagentsWork(t *testing.T) {
 	ed := start(t, nil, byAsker(
 		[]llmtest.Step{task("explore", "look", "async", true), say("Waiting."), call("check_async_tasks", "action", "cancel", "task_id", "task-1"), say("Stopped.")},

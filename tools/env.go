@@ -16,8 +16,9 @@ const (
 
 // Env is all that one call may look at.
 type Env struct {
-	Files *workspace.View
-	Seen  *workspace.Seen
+	Session string // the id of the conversation that calls
+	Files   *workspace.View
+	Seen    *workspace.Seen
 	// Permits reports whether a need is met without a further question.
 	Permits func(*need.Need) bool
 	Options Options

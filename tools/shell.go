@@ -38,7 +38,7 @@ func planShell(_ context.Context, env *Env, args shellArgs) (Plan, error) {
 	}
 	run := func(ctx context.Context, leave Leave) (Result, error) {
 		outcome, err := env.Shell.Run(ctx, command, shell.Manner{
-			Consented: leave.Consented, Background: args.Background, Progress: leave.Progress,
+			Owner: env.Session, Consented: leave.Consented, Background: args.Background, Progress: leave.Progress,
 			Timeout: time.Duration(min(args.Timeout, maxShellTimeout.Seconds()) * float64(time.Second)),
 		})
 		return Result{Text: outcome.Text, Footer: outcome.Footer, Failed: outcome.Failed, Keep: KeepTail}, err

@@ -107,7 +107,7 @@ func TestTimeoutInTheSandbox(t *testing.T) {
 	p.suite(stubborn)
 	p.succeed("pytest", Manner{Background: true})
 	eventually(t, "the suite started", func() bool { return p.has("ready") })
-	p.CancelJobs()
+	p.CancelJobs("")
 	eventually(t, "the processes ended", gone)
 	got, _ := p.run("pytest", Manner{Timeout: 100 * time.Millisecond})
 	wantText(t, got.Footer, "timed out", "Sandboxed")

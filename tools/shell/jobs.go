@@ -31,6 +31,7 @@ var errTimeout = errors.New("timed out")
 // An execution is one run of a line. Any becomes a job by getting an id.
 type execution struct {
 	id, command string
+	owner       string // of a job
 	output      *output
 	stop        context.CancelFunc
 
@@ -137,11 +138,11 @@ func isClosed(c <-chan struct{}) bool {
 }
 
 // adopt makes an execution a job.
-func (r *Runner) adopt(e *execution) {
+func (r *Runner) adopt(e *execution, owner string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.lastJob++
-	e.id = fmt.Sprintf("job-%d", r.lastJob)
+	e.id, e.owner = fmt.Sprintf("job-%d", r.lastJob), owner
 	oldest := slices.IndexFunc(r.executions, func(e *execution) bool { return e.id != "" && isClosed(e.done) })
 	if len(r.executions) > maxKeptJobs && oldest >= 0 {
 		r.executions = slices.Delete(r.executions, oldest, oldest+1)
@@ -204,8 +205,10 @@ func (r *Runner) Cancel(id string) error {
 	return err
 }
 
-// CancelJobs ends every background job and waits for them.
-func (r *Runner) CancelJobs() { stopAll(r.jobs()) }
+// CancelJobs ends one owner's background jobs and waits for them.
+func (r *Runner) CancelJobs(owner string) {
+	stopAll(slices.DeleteFunc(r.jobs(), func(e *execution) bool { return e.owner != owner }))
+}
 
 // Close ends every process and waits for it.
 func (r *Runner) Close() {

@@ -46,6 +46,7 @@ type Runner struct {
 
 // A Manner says how to run a command.
 type Manner struct {
+	Owner      string // of the job, if it becomes one
 	Consented  bool
 	Background bool
 	Timeout    time.Duration // 0 is the setting, or no limit in the background
@@ -77,13 +78,13 @@ func (r *Runner) Run(ctx context.Context, c *Command, how Manner) (Outcome, erro
 		return Outcome{}, err
 	}
 	if how.Background {
-		r.adopt(e)
+		r.adopt(e, how.Owner)
 		return Outcome{Text: "Started in the background as " + e.id + "; check_async_tasks shows its output or ends it.", Footer: l.banner()}, nil
 	}
 
 	follow(ctx, e, how.Progress)
 	if e.ending.lingers && ctx.Err() == nil {
-		r.adopt(e)
+		r.adopt(e, how.Owner)
 	} else {
 		stopAll([]*execution{e})
 		r.forget(e)
