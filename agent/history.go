@@ -30,6 +30,7 @@ type history struct {
 	frame   int // tokens of the system prompt and the tools
 	counted int // messages that tokens covers
 	tokens  int
+	cached  int // tokens that the service last had in its cache
 	// What the last compaction left, and of which window.
 	compacted struct{ tokens, window int }
 }
@@ -67,7 +68,7 @@ func (h *history) renameTakenCalls(reply *llm.Message) {
 func (h *history) replace(messages []*llm.Message) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.messages, h.guides, h.counted, h.tokens = messages, nil, 0, h.frame
+	h.messages, h.guides, h.counted, h.tokens, h.cached = messages, nil, 0, h.frame, 0
 }
 
 // blockImages takes the images out, also those from before the setting.
@@ -95,12 +96,8 @@ func (h *history) forgetGuides() {
 
 // countFrame counts in what each request holds beside its messages.
 func (h *history) countFrame(request llm.Request) {
-	size := len(request.System)
-	for _, tool := range request.Tools {
-		size += len(tool.Name) + len(tool.Description) + len(tool.Schema)
-	}
-	h.tokens += size/bytesPerToken - h.frame
-	h.frame = size / bytesPerToken
+	frame := estimateFrame(request)
+	h.tokens, h.frame = h.tokens+frame-h.frame, frame
 }
 
 // full reports whether to compact, so as to leave room for a reply. Where the
@@ -124,6 +121,7 @@ func (h *history) size() int {
 
 // measured takes the service's count for all of the history.
 func (h *history) measured(used llm.Usage) {
+	h.cached = used.Cached + used.CacheWrite
 	// A count far below the guess comes from a server that cuts the context.
 	if guess := h.size(); used.Input > 0 && used.Input+used.Output > guess/2 {
 		h.tokens = used.Input + used.Output
@@ -140,4 +138,12 @@ func estimate(messages ...*llm.Message) int {
 		tokens += size/bytesPerToken + len(m.Images)*imageTokens + 4
 	}
 	return tokens
+}
+
+func estimateFrame(request llm.Request) int {
+	size := len(request.System)
+	for _, tool := range request.Tools {
+		size += len(tool.Name) + len(tool.Description) + len(tool.Schema)
+	}
+	return size / bytesPerToken
 }

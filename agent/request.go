@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"patchpal-lsp/agent/llm"
+	"patchpal-lsp/agent/llm/connect"
 	"patchpal-lsp/agent/store"
 )
 
@@ -76,13 +77,13 @@ func (c *conversation) frame() llm.Request {
 	return request
 }
 
-func (c *conversation) stream(ctx context.Context, model llm.Provider, request llm.Request) (llm.Reply, error) {
+func (c *conversation) stream(ctx context.Context, model *connect.Model, request llm.Request) (llm.Reply, error) {
 	if digests := c.history.seen.Advance(); len(digests) > 0 {
 		c.record(store.Record{Seen: digests})
 	}
 	request.Messages = c.history.snapshot()[c.from:]
 	var partial strings.Builder
-	reply, err := model.Stream(ctx, request, func(d llm.Delta) {
+	reply, err := c.send(ctx, model, request, func(d llm.Delta) {
 		if d.Restart {
 			partial.Reset()
 		}
@@ -92,6 +93,32 @@ func (c *conversation) stream(ctx context.Context, model llm.Provider, request l
 	// What the user has read stays in the history, so that they can refer to it.
 	if err != nil && ctx.Err() != nil && strings.TrimSpace(partial.String()) != "" {
 		c.add(&llm.Message{Role: llm.Assistant, Text: partial.String()})
+	}
+	return reply, err
+}
+
+// send makes one request. A service bills a reply that is cancelled or breaks
+// off, but reports no usage for it, so that is charged here, by estimate.
+func (c *conversation) send(ctx context.Context, model *connect.Model, request llm.Request, show func(llm.Delta)) (llm.Reply, error) {
+	streamed, underWay := 0, ctx.Err() == nil
+	chargeUnfinished := func() {
+		used := llm.Usage{Input: estimateFrame(request) + estimate(request.Messages...), Output: (streamed + bytesPerToken - 1) / bytesPerToken}
+		if request.Session != "" { // a summary shares nothing with the cached requests
+			used.Cached = min(c.history.cached, used.Input)
+		}
+		c.turn.session.record(c.turn.charge(model, used))
+		streamed = 0
+	}
+	reply, err := model.Stream(ctx, request, func(d llm.Delta) {
+		if d.Restart {
+			chargeUnfinished()
+		}
+		streamed += len(d.Text) + len(d.Reasoning)
+		underWay = !d.Restart && d.Notice == "" // else it waits to be sent again
+		show(d)
+	})
+	if err != nil && (streamed > 0 || underWay && ctx.Err() != nil) {
+		chargeUnfinished()
 	}
 	return reply, err
 }

@@ -31,7 +31,7 @@ func (c *conversation) summarise(ctx context.Context, model *connect.Model, mess
 			text = "Summary of what came before:\n" + abridge(summary, size/3) + "\n\n" + part
 		}
 		request := llm.Request{System: summaryPrompt, Messages: []*llm.Message{{Role: llm.User, Text: text + "\n\nWrite the summary now."}}}
-		reply, err := model.Stream(ctx, request, func(d llm.Delta) { c.show(llm.Delta{Notice: d.Notice}) })
+		reply, err := c.send(ctx, model, request, func(d llm.Delta) { c.show(llm.Delta{Notice: d.Notice}) })
 		if smaller := max(min(size, len(text))/2, minSummaryPart); errors.Is(err, llm.ErrOverflow) && smaller < size {
 			size = smaller
 			continue

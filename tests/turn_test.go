@@ -251,6 +251,23 @@ func TestTokensThatTheServiceDoesNotCountAreNotFree(t *testing.T) {
 	contains(t, ed.Messages(), "maxCost cannot be kept")
 }
 
+func TestAReplyThatIsCancelledOrBreaksOffIsCounted(t *testing.T) {
+	t.Parallel()
+	long := say(strings.Repeat("word", 1000))
+	p := newProject(t, files{"f": "a\n"}, long.ThenHang(), long.ThenBreak(), call("read_file", "path", "f").WithUsage(llm.Usage{Input: 1, Output: 1}))
+	ed := p.open(fake.Ours, object{"maxCost": 0.5, "prices": object{"scripted": object{"input": 0, "output": 1000}}})
+	turn := ed.Prompt("go")
+	ed.Await("the text", func() bool { return len(ed.Events("text")) > 0 })
+	ed.Must(ed.Command("patchpal.cancel", object{}, nil))
+	usage := turn.Wait().Usage
+	equal(t, "requests", usage.Requests, 1)
+	equal(t, "dollars", *usage.Cost, 1)
+
+	outcome := ed.Prompt("again").Wait()
+	equal(t, "requests", outcome.Usage.Requests, 2)
+	contains(t, outcome.Error, "$1.0010", "maxCost")
+}
+
 func TestPastedCodeAttachesNothingAndALineNumberDoes(t *testing.T) {
 	ed := start(t, files{"app/x": "", "main.py": "MAIN\n"}, done)
 	ed.Prompt("see @main.py:12 and\n```python\n@app\ndef f(): pass\n```\n").Done()
