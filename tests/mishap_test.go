@@ -262,3 +262,11 @@ func TestAMisplacedEditIsTakenOutOfALineThatIsStillBeingTyped(t *testing.T) {
 	ed.Prompt("go").Done()
 	ed.wantText("app.ini", "# typed just now, and more\nport=8181\n\nname=a\n")
 }
+
+func TestTheNextWriteRemovesWhatAKillLeftInTheProject(t *testing.T) {
+	t.Parallel()
+	const left, usersOwn = "sub/.patchpal-00c0ffee00c0ffee.tmp", "sub/.patchpal-cafe.tmp"
+	p := newProject(t, files{"sub/f": "a\n", left: "half of a fi", usersOwn: "mine"})
+	p.succeeds("tool", "--yolo", "edit_file", arguments("path", "sub/f", "old_string", "a", "new_string", "b"))
+	p.wantTree(files{"sub/f": "b\n", usersOwn: "mine"})
+}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 )
@@ -59,13 +58,15 @@ func write(c Change) error {
 			return err
 		}
 	}
-	temp := filepath.Join(dir, fmt.Sprintf(".patchpal-%016x.tmp", rand.Uint64()))
+	temp := newDraft(dir)
 	err := writeNew(temp, c)
 	if err == nil {
 		err = unchanged(c.Before)
 	}
 	if err == nil {
-		err = os.Rename(temp, c.After.Path)
+		if err = os.Rename(temp, c.After.Path); errors.Is(err, fs.ErrNotExist) {
+			err = ErrStale // another process has swept the draft away
+		}
 	}
 	if err != nil {
 		os.Remove(temp)
