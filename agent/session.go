@@ -3,10 +3,8 @@ package agent
 import (
 	"context"
 	"slices"
-	"strings"
 	"sync"
 
-	"patchpal-lsp/agent/llm"
 	"patchpal-lsp/agent/policy"
 	"patchpal-lsp/agent/store"
 )
@@ -118,35 +116,6 @@ func (s *Session) Busy() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return len(s.turns) > 0
-}
-
-// Tell makes sure that the model hears of something with its next request.
-func (s *Session) Tell(note string) {
-	s = s.lockLive()
-	defer s.mu.Unlock()
-	// A copy gets no file of its own before its first turn.
-	untouchedCopy := s.log.CopyOf != "" && s.over == nil
-	if s.notes = append(s.notes, note); len(s.turns) == 0 && !untouchedCopy {
-		s.storeNotes()
-	}
-}
-
-// storeNotes needs s.mu, and a history that no turn is writing.
-func (s *Session) storeNotes() {
-	if len(s.notes) > 0 && len(s.history.snapshot()) > 0 {
-		m := &llm.Message{Role: llm.User, Text: strings.Join(s.notes, "\n")}
-		s.history.append(m)
-		s.unstored = s.log.Append(store.Record{Message: m}) != nil || s.unstored
-	}
-	s.notes = nil
-}
-
-func (s *Session) takeNotes() []string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	notes := s.notes
-	s.notes = nil
-	return notes
 }
 
 func (s *Session) emit(e Event) {

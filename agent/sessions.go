@@ -71,6 +71,9 @@ func (s *Session) resume(id string) error {
 		return err
 	}
 	s.log, s.model, s.spent = log, state.Model, state.Spent
+	if log.CopyOf != "" {
+		s.notes = s.agent.project().Notes(log.CopyOf)
+	}
 	s.history.append(state.Messages...)
 	s.history.seen.Restore(state.Seen)
 	if state.Damaged > 0 {

@@ -15,6 +15,8 @@ import (
 // maxUndoHunks bounds the hunks that are tried one by one after an overlap.
 const maxUndoHunks = 200
 
+const readAgain = " Read those files again before you edit them."
+
 // Undone says what an undo took back.
 type Undone struct {
 	Text  string   `json:"text"`
@@ -40,8 +42,7 @@ func (a *Agent) Undo(ctx context.Context, session string, skip bool) (Undone, er
 	}
 	if landed, err := a.files.Commit(ctx, a.applier, changes, nil); err != nil && len(landed) > 0 {
 		note := "An undo failed, and may have reached only " + strings.Join(changedNames(landed), ", ")
-		a.tellOfUndo(turn.Session, note+". Read those files again before you edit them.")
-		return Undone{}, fmt.Errorf("%s. Undo again to finish it: %w", note, err)
+		return Undone{}, errors.Join(fmt.Errorf("%s. Undo again to finish it: %w", note, err), a.tell(turn.Session, note+"."+readAgain))
 	} else if err != nil {
 		return Undone{}, fmt.Errorf("nothing was undone: %w", err)
 	}
@@ -60,8 +61,7 @@ func (a *Agent) Undo(ctx context.Context, session string, skip bool) (Undone, er
 	if turn.RanCommands {
 		undone.Text += " The turn also ran commands, and their changes stay."
 	}
-	a.tellOfUndo(turn.Session, "The user asked for an undo. "+undone.Text+" Read those files again before you edit them.")
-	return undone, turn.Keep(unreadable)
+	return undone, errors.Join(a.tell(turn.Session, "The user asked for an undo. "+undone.Text+readAgain), turn.Keep(unreadable))
 }
 
 func changedNames(changes []workspace.Change) []string {
@@ -77,6 +77,7 @@ func (a *Agent) lastTurn(session string) (*store.Turn, error) {
 	if err != nil {
 		return nil, err
 	}
+	defer s.release() // unless it is the current one
 	if s.Busy() {
 		return nil, errors.New("a turn is running; cancel it or let it end, then undo")
 	}
@@ -149,15 +150,6 @@ func takeBack(c workspace.Change, file workspace.File) (workspace.File, []error)
 		file = back.After
 	}
 	return file, conflicts
-}
-
-func (a *Agent) tellOfUndo(id, note string) {
-	current, _ := a.Session("")
-	current.Tell(note)
-	if owner, err := a.Session(id); err == nil && owner != current {
-		owner.Tell(note)
-		owner.release()
-	}
 }
 
 // Revert applies a change that the user asked for, and tells the model.

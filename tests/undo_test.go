@@ -44,9 +44,19 @@ func TestUndoWorksAfterARestartAndFromTheTerminal(t *testing.T) {
 }
 
 func TestTheTerminalUndoesATurnOfAConversationThatAnEditorHolds(t *testing.T) {
-	ed := startIn(t, "auto-edit", files{"f": five}, edit("f", "1", "one"), done)
-	ed.succeeds("undo", "--session", ed.Prompt("go").Wait().Session)
+	ed := startIn(t, "auto-edit", files{"f": five}, edit("f", "1", "one"), done, edit("f", "5", "five"), done, done, done, done)
+	ed.Prompt("first").Done()
+	id := ed.Prompt("second").Wait().Session
+	ed.succeeds("undo")
+	ed.succeeds("undo", "--session", id)
 	ed.wantDisk("f", five)
+
+	ed.succeeds("run", "--session", id, "and now?")
+	equal(t, "undos that a copy's model heard of", strings.Count(ed.told(), "asked for an undo"), 2)
+	for range 2 {
+		ed.Prompt("and now?").Done()
+		equal(t, "undos that the editor's model heard of", strings.Count(ed.told(), "asked for an undo"), 2)
+	}
 }
 
 func TestUndoLeavesWhatTheUserTypedOver(t *testing.T) {
