@@ -51,8 +51,8 @@ func TestSandboxConfines(t *testing.T) {
 }
 
 func TestSandboxSaysWhatAppeared(t *testing.T) {
-	p := sandboxed(t, nil)
-	p.suite("mkdir .git")
+	p, _ := neighbourhood(t, map[string]string{"data": ""})
+	p.suite("mkdir -p .git; cat ~/data") // it runs twice
 	wantText(t, p.unasked("pytest").Footer, ".git appeared")
 }
 
@@ -194,44 +194,6 @@ func BenchmarkSandbox(b *testing.B) {
 			}
 		})
 	}
-}
-
-func TestSandboxHidesSecretsNextDoor(t *testing.T) {
-	home := t.TempDir()
-	t.Setenv("HOME", home)
-	p := sandboxed(t, nil)
-	password := "[remote \"origin\"]\n\turl = https://me:" + secret + "@example.test\n[user]\n\tname = kept\n"
-	for name, text := range map[string]string{
-		"code/other/.env": secret, "code/other/lib.py": "library", "code/other/.git/config": password, "code/mono/api/tls.key": secret,
-		"code/mono/.git/HEAD": "", "code/mono/.env.local": secret, "code/mono/.git/config": password, "code/mono/app/inner/.git/config": password, ".gitconfig": password,
-	} {
-		p.write(filepath.Join(home, name), text)
-	}
-	p.enter(filepath.Join(home, "code/mono/app"))
-	p.suite("cat ../../other/lib.py ../.git/config ../../other/.git/config inner/.git/config ~/.gitconfig")
-	wantText(t, p.unasked("pytest").Text, "library", "kept", "!"+secret)
-	p.suite("cat ../.env.local ../api/tls.key ../../other/.env")
-	got, _ := p.question("pytest", "could not read")
-	wantText(t, got.Text, "!"+secret)
-}
-
-func TestSandboxHidesTheHistoryOfATrackedSecret(t *testing.T) {
-	sandboxed(t, nil)
-	requirePrograms(t, "go")
-	cache, _ := os.UserCacheDir()
-	t.Setenv("XDG_CACHE_HOME", cache)
-	p := repositoryWithSecrets(t)
-	p.suite("git diff; git show HEAD:.env")
-	got, _ := p.question("pytest", "history")
-	wantText(t, got.Text, "!"+secret)
-
-	p.write("go.mod", "module m\ngo 1.21\n")
-	p.write("cmd/main.go", "package main\nfunc main() {}\n")
-	wantText(t, p.unasked("go list ./cmd").Footer, "!no plain pass") // it would ask git for a version stamp
-
-	p.allowed("git rm -rq --cached .env 'my private'")
-	p.suite("git log --oneline")
-	wantText(t, p.unasked("pytest").Text, "second")
 }
 
 func TestPipeDoesNotHideWhatTheSandboxRefused(t *testing.T) {

@@ -21,10 +21,11 @@ type launch struct {
 	notes   []string
 	diffs   bool // git may call secret files binary
 
-	box       *sandbox.Box // nil outside the sandbox
-	hidden    []string     // the files of the workspace that it hides
-	noHistory bool         // it hides git's objects
-	withheld  []string     // the names of variables that it lacks
+	box      *sandbox.Box // nil outside the sandbox
+	fence    *fence
+	withheld []string // the names of variables that it lacks
+	planted  []string // warnings about what the finished run made
+	widened  string   // what the finished run touched, and the next can read
 }
 
 // prepare picks one of three ways to run. A line that the user agreed to runs
@@ -136,9 +137,13 @@ func (l *launch) review(output string, code int) (notes []string, missed string)
 		return notes, ""
 	}
 	notes = append(notes, l.banner())
-	if missed = l.missed(output, code); missed != "" {
+	opened, closed := l.fence.widen(l.box.Touched())
+	if l.widened = l.summary(opened); len(opened) > 0 {
+		notes = append(notes, "This is no plain pass or failure: "+l.widened+" had not been looked through for secrets, and was out of reach. Run it again.")
+	} else if missed = l.missed(output, code, closed); missed != "" {
 		notes = append(notes, "This is no plain pass or failure: in the sandbox "+missed+". With unsandboxed, the user is asked to run it outside.")
 	}
 	l.box.Clear()
-	return append(notes, l.box.Planted()...), missed
+	l.planted = l.box.Planted()
+	return append(notes, l.planted...), missed
 }

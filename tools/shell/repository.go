@@ -63,13 +63,17 @@ func (r *repository) listSettings() (settings []setting) {
 	return settings
 }
 
+func (r *repository) command(ctx context.Context, input string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, r.program, slices.Concat(gitSafety, args)...)
+	cmd.Dir, cmd.Env, cmd.Stdin = r.dir, r.env, strings.NewReader(input)
+	return cmd
+}
+
 // ask returns what git prints. Where git is missing or finds no repository, that is nothing.
 func (r *repository) ask(input string, args ...string) string {
 	ctx, cancel := context.WithTimeout(r.ctx, gitPatience)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, r.program, slices.Concat(gitSafety, args)...)
-	cmd.Dir, cmd.Env, cmd.Stdin = r.dir, r.env, strings.NewReader(input)
-	output, err := cmd.Output()
+	output, err := r.command(ctx, input, args...).Output()
 	if ctx.Err() != nil {
 		r.err = errors.New("git does not answer")
 	}
@@ -87,18 +91,6 @@ func (r *repository) listTracked() (files []trackedFile) {
 		}
 	}
 	return files
-}
-
-// objectsHolding returns the folder of the repository's objects, if it tracks one of these files.
-func (r *repository) objectsHolding(paths []string) string {
-	if r.ask("", append([]string{"--literal-pathspecs", "ls-files", "--"}, paths...)...) == "" {
-		return ""
-	}
-	objects := strings.TrimSuffix(r.ask("", "rev-parse", "--git-path", "objects"), "\n")
-	if !filepath.IsAbs(objects) {
-		objects = filepath.Join(r.dir, objects)
-	}
-	return workspace.Canonical(objects)
 }
 
 func (r *repository) submodules() (dirs []string) {

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -18,6 +19,8 @@ const (
 	defaultTimeout = 120 * time.Second
 	// progressEvery spaces out progress reports, so that an editor is not flooded.
 	progressEvery = 50 * time.Millisecond
+	// maxWidenings is how often an unasked line runs again, with more of the machine in reach.
+	maxWidenings = 8
 )
 
 // Options are the settings for commands.
@@ -30,12 +33,15 @@ type Options struct {
 	Timeout   time.Duration
 	ModelKeys []string // names of variables that no command inherits
 	Private   []string // folders of ours that a sandbox hides: settings and state
+	CacheDir  string
 }
 
 // A Runner runs commands and owns their processes. The zero value is ready.
 type Runner struct {
-	owned    sync.WaitGroup
-	listings listings
+	owned     sync.WaitGroup
+	listings  listings
+	histories histories
+	reached   reached
 
 	mu         sync.Mutex
 	executions []*execution
@@ -66,6 +72,11 @@ func (r *Runner) Run(ctx context.Context, c *Command, how Manner) (Outcome, erro
 	if how.Background && len(slices.DeleteFunc(r.Jobs(), func(j Job) bool { return !j.Running })) >= maxRunningJobs {
 		return Outcome{}, fmt.Errorf("%d background jobs are running; cancel one first", maxRunningJobs)
 	}
+	return r.attempt(ctx, c, how, maxWidenings)
+}
+
+// attempt runs a command, and again while an unasked run shows the sandbox what else it needs.
+func (r *Runner) attempt(ctx context.Context, c *Command, how Manner, widenings int) (Outcome, error) {
 	l, err := r.prepare(ctx, c, how.Consented)
 	if err != nil {
 		return Outcome{}, err
@@ -88,6 +99,12 @@ func (r *Runner) Run(ctx context.Context, c *Command, how Manner) (Outcome, erro
 	} else {
 		stopAll([]*execution{e})
 		r.forget(e)
+	}
+	if l.confined() && l.widened != "" && !how.Consented && e.ending.cause == nil && ctx.Err() == nil && widenings > 0 {
+		how.Progress("\n[Running it again, with " + l.widened + " in reach of the sandbox]\n")
+		outcome, err := r.attempt(ctx, c, how, widenings-1)
+		outcome.Footer = strings.Join(append([]string{outcome.Footer}, l.planted...), "\n")
+		return outcome, err
 	}
 	outcome := Outcome{Failed: e.ending.code != 0 || e.ending.cause != nil}
 	outcome.Text, outcome.Footer = e.report()

@@ -16,8 +16,6 @@ var private []string
 
 var systemSymptoms [][2]string
 
-type watcher struct{}
-
 func probeArguments() []string { return nil }
 
 func (b *Box) build() error { return errors.New(missing) }

@@ -78,14 +78,13 @@ var caches = []cache{
 // first build would make. It is too late for that inside.
 func (s *Spec) caches() (paths []string) {
 	home, _ := os.UserHomeDir()
-	cacheHome, _ := os.UserCacheDir()
 	for _, c := range caches {
 		users := strings.Fields(c.users)
 		used := slices.IndexFunc(s.Words, func(word string) bool { return slices.Contains(users, filepath.Base(word)) })
 		if used < 0 {
 			continue
 		}
-		base := cmp.Or(s.setting(c.variable), strings.NewReplacer("~", home, "@", cacheHome).Replace(c.base))
+		base := s.base(c)
 		if !filepath.IsAbs(base) || withinAny([]string{base}, home) {
 			continue
 		}
@@ -100,6 +99,12 @@ func (s *Spec) caches() (paths []string) {
 		}
 	}
 	return paths
+}
+
+func (s *Spec) base(c cache) string {
+	home, _ := os.UserHomeDir()
+	cacheHome, _ := os.UserCacheDir()
+	return cmp.Or(s.setting(c.variable), strings.NewReplacer("~", home, "@", cacheHome).Replace(c.base))
 }
 
 // setting returns a variable. Go also keeps its own in a file.

@@ -1,6 +1,6 @@
 // Package sandbox confines a command to the workspace and build caches, with no
 // network, and notices what the command tried to reach. It is told which
-// files of the workspace to hide, and knows nothing of permissions.
+// files to show and to hide, and knows nothing of permissions.
 package sandbox
 
 import (
@@ -27,10 +27,13 @@ type Spec struct {
 	Roots     []string // writable
 	Frozen    bool     // the roots are read-only too
 	ReadOnly  []string // inside the roots
+	Pinned    []string // folders inside the roots that must keep their names
+	Shown     []string // readable; where there are tripwires, nothing else is
+	Entered   []string // folders whose parts are each out of reach by themselves
 	Hidden    []string
 	Watched   []string // hidden too, and a read of one is an attempt
 	Histories []string // folders of git's objects, to be hidden since they hold a hidden file
-	Visible   []string // to be kept readable, wherever they are
+	Unchecked []string // such folders that may hold one, and are out of reach
 	Words     []string // of the line; they tell which caches it needs
 
 	Env  map[string]string // the command's; Open changes it
@@ -49,7 +52,7 @@ type Box struct {
 	cleanup []func()
 	// slowCleanup is for what takes the kernel many milliseconds, and that nobody sees.
 	slowCleanup func()
-	watcher
+	system
 }
 
 var probes struct {
@@ -81,7 +84,11 @@ func Probe(program string) error {
 
 // Open prepares a sandbox.
 func Open(spec Spec) (*Box, error) {
-	dir, err := os.MkdirTemp("", "patchpal-sandbox-")
+	dir, err := boxFolder()
+	if err != nil {
+		return nil, err
+	}
+	dir, err = os.MkdirTemp(dir, "patchpal-sandbox-")
 	if err != nil {
 		return nil, err
 	}
@@ -104,8 +111,17 @@ func Open(spec Spec) (*Box, error) {
 	return b, nil
 }
 
-// Replaces reports whether a command gets an empty folder in place of this one.
-func Replaces(dir string) bool { return slices.Contains(private, dir) }
+// Replaces reports whether a path is one of which a command gets its own.
+func Replaces(path string) bool {
+	return slices.Contains(private, path) || path == "/" || withinAny([]string{"/dev", "/proc"}, path)
+}
+
+// Shows reports whether a path is among what a command may read.
+func (s *Spec) Shows(path string) bool {
+	return slices.ContainsFunc(s.Shown, func(dir string) bool {
+		return withinAny([]string{dir}, path) && (withinAny(sourceFolders, dir) || !withinAny(sourceFolders, path))
+	})
+}
 
 // Wrap returns the command that runs argv in the sandbox.
 func (b *Box) Wrap(argv []string) []string { return slices.Concat(b.prefix, argv) }
@@ -156,6 +172,11 @@ func Symptoms(output string) []string {
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
+}
+
+// holdsAny reports whether one of the paths is dir, or lies in it.
+func holdsAny(dir string, paths []string) bool {
+	return slices.ContainsFunc(paths, func(path string) bool { return withinAny([]string{dir}, path) })
 }
 
 func withinAny(folders []string, path string) bool {

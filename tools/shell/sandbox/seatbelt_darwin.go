@@ -4,8 +4,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"unicode"
+
+	"patchpal-lsp/tools/workspace"
 )
 
 // Program is the sandbox program of this system, and Name what to call it.
@@ -40,8 +44,6 @@ const basics = `(version 1)
 
 var private []string
 
-type watcher struct{}
-
 func probeArguments() []string { return []string{"-p", basics} }
 
 // build writes a profile, in which later rules win. Paths go in as parameters,
@@ -70,9 +72,33 @@ func (b *Box) build() error {
 	for _, root := range s.Roots {
 		rule("deny file-write*", filepath.Join(root, ".git"), filepath.Join(root, ".patchpal"))
 	}
-	rule("deny file-read-data file-write*", slices.Concat(s.Hidden, s.Watched, s.Histories)...)
+	// Where nothing was looked through, the names decide.
+	profile += byName("deny", workspace.SecretNames, "$") + byName("allow", workspace.PublicNames, "$") +
+		byName("deny", append([]string{".git"}, workspace.SecretFolders...), "/") + byName("allow", []string{"node_modules", "site-packages"}, "/")
+	rule("allow file-read-data", slices.Concat(s.Roots, s.Shown, []string{temp})...)
+	rule("deny file-read-data file-write*", slices.Concat(s.Hidden, s.Watched, s.Histories, s.Unchecked)...)
 	b.prefix = append(args, "-p", strings.TrimSpace(profile))
 	return nil
+}
+
+// byName returns a rule on reading, for files with these names in any letter case.
+func byName(action string, names []string, ending string) string {
+	var rule strings.Builder
+	for _, name := range names {
+		rule.WriteString(` (regex #"/`)
+		for _, r := range name {
+			switch {
+			case r == '*':
+				rule.WriteString("[^/]*")
+			case unicode.IsLetter(r):
+				fmt.Fprintf(&rule, "[%c%c]", r, unicode.ToUpper(r))
+			default:
+				rule.WriteString(regexp.QuoteMeta(string(r)))
+			}
+		}
+		rule.WriteString(ending + `")`)
+	}
+	return "(" + action + " file-read-data" + rule.String() + ")\n"
 }
 
 // Attempts returns nothing: macOS counts none for us, and only Symptoms can tell.

@@ -55,14 +55,14 @@ func (b *Box) watchFile(decoy, name string) (err error) {
 // coverSockets returns the mounts that put the machine's listening sockets out
 // of reach; a read-only mount does not. Those of services that tests use get a
 // stand-in, which notices a knock.
-func (b *Box) coverSockets(hidden, survivors []string) (args []string, err error) {
+func (b *Box) coverSockets(hidden []string) (args []string, err error) {
 	standIn := filepath.Join(b.dir, "socket")
 	for _, path := range listeningSockets() {
 		service := slices.ContainsFunc([]string{"pgsql", "mysql", "maria", "redis", "valkey", "mongo", "memcache", "docker.sock", "podman.sock"},
 			func(name string) bool { return strings.Contains(strings.ToLower(filepath.Base(path)), name) })
 		inWorkspace := withinAny(b.spec.Roots, path) && !withinAny(b.spec.ReadOnly, path)
 		switch {
-		case withinAny(hidden, path), withinAny([]string{"/dev"}, path):
+		case withinAny(hidden, path), withinAny([]string{"/dev"}, path), b.viewOf(path) == outlined:
 		case service || inWorkspace:
 			if !exists(standIn) {
 				if err := b.listen(standIn); err != nil {
@@ -70,7 +70,7 @@ func (b *Box) coverSockets(hidden, survivors []string) (args []string, err error
 				}
 			}
 			args = append(args, "--ro-bind", standIn, path)
-		case !withinAny(private, path) || withinAny(survivors, path) || withinAny(b.spec.Roots, path):
+		case b.shows(path):
 			args = append(args, "--ro-bind", os.DevNull, path)
 		}
 	}

@@ -1,0 +1,117 @@
+package shell
+
+import (
+	"bufio"
+	"context"
+	"hash/maphash"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+)
+
+const (
+	// smallHistory is how many objects git lists in a few milliseconds.
+	smallHistory = 2_000
+	// indexEntry is about the bytes that an object takes in the index of a pack.
+	indexEntry = 28
+)
+
+// histories remembers which repositories hold a withheld file, in any commit. The zero value is ready.
+type histories struct {
+	mu       sync.Mutex
+	seed     maphash.Seed
+	verdicts map[string]verdict // by the folder of objects
+}
+
+type verdict struct {
+	objects uint64 // a hash of their names
+	rules   string // the withheld files of the checkouts, which change when the rules do
+	tips    string // the commits that were looked through, each as "^hash\n"
+	clean   bool
+}
+
+// A history is a folder of git's objects, with the tops of its checkouts.
+type history struct {
+	objects string
+	tops    []string
+}
+
+func (f *findings) history(objects string) history {
+	h := history{objects: objects, tops: []string{filepath.Dir(objects)}}
+	for top, data := range f.checkouts {
+		if withinAny(h.tops[:1], data) {
+			h.tops = append(h.tops, top)
+		}
+	}
+	return h
+}
+
+// check reports whether a history is clean. Unless it is wanted, a large one is not checked.
+func (hs *histories) check(ctx context.Context, f *fence, h history, wanted bool) (clean, checked bool) {
+	hs.mu.Lock()
+	defer hs.mu.Unlock()
+	if hs.verdicts == nil {
+		hs.verdicts, hs.seed = map[string]verdict{}, maphash.MakeSeed()
+	}
+	now, count := verdict{}, int64(0)
+	err := f.runner.listings.walk(ctx, h.objects, func(path string, _ byte) bool {
+		now.objects += maphash.String(hs.seed, path)
+		if count++; strings.HasSuffix(path, ".idx") {
+			if info, err := os.Stat(path); err == nil {
+				count += info.Size() / indexEntry
+			}
+		}
+		return wanted || count <= smallHistory
+	})
+	if err != nil || !wanted && count > smallHistory {
+		return false, false
+	}
+	now.rules = strings.Join(slices.DeleteFunc(slices.Clone(f.withheld), func(path string) bool { return !withinAny(h.tops, path) }), "\n")
+	before := hs.verdicts[h.objects]
+	if before.rules != now.rules {
+		before = verdict{}
+	}
+	if before.objects == now.objects && now.objects != 0 {
+		return before.clean, true
+	}
+	repo := f.openRepository(ctx, filepath.Dir(h.objects))
+	for tip := range strings.Lines(repo.ask("", "--git-dir=.", "rev-list", "--no-walk", "--all")) {
+		now.tips += "^" + tip
+	}
+	now.clean = !repo.everHeld(before.tips, func(name string) bool {
+		return slices.ContainsFunc(h.tops, func(top string) bool {
+			at := f.Files.Describe(filepath.Join(top, name))
+			return at.Secret || f.withholdsOutside(at)
+		})
+	})
+	if !now.clean {
+		now.tips = ""
+	}
+	if ctx.Err() == nil {
+		hs.verdicts[h.objects] = now
+	}
+	return now.clean, true
+}
+
+// everHeld reports whether a file that matches is in the index, a stash or any
+// commit but the excluded ones. If git cannot tell, it may be.
+func (r *repository) everHeld(excluded string, matches func(name string) bool) bool {
+	ctx, cancel := context.WithTimeout(r.ctx, gitPatience)
+	defer cancel()
+	cmd := r.command(ctx, excluded, "--git-dir=.", "rev-list", "--ignore-missing", "--missing=allow-any", "--objects", "--all", "--reflog", "--indexed-objects", "--stdin")
+	output, err := cmd.StdoutPipe()
+	if err != nil || cmd.Start() != nil {
+		return true
+	}
+	lines, found := bufio.NewScanner(output), false
+	for !found && lines.Scan() {
+		_, name, _ := strings.Cut(lines.Text(), " ")
+		found = name != "" && matches(name)
+	}
+	if found || lines.Err() != nil {
+		cancel()
+	}
+	return cmd.Wait() != nil || found || lines.Err() != nil
+}

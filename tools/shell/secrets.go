@@ -1,0 +1,153 @@
+package shell
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"patchpal-lsp/tools/need"
+	"patchpal-lsp/tools/shell/sandbox"
+	"patchpal-lsp/tools/workspace"
+)
+
+// The most that is looked through for each command in one place outside the workspace.
+const (
+	maxPlaceFolders = 5_000
+	maxPlaceFiles   = 50_000
+	maxPlaceSecrets = 100
+)
+
+var errTooLarge = errors.New("too large to look through for each command")
+
+// findings are what a sandbox must hide or protect.
+type findings struct {
+	withheld  []string
+	settings  []string          // of git, with a password
+	protected []string          // in the workspace
+	objects   []string          // folders of git's objects
+	checkouts map[string]string // by the top of each, the folder where git keeps its data
+}
+
+func (f *findings) add(more findings) {
+	f.withheld, f.settings = append(f.withheld, more.withheld...), append(f.settings, more.settings...)
+	f.protected, f.objects = append(f.protected, more.protected...), append(f.objects, more.objects...)
+	for top, data := range more.checkouts {
+		f.noteCheckout(top, data)
+	}
+}
+
+func (f *findings) noteCheckout(top, data string) {
+	if f.checkouts == nil {
+		f.checkouts = map[string]string{}
+	}
+	f.checkouts[top] = data
+}
+
+// A sweep looks through one file or folder.
+type sweep struct {
+	*Command
+	findings
+	listings *listings
+	top      string
+	skipped  []string // shown already
+	bounded  bool     // by the limits of a place
+	shallow  bool     // only the names at the top
+
+	hides          func(workspace.Location) bool
+	folders, files int
+}
+
+func (s *sweep) run(ctx context.Context) (findings, error) {
+	info, err := os.Lstat(s.top)
+	if err != nil {
+		return findings{}, nil //nolint:nilerr // what is not there hides nothing
+	}
+	inside := withinAny(s.Files.Roots(), s.top)
+	if s.hides = s.withholdsOutside; inside {
+		s.hides = s.withholds(s.top)
+	}
+	if !info.IsDir() {
+		s.visit(ctx, s.top, isFile)
+	} else if inside || s.shallow || s.visit(ctx, s.top, isFolder) {
+		err = s.listings.walk(ctx, s.top, func(path string, kind byte) bool {
+			return !s.tooLarge() && !slices.Contains(s.skipped, path) && s.visit(ctx, path, kind)
+		})
+	}
+	if s.tooLarge() {
+		return findings{}, errTooLarge
+	}
+	return s.findings, err
+}
+
+func (s *sweep) tooLarge() bool {
+	return s.bounded && (s.folders > maxPlaceFolders || s.files > maxPlaceFiles || len(s.withheld) > maxPlaceSecrets)
+}
+
+// withholdsOutside lets tests read outside the workspace, but for secrets and what a rule covers.
+func (c *Command) withholdsOutside(at workspace.Location) bool {
+	at.Outside = false
+	return !c.Permits(at.Need(need.Read))
+}
+
+// visit notes one name, and reports whether to look into it.
+func (s *sweep) visit(ctx context.Context, path string, kind byte) bool {
+	s.files++
+	at := s.Files.Describe(path)
+	hide := at.Secret || s.hides(at)
+	if kind == isLink {
+		if path = workspace.Canonical(path); holdsAny(path, s.Files.Roots()) {
+			hide = false
+		}
+	}
+	name := filepath.Base(at.Path)
+	if at.Protected && !hide && !withinAny(s.protected, path) && withinAny(s.Files.Roots(), path) {
+		s.protected = append(s.protected, path)
+	}
+	switch {
+	case hide && workspace.HoldsGitCredential(path):
+		s.settings = append(s.settings, path)
+	case hide && !s.named(path) && !exists(filepath.Join(path, "pyvenv.cfg")): // a virtualenv may be called .env
+		s.withheld = append(s.withheld, path)
+	case s.shallow:
+	case name == ".git":
+		s.visitGit(ctx, filepath.Dir(at.Path), path)
+	case kind == isFolder:
+		s.folders++
+		return !hide && !s.visitObjects(path) && !sandbox.HoldsPackages(path)
+	}
+	return false
+}
+
+func (s *sweep) visitGit(ctx context.Context, top, path string) {
+	if !isDir(path) { // a worktree or submodule
+		text, _ := os.ReadFile(path)
+		if path = strings.TrimSpace(strings.TrimPrefix(string(text), "gitdir:")); !filepath.IsAbs(path) {
+			path = filepath.Join(top, path)
+		}
+		s.noteCheckout(top, workspace.Canonical(path))
+		return
+	}
+	s.noteCheckout(top, path)
+	s.settings = append(s.settings, gitSettings(path)...)
+	s.visitObjects(filepath.Join(path, "objects"))
+	_ = s.listings.walk(ctx, filepath.Join(path, "modules"), func(path string, kind byte) bool { // the caller checks ctx
+		return kind == isFolder && !s.visitObjects(path)
+	})
+}
+
+// visitObjects notes a folder if it holds git's objects.
+func (s *sweep) visitObjects(path string) bool {
+	found := filepath.Base(path) == "objects" && exists(filepath.Join(path, "..", "HEAD")) && isDir(path)
+	if found {
+		s.objects = append(s.objects, workspace.Canonical(path))
+	}
+	return found
+}
+
+// holdsAny reports whether one of the paths is dir, or lies in it.
+func holdsAny(dir string, paths []string) bool {
+	return slices.ContainsFunc(paths, func(path string) bool { return withinAny([]string{dir}, path) })
+}
