@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"runtime/debug"
+	"strings"
 
 	"go.lsp.dev/jsonrpc2"
 	"go.lsp.dev/protocol"
@@ -132,7 +133,7 @@ func (s *server) handle(ctx context.Context, req *jsonrpc2.Request) (result any,
 		err = jsonrpc2.NewError(jsonrpc2.ServerNotInitialized, "initialize has not been called")
 	case s.shutDown || req.Method() == protocol.MethodInitialize:
 		err = jsonrpc2.NewError(jsonrpc2.InvalidRequest, "initialize or shutdown has been called already")
-	case handle == nil:
+	case handle == nil || isCall && strings.HasPrefix(req.Method(), "$/"):
 		err = jsonrpc2.NewError(jsonrpc2.MethodNotFound, "unknown method "+req.Method())
 	default:
 		ctx, end := s.begin(ctx, req.ID())

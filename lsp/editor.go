@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -71,17 +70,16 @@ func (e editor) deliver(ctx context.Context, c workspace.Change) ([]workspace.Ch
 
 // carries reports whether the editor would load, change and save a file byte for byte.
 func (e editor) carries(c workspace.Change) bool {
-	can := func(operation string) bool {
-		return e.client.documentChanges && slices.Contains(e.client.fileOperations, operation)
-	}
 	crlf := strings.Contains(c.After.Text, "\r")
 	switch {
+	case !e.client.appliesEdits:
+		return false
 	case !c.After.Exists:
-		return can("delete")
+		return e.client.can("delete")
 	case !e.holds(c.After) || c.After.Mode != c.Before.Mode || c.After.Encoding != c.Before.Encoding:
 		return false
 	case !c.Before.Exists:
-		return can("create") && !crlf && c.After.Text != ""
+		return e.client.can("create") && !crlf && c.After.Text != ""
 	}
 	return c.Before.Text == "" && !crlf || e.holds(c.Before) && crlf == strings.Contains(c.Before.Text, "\r")
 }

@@ -65,9 +65,13 @@ func (s *server) inspect(path string, look func(workspace.File, *reviewed)) {
 	if f == nil || s.review.held == path {
 		return
 	}
-	file, err := s.files.Load(s.files.Describe(path))
-	if f.follow(file.Text); err != nil || !file.Exists {
-		f.hunks, f.published = nil, false
+	file := workspace.File{Location: s.files.Describe(path)}
+	if len(f.hunks) > 0 {
+		var err error
+		file, err = s.files.Load(file.Location)
+		if f.follow(file.Text); err != nil || !file.Exists {
+			f.hunks, f.published = nil, false
+		}
 	}
 	look(file, f)
 	if len(f.hunks) == 0 && (f.published || !s.client.extended) {
@@ -119,32 +123,18 @@ func (s *server) pick(f *reviewed, args hunkArgs) []hunk {
 	return nil
 }
 
-// dismiss ends the review of some hunks.
-func (s *server) dismiss(path string, hunks []hunk) {
-	ids := map[string]bool{}
-	for _, h := range hunks {
-		ids[h.id] = true
-	}
-	s.inspect(path, func(_ workspace.File, f *reviewed) {
-		f.hunks, f.published = slices.DeleteFunc(f.hunks, func(h hunk) bool { return ids[h.id] }), false
-	})
-	s.review.touch(path)
-}
-
 func (s *server) keepHunks(ctx context.Context, args hunkArgs) (any, error) {
-	return s.settleHunks(ctx, args, false)
+	return s.settleHunks(ctx, args, func(path string) (hunks []hunk, _ error) {
+		s.inspect(path, func(_ workspace.File, f *reviewed) {
+			hunks = s.pick(f, args)
+			f.dismiss(hunks)
+		})
+		return hunks, nil
+	})
 }
 
 func (s *server) revertHunks(ctx context.Context, args hunkArgs) (any, error) {
-	return s.settleHunks(ctx, args, true)
-}
-
-func (s *server) settleHunks(ctx context.Context, args hunkArgs, revert bool) (any, error) {
-	detach(ctx)
-	defer s.flush()
-	count := 0
-	for _, path := range s.reviewedPaths(args.URI) {
-		var hunks []hunk
+	return s.settleHunks(ctx, args, func(path string) (hunks []hunk, _ error) {
 		var change workspace.Change
 		s.inspect(path, func(file workspace.File, f *reviewed) {
 			hunks = s.pick(f, args)
@@ -152,12 +142,28 @@ func (s *server) settleHunks(ctx context.Context, args hunkArgs, revert bool) (a
 				change = file.Remove()
 			}
 		})
-		if revert && len(hunks) > 0 {
-			if err := s.agent.Revert(ctx, change); err != nil {
-				return nil, err
-			}
+		if len(hunks) == 0 {
+			return nil, nil
 		}
-		s.dismiss(path, hunks)
+		if err := s.agent.Revert(ctx, change); err != nil {
+			return nil, err
+		}
+		s.inspect(path, func(_ workspace.File, f *reviewed) { f.dismiss(hunks) })
+		return hunks, nil
+	})
+}
+
+// settleHunks calls settle for each file that args mean, and counts the hunks.
+func (s *server) settleHunks(ctx context.Context, args hunkArgs, settle func(path string) ([]hunk, error)) (any, error) {
+	detach(ctx)
+	defer s.flush()
+	count := 0
+	for _, path := range s.reviewedPaths(args.URI) {
+		hunks, err := settle(path)
+		if err != nil {
+			return nil, err
+		}
+		s.review.touch(path)
 		count += len(hunks)
 	}
 	if count == 0 && (args.ID != "" || args.Line != nil) {

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
+	"time"
 
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
@@ -14,44 +14,14 @@ import (
 	"patchpal-lsp/agent"
 )
 
-// A client is what the editor can do, and how it behaves.
-type client struct {
-	extended        bool // it implements docs/protocol.md
-	documentChanges bool
-	fileOperations  []string
-	actionLiterals  bool
-	nestedSymbols   bool
-	progress        bool
-	addsNewline     bool // to a file that lacks one, when it saves
-	takesFocus      bool // for each document that it is asked to show
-	positions       positionRules
-	// settings are the editor's, as last sent. Only the read loop uses them.
-	settings map[string]json.RawMessage
-}
-
 type initializeParams struct {
+	ProcessID             int
 	ClientInfo            struct{ Name string }
 	RootURI               string
 	RootPath              string
 	WorkspaceFolders      []folder
 	InitializationOptions json.RawMessage
-	Capabilities          struct {
-		General struct {
-			PositionEncodings []protocol.PositionEncodingKind
-		}
-		Window    struct{ WorkDoneProgress bool }
-		Workspace struct {
-			WorkspaceEdit struct {
-				DocumentChanges    bool
-				ResourceOperations []string
-			}
-		}
-		TextDocument struct {
-			CodeAction     struct{ CodeActionLiteralSupport any }
-			DocumentSymbol struct{ HierarchicalDocumentSymbolSupport bool }
-		}
-		Experimental struct{ PatchPal any }
-	}
+	Capabilities          capabilities
 }
 
 type folder struct{ URI string }
@@ -64,7 +34,7 @@ func (s *server) initialize(data []byte) (any, error) {
 			return nil, invalid("bad parameters: %v", err)
 		}
 	}
-	s.client = describeClient(params)
+	s.client = describeClient(params.ClientInfo.Name, params.Capabilities)
 	switch {
 	case len(params.WorkspaceFolders) > 0:
 	case params.RootURI != "":
@@ -79,6 +49,10 @@ func (s *server) initialize(data []byte) (any, error) {
 	})
 	s.events.wake = make(chan struct{}, 1)
 	s.workers.Go(s.pump)
+	// A process that cannot be seen now is on another machine, or outside a container.
+	if params.ProcessID > 0 && isRunning(params.ProcessID) {
+		s.workers.Go(func() { s.endWith(params.ProcessID) })
+	}
 
 	return &protocol.InitializeResult{
 		ServerInfo: protocol.ServerInfo{Name: "patchpal-lsp", Version: protocol.NewOptional(s.options.Version)},
@@ -99,45 +73,16 @@ func (s *server) initialize(data []byte) (any, error) {
 	}, nil
 }
 
-func describeClient(params initializeParams) client {
-	can := params.Capabilities
-	name := strings.ToLower(params.ClientInfo.Name)
-	lineBased := name == "neovim" || name == "helix"
-	c := client{
-		extended:        can.Experimental.PatchPal != nil && can.Experimental.PatchPal != false,
-		documentChanges: can.Workspace.WorkspaceEdit.DocumentChanges,
-		fileOperations:  can.Workspace.WorkspaceEdit.ResourceOperations,
-		actionLiterals:  can.TextDocument.CodeAction.CodeActionLiteralSupport != nil,
-		nestedSymbols:   can.TextDocument.DocumentSymbol.HierarchicalDocumentSymbolSupport,
-		progress:        can.Window.WorkDoneProgress,
-		addsNewline:     lineBased,
-		takesFocus:      name == "helix",
-		positions:       positionRules{encoding: utf16, crEndsLine: !lineBased},
-	}
-	// Neovim warns when its servers differ, and counts a byte that is not UTF-8 as we do only in UTF-16.
-	if offered := can.General.PositionEncodings; name != "neovim" || !slices.Contains(offered, utf16) {
-		for _, encoding := range slices.Backward(offered) {
-			if encoding == utf8Bytes || encoding == utf16 || encoding == utf32 {
-				c.positions.encoding = encoding
-			}
+// endWith ends the server once the editor is gone, whoever else holds its input open.
+func (s *server) endWith(editor int) {
+	for isRunning(editor) {
+		select {
+		case <-time.After(time.Second):
+		case <-s.life.Done():
+			return
 		}
 	}
-	return c
-}
-
-// mergeSettings lays new settings over those so far. Our own clients send all of them each time.
-func (c *client) mergeSettings(data json.RawMessage) json.RawMessage {
-	var given map[string]json.RawMessage
-	if json.Unmarshal(data, &given) == nil && given["patchpal"] != nil {
-		data, given = given["patchpal"], nil
-		_ = json.Unmarshal(data, &given) // what is not an object sets nothing
-	}
-	if c.settings == nil || c.extended && len(data) > 0 && string(data) != "null" {
-		c.settings = map[string]json.RawMessage{}
-	}
-	maps.Copy(c.settings, given)
-	maps.DeleteFunc(c.settings, func(_ string, value json.RawMessage) bool { return string(value) == "null" })
-	return ours(c.settings)
+	s.end(nil)
 }
 
 func (s *server) initialized(struct{}) { s.emitStatus() }

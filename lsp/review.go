@@ -125,6 +125,15 @@ func (r *review) shed() {
 	}
 }
 
+// dismiss ends the review of some hunks.
+func (f *reviewed) dismiss(hunks []hunk) {
+	ids := map[string]bool{}
+	for _, h := range hunks {
+		ids[h.id] = true
+	}
+	f.hunks, f.published = slices.DeleteFunc(f.hunks, func(h hunk) bool { return ids[h.id] }), false
+}
+
 // without returns the text with some hunks reverted.
 func (f *reviewed) without(hunks []hunk) string {
 	var edits []textedit.Edit

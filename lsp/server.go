@@ -5,8 +5,8 @@ package lsp
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"sync"
 	"time"
@@ -75,8 +75,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) er
 		drain.CloseWithError(err)
 		stopWriting()
 	}()
-	stream := jsonrpc2.NewHeaderStream(transport{input, output, func() { s.end(nil) }})
-	s.conn = jsonrpc2.NewConn(sifter{stream.(frames)}, jsonrpc2.WithCodec(codec{}))
+	s.conn = jsonrpc2.NewConn(newWire(input, output, func() { s.end(nil) }), jsonrpc2.WithCodec(codec{}))
 	s.conn.Go(context.WithoutCancel(ctx), s.handle)
 
 	select {
@@ -96,71 +95,10 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) er
 	if cause := context.Cause(s.life); errors.Is(cause, ErrNoShutdown) {
 		return cause
 	}
-	if errors.Is(s.conn.Err(), jsonrpc2.ErrInvalidHeader) {
-		return errors.New("the input is not LSP, or a message is over 1 GB; see --help")
+	if err := s.conn.Err(); errors.Is(err, errNotLSP) {
+		return fmt.Errorf("%w; see --help", err)
 	}
 	return s.conn.Err()
-}
-
-// A transport notices the end of the input, which the connection keeps to itself while requests run.
-type transport struct {
-	io.ReadCloser
-	io.Writer
-	ended func()
-}
-
-func (t transport) Read(p []byte) (int, error) {
-	n, err := t.ReadCloser.Read(p)
-	if err != nil {
-		t.ended()
-	}
-	return n, err
-}
-
-type frames interface {
-	jsonrpc2.Stream
-	ReadFrame(context.Context) ([]byte, int64, error)
-	WriteFrame(context.Context, []byte) (int64, error)
-}
-
-// A sifter answers a message that is not JSON-RPC, which would end the connection.
-type sifter struct{ frames }
-
-func (s sifter) ReadFrame(ctx context.Context) ([]byte, int64, error) {
-	for {
-		frame, n, err := s.frames.ReadFrame(ctx)
-		if err != nil {
-			return frame, n, err
-		}
-		if _, err = jsonrpc2.ScanMessageView(frame); err == nil {
-			return frame, n, nil
-		}
-		if _, err = s.WriteFrame(ctx, jsonrpc2.AppendResponse(nil, jsonrpc2.ID{}, nil, err)); err != nil {
-			return nil, n, err
-		}
-	}
-}
-
-// codec writes with the protocol's encoder. It reads with the standard one,
-// which leaves URIs as the client spelled them.
-type codec struct{}
-
-func (codec) Marshal(v any) ([]byte, error) {
-	if raw, ok := v.(json.RawMessage); ok {
-		return raw, nil
-	}
-	return protocol.Marshal(v)
-}
-
-func (codec) Unmarshal(data []byte, v any) error { return json.Unmarshal(data, v) }
-
-// ours encodes a value of our own, whose tags are meant for the standard encoder.
-func ours(v any) json.RawMessage {
-	data, err := json.Marshal(v)
-	if err != nil {
-		panic(err)
-	}
-	return data
 }
 
 // call sends a request. It must not be made from the read loop.

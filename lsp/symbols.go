@@ -3,6 +3,8 @@ package lsp
 import (
 	"context"
 	"slices"
+	"strconv"
+	"strings"
 
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
@@ -21,11 +23,31 @@ var symbolKinds = []string{
 	"struct", "event", "operator", "typeparameter",
 }
 
-func symbolKind(name string) protocol.SymbolKind {
-	if i := slices.Index(symbolKinds, name); i >= 0 {
-		return protocol.SymbolKind(i + 1)
+// A symbolWriter puts the symbols of one text as a client takes them.
+type symbolWriter struct {
+	*mapper
+	uri      uri.URI
+	lastKind protocol.SymbolKind
+}
+
+func (w symbolWriter) kind(name string) protocol.SymbolKind {
+	switch kind := protocol.SymbolKind(slices.Index(symbolKinds, name) + 1); {
+	case kind > 0 && kind <= w.lastKind:
+		return kind
+	case kind == protocol.SymbolKindStruct:
+		return protocol.SymbolKindClass
+	case kind == protocol.SymbolKindEnumMember:
+		return protocol.SymbolKindConstant
 	}
 	return protocol.SymbolKindVariable
+}
+
+// symbolName is never blank, for which VS Code would drop the whole outline.
+func symbolName(symbol *syntax.Symbol) string {
+	if strings.TrimSpace(symbol.Name) == "" {
+		return strconv.Quote(symbol.Name)
+	}
+	return symbol.Name
 }
 
 func (s *server) documentSymbols(ctx context.Context, params struct{ TextDocument documentID }) (any, error) {
@@ -36,39 +58,39 @@ func (s *server) documentSymbols(ctx context.Context, params struct{ TextDocumen
 	if language := syntax.Detect(doc.path, doc.language, doc.text); err == nil && language != nil {
 		symbols, _ = s.agent.View().Outlines.Outline(language, textedit.WithLF(doc.text))
 	}
-	m := s.client.positions.mapper(doc.text)
+	w := symbolWriter{s.client.positions.mapper(doc.text), uri.URI(doc.uri), s.client.documentKinds}
 	if s.client.nestedSymbols {
-		return nested(m, symbols), nil
+		return w.nested(symbols), nil
 	}
-	return flat(protocol.SymbolInformationSlice{}, m, uri.URI(doc.uri), symbols, ""), nil
+	return w.flat(protocol.SymbolInformationSlice{}, symbols, ""), nil
 }
 
-func nested(m *mapper, symbols []syntax.Symbol) protocol.DocumentSymbolSlice {
+func (w symbolWriter) nested(symbols []syntax.Symbol) protocol.DocumentSymbolSlice {
 	result := make(protocol.DocumentSymbolSlice, len(symbols))
 	for i := range symbols {
 		symbol, out := &symbols[i], &result[i]
-		*out = protocol.DocumentSymbol{Name: symbol.Name, Kind: symbolKind(symbol.Kind), Detail: &symbol.Signature}
+		*out = protocol.DocumentSymbol{Name: symbolName(symbol), Kind: w.kind(symbol.Kind), Detail: &symbol.Signature}
 		// In the order of the text, so that the mapper makes one pass.
-		out.Range.Start = m.position(symbol.Start)
-		out.SelectionRange = m.span(symbol.NameStart, symbol.NameEnd)
+		out.Range.Start = w.position(symbol.Start)
+		out.SelectionRange = w.span(symbol.NameStart, symbol.NameEnd)
 		if len(symbol.Children) > 0 {
-			out.Children = nested(m, symbol.Children)
+			out.Children = w.nested(symbol.Children)
 		}
-		out.Range.End = m.position(symbol.End)
+		out.Range.End = w.position(symbol.End)
 	}
 	return result
 }
 
-func flat(list protocol.SymbolInformationSlice, m *mapper, in uri.URI, symbols []syntax.Symbol, container string) protocol.SymbolInformationSlice {
+func (w symbolWriter) flat(list protocol.SymbolInformationSlice, symbols []syntax.Symbol, container string) protocol.SymbolInformationSlice {
 	for _, symbol := range symbols {
-		list = flat(append(list, information(m, in, symbol, container)), m, in, symbol.Children, symbol.Name)
+		list = w.flat(append(list, w.information(symbol, container)), symbol.Children, symbol.Name)
 	}
 	return list
 }
 
-func information(m *mapper, in uri.URI, symbol syntax.Symbol, container string) protocol.SymbolInformation {
-	info := protocol.SymbolInformation{Location: protocol.Location{URI: in, Range: m.span(symbol.Start, symbol.End)}}
-	info.Name, info.Kind = symbol.Name, symbolKind(symbol.Kind)
+func (w symbolWriter) information(symbol syntax.Symbol, container string) protocol.SymbolInformation {
+	info := protocol.SymbolInformation{Location: protocol.Location{URI: w.uri, Range: w.span(symbol.Start, symbol.End)}}
+	info.Name, info.Kind = symbolName(&symbol), w.kind(symbol.Kind)
 	if container != "" {
 		info.ContainerName = &container
 	}
@@ -83,9 +105,9 @@ func (s *server) workspaceSymbols(ctx context.Context, params struct{ Query stri
 	}
 	files, err := s.agent.View().Symbols().Find(ctx, params.Query, maxWorkspaceSymbols)
 	for _, file := range files {
-		m, in := s.client.positions.mapper(file.Text), s.documents.uri(file.Path)
+		w := symbolWriter{s.client.positions.mapper(file.Text), s.documents.uri(file.Path), s.client.workspaceKinds}
 		for _, found := range file.Symbols {
-			list = append(list, information(m, in, found.Symbol, found.Container))
+			list = append(list, w.information(found.Symbol, found.Container))
 		}
 	}
 	return list, err

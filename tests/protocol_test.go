@@ -1,11 +1,13 @@
 package tests
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -140,6 +142,7 @@ func TestTheServerOutlivesBadMessages(t *testing.T) {
 	ed.Notify("textDocument/didOpen", object{"textDocument": 7})
 	ed.Notify("textDocument/didChange", object{"textDocument": object{"uri": "file:///never/opened"}, "contentChanges": []object{{"text": "x"}}})
 	fails(t, ed.Call("no/such", nil, nil), "unknown method")
+	fails(t, ed.Call("$/cancelRequest", object{"id": 1}, nil), "unknown method")
 	fails(t, ed.Call("initialize", object{}, nil), "already")
 	fails(t, ed.Call("textDocument/codeAction", object{"range": "wide"}, nil), "bad parameters")
 	fails(t, ed.Command("patchpal.nothing", nil, nil), "no command")
@@ -219,4 +222,69 @@ func TestTheServerEndsWithItsInputThoughNobodyReadsItsOutput(t *testing.T) {
 	case <-time.After(20 * time.Second):
 		t.Fatal("the server is still running")
 	}
+}
+
+func TestInputThatIsNotLSPEndsTheServerWithItsCause(t *testing.T) {
+	t.Parallel()
+	for cause, in := range map[string]io.Reader{
+		"a header is over 8 KB":   io.MultiReader(strings.NewReader("X: "), endless("x")),
+		"header is over":          endless("X: y\r\n"),
+		"no Content-Length":       strings.NewReader("X: y\r\n\r\n"),
+		`"hello" is no header`:    strings.NewReader("hello\n"),
+		"number of bytes up to 1": strings.NewReader("Content-Length: 2000000000\r\n\r\n"),
+		`"-1"`:                    strings.NewReader("Content-Length: -1\r\n\r\n"),
+	} {
+		fails(t, lsp.Serve(t.Context(), in, io.Discard, lsp.Options{}), "not LSP", cause)
+	}
+}
+
+// endless repeats a text for ever.
+type endless string
+
+func (text endless) Read(p []byte) (int, error) { return copy(p, text), nil }
+
+func TestOnlyUTF8IsTaken(t *testing.T) {
+	t.Parallel()
+	var in, out bytes.Buffer
+	for id, charset := range []string{"utf-8", "UTF8", "latin1"} {
+		body := fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"x"}`, id)
+		fmt.Fprintf(&in, "content-length: %d\r\nContent-Type: application/vscode-jsonrpc; charset=%s\r\n\r\n%s", len(body), charset, body)
+	}
+	must(t, lsp.Serve(t.Context(), &in, &out, lsp.Options{}))
+	equal(t, "requests that were understood", strings.Count(out.String(), "initialize has not been called"), 2)
+	contains(t, out.String(), `"id":2`, "must be utf-8, not latin1")
+}
+
+func TestTheServerEndsWithTheEditorsProcess(t *testing.T) {
+	t.Parallel()
+	needs(t, "cat")
+	process := exec.Command("cat")
+	input, err := process.StdinPipe()
+	must(t, err)
+	must(t, process.Start())
+	ed := newProject(t, nil).connect(fake.Habits{})
+	ed.Must(ed.Call("initialize", object{"processId": process.Process.Pid}, nil))
+	ed.Must(ed.Command("patchpal.status", object{}, nil))
+	input.Close()
+	must(t, process.Wait())
+	must(t, <-ed.served)
+}
+
+func TestAClientGetsOnlyWhatItCanTake(t *testing.T) {
+	t.Parallel()
+	ed := newProject(t, files{"a.go": "package a\n\ntype T struct{}\n", "a.md": "# caf\xe9\n"}, edit("a.go", "T ", "U "), done).connect(fake.Habits{})
+	ed.Must(ed.Call("initialize", object{"rootUri": ed.URI(""), "initializationOptions": autoEdit, "capabilities": object{"workspace": object{
+		"applyEdit": false, "symbol": object{"symbolKind": object{"valueSet": []int{5, 23}}},
+	}}}, nil))
+	const class, structure = 5, 23
+	var found []symbol
+	ed.Must(ed.Call("workspace/symbol", object{"query": "T"}, &found))
+	equal(t, "the kind where later ones are known", found[0].Kind, structure)
+	outline := ed.symbols("a.go")
+	equal(t, "the kind where they are not", outline[len(outline)-1].Kind, class)
+	equal(t, "a name that is not UTF-8", ed.symbols("a.md")[0].Name, "caf\ufffd")
+
+	ed.Prompt("go").Done()
+	ed.wantDisk("a.go", "package a\n\ntype U struct{}\n")
+	equal(t, "edits sent", len(fake.Received[object](ed.Editor, "workspace/applyEdit")), 0)
 }
