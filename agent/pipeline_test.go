@@ -60,7 +60,7 @@ func TestReadsOfOneReplyRunTogether(t *testing.T) {
 }
 
 func TestACutNeverSplitsACharacter(t *testing.T) {
-	for _, keep := range []tools.Keep{tools.KeepAndSave, tools.KeepHead, tools.KeepTail} {
+	for _, keep := range []tools.Keep{tools.KeepAndSave, tools.KeepTail} {
 		for _, pad := range []string{"", "a", "ab", "abc"} {
 			long := tools.Result{Text: pad + strings.Repeat("😀", tools.MaxResultBytes) + pad, Keep: keep}
 			text := callWith(t, tools.Reads, 1, func() tools.Result { return long })[0].Text

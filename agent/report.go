@@ -61,17 +61,9 @@ func (k *call) cut(result tools.Result) string {
 		return fmt.Sprintf("[Output truncated: these are its last %s.]\n%s", count(lineCount(kept), "line"), kept)
 	}
 	kept := head(text, tools.MaxResultBytes)
-	shown := lineCount(kept)
-	notice := fmt.Sprintf("Output truncated after %d of %d lines.", shown, lineCount(text))
+	notice := fmt.Sprintf("Output truncated after %d of %d lines.", lineCount(kept), lineCount(text))
 	if !strings.HasSuffix(kept, "\n") {
 		kept, notice = kept+"\n", "Output truncated inside its first line."
-	}
-	if result.Keep == tools.KeepHead {
-		parameter := "offset"
-		if k.tool.Name == "read_lines" {
-			parameter = "start_line"
-		}
-		return fmt.Sprintf("%s[%s Read on with %s %d.]", kept, notice, parameter, max(result.FirstLine, 1)+shown)
 	}
 	return fmt.Sprintf("%s[%s %s]", kept, notice, k.spill(text))
 }

@@ -41,7 +41,7 @@ func (s readSpan) parameter() string {
 
 func (s readSpan) ofText(ctx context.Context, name, text string) (Result, error) {
 	if !s.ranged && text != "" && fitsResult(text) {
-		return Result{Text: text, Keep: KeepHead, FirstLine: 1}, nil
+		return Result{Text: text}, nil
 	}
 	return s.ofStream(ctx, name, bufio.NewReader(strings.NewReader(text)), " of "+strconv.Itoa(lineCount(text)))
 }
@@ -49,7 +49,7 @@ func (s readSpan) ofText(ctx context.Context, name, text string) (Result, error)
 // ofStream collects as much of the span as a result holds, and reads no further.
 // ofTotal words the number of all lines, where that is known.
 func (s readSpan) ofStream(ctx context.Context, name string, text *bufio.Reader, ofTotal string) (Result, error) {
-	result := Result{Keep: KeepHead, FirstLine: s.first}
+	var result Result
 	passed, err := passLines(ctx, text, s.first-1)
 	switch {
 	case err != nil:
@@ -103,7 +103,7 @@ func (s readSpan) partOfLine(number, line string) Result {
 		}
 		end += width
 	}
-	return Result{Text: number + line[:end], Keep: KeepHead, FirstLine: s.first, Footer: fmt.Sprintf(
+	return Result{Text: number + line[:end], Footer: fmt.Sprintf(
 		"Line %d goes on. Read on with %s %d and skip_bytes %d, or from the next line.", s.first, s.parameter(), s.first, s.skip+end)}
 }
 

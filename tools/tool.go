@@ -66,19 +66,16 @@ type Result struct {
 	Images []Image
 	Failed bool
 	Keep   Keep
-	// FirstLine is the number of Text's first line in its file, for KeepHead.
-	FirstLine int
 	// Footer follows Text and is never cut: an exit code, or what was left out.
 	Footer string
 }
 
-// Keep says which part of a long result survives.
+// Keep says which part of a long result survives. A read pages itself, and is never long.
 type Keep int
 
 // The ways to cut.
 const (
 	KeepAndSave Keep = iota // the head, with the whole text saved in a file
-	KeepHead                // the head, with the line to read on from
 	KeepTail                // the tail; the tool has saved the whole itself
 )
 

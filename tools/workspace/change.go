@@ -18,14 +18,6 @@ func (f File) Remove() Change {
 	return Change{Before: f, After: File{Location: f.Location}}
 }
 
-// MoveTo returns the changes that rename the file to target, a file that does
-// not exist, and give it this text. Its mode and encoding go with it.
-func (f File) MoveTo(target File, text string) []Change {
-	created := target.Rewrite(text)
-	created.After.Mode, created.After.Encoding = f.Mode, f.Encoding
-	return []Change{created, f.Remove()}
-}
-
 // Reverse returns the change that takes this one back.
 func (c Change) Reverse() Change { return Change{Before: c.After, After: c.Before} }
 
