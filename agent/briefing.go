@@ -12,6 +12,7 @@ import (
 
 	"patchpal-lsp/agent/policy"
 	"patchpal-lsp/tools/need"
+	"patchpal-lsp/tools/textedit"
 	"patchpal-lsp/tools/workspace"
 )
 
@@ -163,5 +164,5 @@ func (a *Agent) readGuide(path string, usersOwn bool) (string, error) {
 	case len(file.Text) > maxGuideBytes:
 		return "", fmt.Errorf("it is over %d KB", maxGuideBytes>>10)
 	}
-	return strings.TrimSpace(validText(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(file.Text))), nil
+	return strings.TrimSpace(textedit.Readable(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(file.Text))), nil
 }

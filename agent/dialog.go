@@ -56,8 +56,6 @@ func (k *call) dialog(plan tools.Plan, needs []*need.Need) (Dialog, []policy.Rul
 	return d, grants
 }
 
-func capitalise(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
-
 func editQuestion(changes []workspace.Change) string {
 	var parts []string
 	for _, c := range changes {

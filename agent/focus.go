@@ -47,7 +47,7 @@ func (c *conversation) describeFocus(ctx context.Context, f *Focus) string {
 	from, to := surroundings(text, start, end)
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s, lines %d-%d of %d, as it is in the editor:\n%s\n",
-		at.Name, lineAt(from), lineAt(max(to-1, from)), lineCount(text), fence(text[from:to]))
+		at.Name, lineAt(from), lineAt(max(to-1, from)), textedit.CountLines(text), fence(text[from:to]))
 	switch {
 	case start == end:
 		lineStart := strings.LastIndexByte(text[:start], '\n') + 1
@@ -71,7 +71,7 @@ func (c *conversation) describeFocus(ctx context.Context, f *Focus) string {
 	for _, guide := range c.newGuides(at.Path) {
 		b.WriteString(guide)
 	}
-	return validText(strings.TrimSuffix(b.String(), "\n"))
+	return textedit.Readable(strings.TrimSuffix(b.String(), "\n"))
 }
 
 // surroundings widens a range to whole lines, and by the margin.

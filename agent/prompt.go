@@ -80,20 +80,6 @@ func (p Prompt) message(text string) *llm.Message {
 	return &llm.Message{Role: llm.User, Text: text, Typed: p.Text, Images: p.Images}
 }
 
-// prose returns a text without its fenced blocks.
-func prose(text string) string {
-	var b strings.Builder
-	fenced := false
-	for line := range strings.Lines(text) {
-		if strings.HasPrefix(strings.TrimSpace(line), "```") && strings.Count(line, "```") == 1 {
-			fenced = !fenced
-		} else if !fenced {
-			b.WriteString(line)
-		}
-	}
-	return b.String()
-}
-
 // mentionedFiles returns the words after "@" that name something. A name with spaces stands in quotes.
 func (c *conversation) mentionedFiles(text string) []string {
 	files := c.turn.agent.files
@@ -159,13 +145,4 @@ func (c *conversation) pointAt(at workspace.Location) {
 	if !at.Secret {
 		c.pointed = append(c.pointed, at.Need(need.Read))
 	}
-}
-
-// fence puts text into a Markdown block that nothing in it can close.
-func fence(text string) string {
-	mark := "```"
-	for strings.Contains(text, mark) {
-		mark += mark
-	}
-	return mark + "\n" + strings.TrimSuffix(text, "\n") + "\n" + mark
 }

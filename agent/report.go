@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"patchpal-lsp/agent/llm"
 	"patchpal-lsp/tools"
+	"patchpal-lsp/tools/textedit"
 )
 
 // maxEventText bounds how much of a result is shown to the user.
@@ -35,33 +35,25 @@ func (k *call) report(result tools.Result, err error) *llm.Message {
 	if text == "" {
 		text = "(no output)"
 	}
-	m := &llm.Message{Role: llm.Tool, CallID: k.request.ID, Text: validText(text), Typed: k.typed, Failed: result.Failed || err != nil}
+	m := &llm.Message{Role: llm.Tool, CallID: k.request.ID, Text: textedit.Readable(text), Typed: k.typed, Failed: result.Failed || err != nil}
 	for _, image := range result.Images {
 		m.Images = append(m.Images, llm.Image(image))
 	}
 	return m
 }
 
-// validText puts U+FFFD for each byte that is not UTF-8.
-func validText(text string) string {
-	if utf8.ValidString(text) {
-		return text
-	}
-	return string([]rune(text))
-}
-
 // cut is the one place where output is cut to size.
 func (k *call) cut(result tools.Result) string {
 	text := result.Text
-	if len(text) <= tools.MaxResultBytes && lineCount(text) <= tools.MaxResultLines {
+	if len(text) <= tools.MaxResultBytes && textedit.CountLines(text) <= tools.MaxResultLines {
 		return text
 	}
 	if result.Keep == tools.KeepTail {
 		kept := tail(text)
-		return fmt.Sprintf("[Output truncated: these are its last %s.]\n%s", count(lineCount(kept), "line"), kept)
+		return fmt.Sprintf("[Output truncated: these are its last %s.]\n%s", textedit.Plural(textedit.CountLines(kept), "line"), kept)
 	}
 	kept := head(text, tools.MaxResultBytes)
-	notice := fmt.Sprintf("Output truncated after %d of %d lines.", lineCount(kept), lineCount(text))
+	notice := fmt.Sprintf("Output truncated after %d of %d lines.", textedit.CountLines(kept), textedit.CountLines(text))
 	if !strings.HasSuffix(kept, "\n") {
 		kept, notice = kept+"\n", "Output truncated inside its first line."
 	}
@@ -79,48 +71,6 @@ func (k *call) spill(text string) string {
 		return "The rest could not be saved: " + err.Error()
 	}
 	return "The whole output is in " + f.Name()
-}
-
-func lineCount(text string) int {
-	n := strings.Count(text, "\n")
-	if text != "" && !strings.HasSuffix(text, "\n") {
-		n++
-	}
-	return n
-}
-
-// head returns the first whole lines that fit, or else a part of the first line.
-func head(text string, size int) string {
-	end, lines := 0, 0
-	for line := range strings.Lines(text) {
-		if lines++; lines > tools.MaxResultLines || end+len(line) > size {
-			break
-		}
-		end += len(line)
-	}
-	if end == 0 {
-		for end = min(size, len(text)); end > 0 && end < len(text) && end > size-utf8.UTFMax && !utf8.RuneStart(text[end]); {
-			end--
-		}
-	}
-	return text[:end]
-}
-
-// tail returns the last whole lines that fit, or else a part of the last line.
-func tail(text string) string {
-	start := max(len(text)-tools.MaxResultBytes, 0)
-	if start > 0 {
-		if i := strings.IndexByte(text[start-1:len(text)-1], '\n'); i >= 0 {
-			start += i
-		}
-		for start < len(text) && !utf8.RuneStart(text[start]) {
-			start++
-		}
-	}
-	for extra := lineCount(text[start:]) - tools.MaxResultLines; extra > 0; extra-- {
-		start += strings.IndexByte(text[start:], '\n') + 1
-	}
-	return text[start:]
 }
 
 func resultEvent(m *llm.Message) Event {

@@ -8,6 +8,7 @@ import (
 
 	"patchpal-lsp/agent/llm"
 	"patchpal-lsp/agent/store"
+	"patchpal-lsp/tools/textedit"
 )
 
 // The ids that stand for a conversation without naming it.
@@ -77,7 +78,7 @@ func (s *Session) resume(id string) error {
 	s.history.append(state.Messages...)
 	s.history.seen.Restore(state.Seen)
 	if state.Damaged > 0 {
-		s.damage = fmt.Sprintf("%s of this conversation's file could not be read, and were left out.", count(state.Damaged, "line"))
+		s.damage = fmt.Sprintf("%s of this conversation's file could not be read, and were left out.", textedit.Plural(state.Damaged, "line"))
 	}
 	if len(state.Todos) > 0 && json.Unmarshal(state.Todos, &s.todos) != nil {
 		s.damage = "This conversation's todo list could not be read."

@@ -8,6 +8,7 @@ import (
 
 	"patchpal-lsp/agent/llm"
 	"patchpal-lsp/agent/llm/connect"
+	"patchpal-lsp/tools/textedit"
 )
 
 const summaryPrompt = `You summarise the earlier part of a coding session, for the agent that carries it on without it. ` +
@@ -61,7 +62,7 @@ func transcript(messages []*llm.Message) string {
 			fmt.Fprintf(&b, "[call] %s %s\n", call.Name, abridge(call.Arguments, perResult))
 		}
 	}
-	return validText(b.String())
+	return textedit.Readable(b.String())
 }
 
 // opening is the message that stands for all that was summarised. The user's
@@ -84,19 +85,4 @@ func (c *conversation) opening(replaced []*llm.Message, summary string, budget i
 		text += "\n\nThe todo list:\n" + todos.describe(true)
 	}
 	return &llm.Message{Role: llm.User, Text: text, Typed: typed}
-}
-
-func headBytes(text string, size int) string {
-	if len(text) <= size {
-		return text
-	}
-	return strings.ToValidUTF8(text[:size], "")
-}
-
-// abridge leaves out the middle of a text that is over a size.
-func abridge(text string, size int) string {
-	if len(text) <= size {
-		return text
-	}
-	return headBytes(text, size/2) + " […] " + strings.ToValidUTF8(text[len(text)-size/2:], "")
 }

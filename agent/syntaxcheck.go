@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"fmt"
 	"strings"
 	"sync"
 
@@ -53,7 +52,7 @@ func (k *call) remarkOnSyntax(landed workspace.Change, known syntaxVerdicts) {
 func listSyntaxErrors(name string, problems []syntax.Problem) string {
 	var lines []string
 	for _, p := range problems[:min(len(problems), maxProblems)] {
-		lines = append(lines, fmt.Sprintf("%s:%d:%d: %s", name, p.Line, p.Column, p.Message))
+		lines = append(lines, p.In(name))
 	}
 	return strings.Join(lines, "\n")
 }

@@ -11,6 +11,7 @@ import (
 
 	"patchpal-lsp/agent/store"
 	"patchpal-lsp/tools"
+	"patchpal-lsp/tools/textedit"
 )
 
 const maxTodos = 500
@@ -211,7 +212,7 @@ func clearTodos(l *todoList, args todoClearArgs) (string, error) {
 	before := len(l.Items)
 	all := args.CompletedOnly != nil && !*args.CompletedOnly
 	l.Items = slices.DeleteFunc(l.Items, func(t Todo) bool { return all || t.Status == completed })
-	return fmt.Sprintf("Removed %s; %d left.", count(before-len(l.Items), "task"), len(l.Items)), nil
+	return fmt.Sprintf("Removed %s; %d left.", textedit.Plural(before-len(l.Items), "task"), len(l.Items)), nil
 }
 
 func writeTodos(l *todoList, args todoWriteArgs) (string, error) {

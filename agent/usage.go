@@ -6,6 +6,7 @@ import (
 	"patchpal-lsp/agent/llm"
 	"patchpal-lsp/agent/llm/connect"
 	"patchpal-lsp/agent/store"
+	"patchpal-lsp/tools/textedit"
 )
 
 // Usage is what a turn or a conversation has cost, in tokens and dollars.
@@ -25,14 +26,7 @@ func (u Usage) String() string {
 		cost = fmt.Sprintf("$%.4f", *u.Cost)
 	}
 	return fmt.Sprintf("%s, %d tokens in (%d cached), %d out, %d%% of the context window, %s",
-		count(u.Requests, "request"), u.Input, u.Cached, u.Output, 100*u.Context/max(u.Window, 1), cost)
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
+		textedit.Plural(u.Requests, "request"), u.Input, u.Cached, u.Output, 100*u.Context/max(u.Window, 1), cost)
 }
 
 // Status is what a status line shows.

@@ -103,7 +103,7 @@ func planCheckedEdit(ctx context.Context, env *Env, args checkedEditArgs) (Plan,
 	var shown strings.Builder
 	lines := strings.Split(change.After.Text, "\n")
 	for _, p := range problems[:min(len(problems), maxReportedSyntaxErrors)] {
-		fmt.Fprintf(&shown, "\n%s:%d:%d: %s", change.Before.Name, p.Line, p.Column, p.Message)
+		shown.WriteString("\n" + p.In(change.Before.Name))
 		if p.Line >= 1 && p.Line <= len(lines) {
 			fmt.Fprintf(&shown, "\n  %.200s", strings.TrimSpace(lines[p.Line-1]))
 		}
@@ -167,13 +167,11 @@ func planRewrite(verb string, file workspace.File, text string) (Plan, error) {
 	return Plan{Title: verb + " " + file.Name, Changes: []workspace.Change{change}}, nil
 }
 
-const editByteOrderMark = "\uFEFF"
-
 // liftByteOrderMark turns a mark that an edit put first in the text into the
 // file's encoding, so that it is neither doubled nor shown in a buffer.
 func liftByteOrderMark(file *workspace.File, before string) {
-	text, marked := strings.CutPrefix(file.Text, editByteOrderMark)
-	if !marked || strings.HasPrefix(before, editByteOrderMark) {
+	text, marked := strings.CutPrefix(file.Text, workspace.ByteOrderMark)
+	if !marked || strings.HasPrefix(before, workspace.ByteOrderMark) {
 		return
 	}
 	if file.Text = text; file.Encoding == workspace.Plain {

@@ -10,6 +10,7 @@ import (
 
 	"patchpal-lsp/tools/symbols"
 	"patchpal-lsp/tools/syntax"
+	"patchpal-lsp/tools/textedit"
 	"patchpal-lsp/tools/workspace"
 )
 
@@ -60,7 +61,7 @@ func planCodeStructure(_ context.Context, env *Env, args codeStructureArgs) (Pla
 	} else if syntax.IsGenerated(file.Text) {
 		notes = append(notes, "The file says that it is generated.")
 	}
-	text := fmt.Sprintf("%s (%d lines)\n%s", file.Name, lineCount(file.Text), cmp.Or(printOutline(shown), "No symbols.\n"))
+	text := fmt.Sprintf("%s (%d lines)\n%s", file.Name, textedit.CountLines(file.Text), cmp.Or(printOutline(shown), "No symbols.\n"))
 	return Answer("Outline "+file.Name, Result{Text: text, Footer: footerOf(notes...)}), nil
 }
 

@@ -13,6 +13,7 @@ import (
 	"patchpal-lsp/tools/search"
 	"patchpal-lsp/tools/syntax"
 	"patchpal-lsp/tools/syntax/guess"
+	"patchpal-lsp/tools/textedit"
 	"patchpal-lsp/tools/workspace"
 )
 
@@ -47,7 +48,7 @@ func planASTRead(_ context.Context, env *Env, args astReadArgs) (Plan, error) {
 }
 
 func astRead(ctx context.Context, env *Env, file workspace.File, first, limit int) (Result, error) {
-	total := lineCount(file.Text)
+	total := textedit.CountLines(file.Text)
 	if first > max(total, 1) {
 		return Result{}, fmt.Errorf("%s ends at line %d, before offset %d", file.Name, total, first)
 	}
@@ -97,7 +98,7 @@ func numberedExcerpt(text string, first, lines, bytes int) (numbered, plain stri
 			continue
 		}
 		shown := fmt.Sprintf("%d\t%s\n", number, strings.TrimSuffix(line, "\n"))
-		if bytes -= shownSize(shown); count == lines || bytes < 0 {
+		if bytes -= len(textedit.Readable(shown)); count == lines || bytes < 0 {
 			break
 		}
 		with.WriteString(shown)

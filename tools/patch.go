@@ -174,8 +174,8 @@ func (t *patchedTree) patchText(file workspace.File, part textedit.FilePatch) (w
 	}
 	before := file.Text
 	// To git, a byte order mark is part of the first line.
-	if file.Encoding == workspace.UTF8BOM && part.ExpectsPrefix(editByteOrderMark) {
-		file.Text, file.Encoding = editByteOrderMark+file.Text, workspace.Plain
+	if file.Encoding == workspace.UTF8BOM && part.ExpectsPrefix(workspace.ByteOrderMark) {
+		file.Text, file.Encoding = workspace.ByteOrderMark+file.Text, workspace.Plain
 	}
 	text, rung, err := part.Apply(file.Text)
 	file.Text, t.loosest = text, max(t.loosest, rung)

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -144,12 +143,5 @@ func refuseAsText(env *Env, name, head string, size int64, span readSpan) error 
 
 // fitsResult reports whether the pipeline will pass text on uncut.
 func fitsResult(text string) bool {
-	return len(text) <= MaxResultBytes && shownSize(text) <= MaxResultBytes && lineCount(text) <= MaxResultLines
-}
-
-func lineCount(text string) int {
-	if text == "" {
-		return 0
-	}
-	return strings.Count(strings.TrimSuffix(text, "\n"), "\n") + 1
+	return len(text) <= MaxResultBytes && len(textedit.Readable(text)) <= MaxResultBytes && textedit.CountLines(text) <= MaxResultLines
 }

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"patchpal-lsp/tools/textedit"
 )
 
 // A readSpan is the lines of a text that a call asks for.
@@ -43,7 +45,7 @@ func (s readSpan) ofText(ctx context.Context, name, text string) (Result, error)
 	if !s.ranged && text != "" && fitsResult(text) {
 		return Result{Text: text}, nil
 	}
-	return s.ofStream(ctx, name, bufio.NewReader(strings.NewReader(text)), " of "+strconv.Itoa(lineCount(text)))
+	return s.ofStream(ctx, name, bufio.NewReader(strings.NewReader(text)), " of "+strconv.Itoa(textedit.CountLines(text)))
 }
 
 // ofStream collects as much of the span as a result holds, and reads no further.
@@ -79,7 +81,7 @@ func (s readSpan) ofStream(ctx context.Context, name string, text *bufio.Reader,
 		if err != nil {
 			return result, fmt.Errorf("%s: %w", name, err)
 		}
-		if size += len(number) + shownSize(line); size > MaxResultBytes || shown == MaxResultLines {
+		if size += len(number) + len(textedit.Readable(line)); size > MaxResultBytes || shown == MaxResultLines {
 			if shown == 0 {
 				return s.partOfLine(number, line), nil
 			}
@@ -156,16 +158,4 @@ func takeLine(text *bufio.Reader, keep, limit int) (line string, more bool, err 
 func atTextEnd(text *bufio.Reader) bool {
 	_, err := text.Peek(1)
 	return errors.Is(err, io.EOF)
-}
-
-// shownSize is the most that text can measure once each byte that is not UTF-8 has become U+FFFD.
-func shownSize(text string) int {
-	if utf8.ValidString(text) {
-		return len(text)
-	}
-	size := 0
-	for _, r := range text {
-		size += utf8.RuneLen(r)
-	}
-	return size
 }

@@ -5,6 +5,7 @@ import (
 	"hash/crc32"
 	"io/fs"
 
+	"patchpal-lsp/tools/textedit"
 	"patchpal-lsp/tools/workspace"
 )
 
@@ -50,7 +51,7 @@ func (last lastTexts) appendFile(out []byte, f workspace.File) []byte {
 			flags |= 1 << bit
 		}
 	}
-	head, tail := sharedEnds(last[f.Path], f.Text)
+	head, tail := textedit.CommonEnds(last[f.Path], f.Text)
 	last[f.Path] = f.Text
 	for _, number := range [...]uint64{flags, uint64(f.Mode), uint64(head), uint64(tail)} {
 		out = binary.AppendUvarint(out, number)
@@ -59,23 +60,6 @@ func (last lastTexts) appendFile(out []byte, f workspace.File) []byte {
 		out = append(binary.AppendUvarint(out, uint64(len(text))), text...)
 	}
 	return out
-}
-
-// sharedEnds counts the bytes that two texts share at the start and, after those, at the end.
-func sharedEnds(a, b string) (head, tail int) {
-	shortest := min(len(a), len(b))
-	steps := [...]int{4096, 64, 1} // comparing blocks is many times faster than comparing bytes
-	for _, n := range steps {
-		for head+n <= shortest && a[head:head+n] == b[head:head+n] {
-			head += n
-		}
-	}
-	for _, n := range steps {
-		for head+tail+n <= shortest && a[len(a)-tail-n:len(a)-tail] == b[len(b)-tail-n:len(b)-tail] {
-			tail += n
-		}
-	}
-	return head, tail
 }
 
 // readFrames fills in a turn, and reports whether the frames were sound. A torn

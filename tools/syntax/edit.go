@@ -3,6 +3,8 @@ package syntax
 import (
 	"slices"
 	"strings"
+
+	"patchpal-lsp/tools/textedit"
 )
 
 // excerptMargin is how many neighbouring statements an excerpt keeps on each side of an edit.
@@ -15,19 +17,7 @@ type edit struct {
 }
 
 func editBetween(before, after string) edit {
-	const stride = 256
-	head, tail, shared := 0, 0, min(len(before), len(after))
-	for head+stride <= shared && before[head:head+stride] == after[head:head+stride] {
-		head += stride
-	}
-	for head < shared && before[head] == after[head] {
-		head++
-	}
-	head = startOfLine(after, head)
-	for tail < shared-head && before[len(before)-1-tail] == after[len(after)-1-tail] {
-		tail++
-	}
-	tail = max(len(after)-endOfLine(after, len(after)-tail)-1, 0)
+	head, tail := textedit.CommonLines(before, after)
 	return edit{before, after, head, tail}
 }
 

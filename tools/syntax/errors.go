@@ -22,6 +22,11 @@ type Problem struct {
 	Message      string
 }
 
+// In words the problem as one of the named file.
+func (p Problem) In(name string) string {
+	return fmt.Sprintf("%s:%d:%d: %s", name, p.Line, p.Column, p.Message)
+}
+
 // A fault is a problem at a byte offset.
 type fault struct {
 	offset  int

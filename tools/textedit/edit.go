@@ -38,7 +38,7 @@ func Apply(text string, edits []Edit) string {
 func Hunks(before, after string) []Edit {
 	verbatim := after
 	before, after = BothWithLF(before, after)
-	head, tail := commonLines(before, after)
+	head, tail := CommonLines(before, after)
 	a, b := splitLines(before[head:len(before)-tail]), splitLines(after[head:len(after)-tail])
 	var hunks []Edit
 	from, to, line := head, head, 0
@@ -83,8 +83,14 @@ func Stat(before, after string) (added, removed int) {
 	return added, removed
 }
 
-// commonLines returns the size of the whole lines that a and b start and end with.
-func commonLines(a, b string) (head, tail int) {
+// CommonEnds counts the bytes that two texts share at the start and, after those, at the end.
+func CommonEnds(a, b string) (head, tail int) {
+	head = commonPrefix(a, b)
+	return head, commonSuffix(a[head:], b[head:])
+}
+
+// CommonLines returns the size of the whole lines that a and b start and end with.
+func CommonLines(a, b string) (head, tail int) {
 	return commonUpTo(a, b, startsLine)
 }
 

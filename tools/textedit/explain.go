@@ -94,7 +94,8 @@ func listLines(lines []int) string {
 	return "lines " + strings.Join(names[:last], ", ") + " and " + names[last]
 }
 
-func plural(n int, noun string) string {
+// Plural words a count, such as "1 line" or "2 lines".
+func Plural(n int, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}

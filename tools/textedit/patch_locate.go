@@ -169,5 +169,5 @@ func (t *target) insertionPoint(h *hunk, anchor int, anchored bool) (int, error)
 	case anchored:
 		return anchor + 1, nil
 	}
-	return 0, fmt.Errorf("nothing says where among the file's %s it goes; add context lines", plural(len(t.lines), "line"))
+	return 0, fmt.Errorf("nothing says where among the file's %s it goes; add context lines", Plural(len(t.lines), "line"))
 }

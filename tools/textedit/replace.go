@@ -17,7 +17,7 @@ func Replace(text, old, fresh string, count int) ([]Edit, Rung, error) {
 	case old == "" && text == "":
 		return []Edit{{Text: fresh}}, Exact, nil
 	case old == "":
-		return nil, Exact, fmt.Errorf("the old text is empty, but the file has %s; give the text to replace, or a line to insert beside", plural(CountLines(text), "line"))
+		return nil, Exact, fmt.Errorf("the old text is empty, but the file has %s; give the text to replace, or a line to insert beside", Plural(CountLines(text), "line"))
 	case old == fresh:
 		return nil, Exact, errors.New("the old and the new text are the same; give the text that you want instead")
 	}
@@ -217,7 +217,7 @@ func (r *replacement) wrongCount(found []match, count int) error {
 	for i := range lines {
 		lines[i] = lineAt(r.text, found[i].start)
 	}
-	times := plural(len(found), "time")
+	times := Plural(len(found), "time")
 	if len(found) == r.most {
 		times = "at least " + times
 	}

@@ -45,7 +45,7 @@ func FuzzReplace(f *testing.F) {
 				done = e.End
 			}
 		}
-		if same, err := Overwrite(text, readable(text)); same != text {
+		if same, err := Overwrite(text, Readable(text)); same != text {
 			t.Fatalf("writing back what was read gives %q, %v", same, err)
 		}
 	})

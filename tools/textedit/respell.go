@@ -27,7 +27,7 @@ func Overwrite(text, content string) (string, error) {
 		eol = soleEnding(content)
 	}
 	f := fit{rung: LineEndings, eol: cmp.Or(eol, endingNear(text, len(text)))}
-	return f.respell(splitLines(text), splitLines(readable(text)), splitLines(content))
+	return f.respell(splitLines(text), splitLines(Readable(text)), splitLines(content))
 }
 
 // A fit says how the text that was sent differs from the file's.
@@ -133,7 +133,7 @@ func findUnreadableWords(lines []string) unreadableWords {
 			continue
 		}
 		for word := range strings.FieldsFuncSeq(line, endsWord) {
-			shown := readable(word)
+			shown := Readable(word)
 			if other, known := words[shown]; known && other != word {
 				word = ""
 			}

@@ -43,7 +43,7 @@ func (r Rung) key(line string) string {
 	if r >= Quotes {
 		return strings.Map(straighten, line)
 	}
-	return readable(line)
+	return Readable(line)
 }
 
 // fold replaces each line of text by its key.
@@ -79,8 +79,8 @@ func straighten(r rune) rune {
 	return r
 }
 
-// readable returns text as JSON carries it: with U+FFFD for each invalid byte.
-func readable(text string) string {
+// Readable returns text as JSON carries it: with U+FFFD for each invalid byte.
+func Readable(text string) string {
 	if utf8.ValidString(text) {
 		return text
 	}

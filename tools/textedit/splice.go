@@ -7,7 +7,7 @@ import "fmt"
 func InsertLines(text string, line int, content string) (string, error) {
 	total := CountLines(text)
 	if line < 1 || line > total+1 {
-		return "", fmt.Errorf("there is no line %d: the file has %s; give 1 to %d, which appends", line, plural(total, "line"), total+1)
+		return "", fmt.Errorf("there is no line %d: the file has %s; give 1 to %d, which appends", line, Plural(total, "line"), total+1)
 	}
 	if content == "" {
 		content = "\n"
@@ -27,7 +27,7 @@ func InsertLines(text string, line int, content string) (string, error) {
 // DeleteLines removes the lines from first to last.
 func DeleteLines(text string, first, last int) (string, error) {
 	if total := CountLines(text); first < 1 || last < first || last > total {
-		return "", fmt.Errorf("lines %d to %d are no range of this file, which has %s; count from 1, and give the first line first", first, last, plural(total, "line"))
+		return "", fmt.Errorf("lines %d to %d are no range of this file, which has %s; count from 1, and give the first line first", first, last, Plural(total, "line"))
 	}
 	start := skipLines(text, 0, first-1)
 	end := skipLines(text, start, last-first+1)

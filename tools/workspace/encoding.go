@@ -21,7 +21,8 @@ const (
 	UTF16BE Encoding = "utf-16be"
 )
 
-const utf8Mark = "\xef\xbb\xbf"
+// ByteOrderMark is the mark in UTF-8.
+const ByteOrderMark = "\uFEFF"
 
 // binaryProbe is how much of a file is searched for a NUL, as git does.
 const binaryProbe = 8000
@@ -31,8 +32,8 @@ const binaryProbe = 8000
 func Decode(data string) (string, Encoding) {
 	enc := UTF16LE
 	switch {
-	case strings.HasPrefix(data, utf8Mark):
-		return data[len(utf8Mark):], UTF8BOM
+	case strings.HasPrefix(data, ByteOrderMark):
+		return data[len(ByteOrderMark):], UTF8BOM
 	case strings.HasPrefix(data, "\xfe\xff"):
 		enc = UTF16BE
 	case !strings.HasPrefix(data, "\xff\xfe"):
@@ -49,9 +50,9 @@ func Decode(data string) (string, Encoding) {
 func (e Encoding) Encode(text string) string {
 	switch e {
 	case UTF8BOM:
-		return utf8Mark + text
+		return ByteOrderMark + text
 	case UTF16LE, UTF16BE:
-		data, _ := e.utf16().NewEncoder().String(utf8Mark + text) // UTF-16 can hold any text
+		data, _ := e.utf16().NewEncoder().String(ByteOrderMark + text) // UTF-16 can hold any text
 		return data
 	}
 	return text
