@@ -151,7 +151,7 @@ func (a *Agent) readGuide(path string, usersOwn bool) (string, error) {
 		return "", err
 	}
 	rules := a.setup.Load().policy
-	rules.Mode = "ask"
+	rules.Mode = policy.ModeAsk
 	if at.Secret || !usersOwn && rules.Decide("read_file", at.Need(need.Read)).Verdict != policy.Allow {
 		return "", errors.New("it leads to a file that needs your consent to be read")
 	}

@@ -10,6 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"patchpal-lsp/agent/policy"
 	"patchpal-lsp/tools"
 )
 
@@ -93,7 +94,7 @@ func (d *definition) set(key string, value any) {
 	case "readonly":
 		d.ReadOnly = d.ReadOnly || strings.EqualFold(text, "true")
 	case "mode", "permissionmode":
-		d.ReadOnly = d.ReadOnly || strings.EqualFold(text, planMode)
+		d.ReadOnly = d.ReadOnly || strings.EqualFold(text, policy.ModePlan)
 	case "disallowedtools":
 		// A ban on some uses of a tool, such as Bash(rm), bans all.
 		d.Without = append(d.Without, d.toolNames(strings.ReplaceAll(text, "(", " ("))...)

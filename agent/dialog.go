@@ -36,7 +36,7 @@ func (k *call) dialog(plan tools.Plan, needs []*need.Need) (Dialog, []policy.Rul
 		d.Kind, d.Changes, d.Detail = EditDialog, plan.Changes, diffs(plan.Changes)
 		d.Message = editQuestion(plan.Changes)
 		lenient := k.policy
-		lenient.Mode = "auto-edit"
+		lenient.Mode = policy.ModeAutoEdit
 		if !slices.ContainsFunc(needs, func(n *need.Need) bool { return lenient.Decide(k.tool.Name, n).Verdict != policy.Allow }) {
 			d.Flag = "--mode auto-edit or --yolo"
 		}

@@ -103,7 +103,7 @@ func (s *Session) CallTool(ctx context.Context, name, arguments string) (text st
 		if err := t.begin(); err != nil {
 			return "", err
 		}
-		if strings.HasPrefix(name, mcpPrefix) {
+		if tools.IsMCP(name) {
 			t.agent.startServers(t.ctx, t.session.ID)
 		}
 		t.single = true

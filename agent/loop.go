@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"patchpal-lsp/agent/llm"
+	"patchpal-lsp/agent/policy"
 	"patchpal-lsp/agent/store"
 	"patchpal-lsp/tools"
 	"patchpal-lsp/tools/need"
@@ -119,7 +120,7 @@ func (c *conversation) speaker() string {
 func (c *conversation) mode() string {
 	switch {
 	case c.subagent != nil && c.subagent.ReadOnly:
-		return planMode
+		return policy.ModePlan
 	case c.turn.mode != "":
 		return c.turn.mode
 	}

@@ -135,7 +135,7 @@ func (k *call) harmless(plan tools.Plan) bool {
 		return false
 	case tools.Runs:
 		strict := k.policy
-		strict.Mode = planMode
+		strict.Mode = policy.ModePlan
 		return len(plan.Needs) > 0 && !slices.ContainsFunc(plan.Needs, func(n *need.Need) bool {
 			return strict.Decide(k.tool.Name, n).Verdict == policy.Deny
 		})

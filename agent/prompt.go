@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"patchpal-lsp/agent/llm"
+	"patchpal-lsp/agent/policy"
 	"patchpal-lsp/tools"
 	"patchpal-lsp/tools/need"
 	"patchpal-lsp/tools/workspace"
@@ -69,7 +70,7 @@ func (c *conversation) compose(ctx context.Context, p Prompt) *llm.Message {
 	switch {
 	case p.Quick:
 		parts = append(parts, "Make this change now, with the edit tools, in this one reply. The text above is current.")
-	case c.mode() == planMode:
+	case c.mode() == policy.ModePlan:
 		parts = append(parts, "(Plan mode: look and answer. Nothing can be changed in this turn.)")
 	}
 	return p.message(strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n"))

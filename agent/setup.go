@@ -33,9 +33,9 @@ type setup struct {
 }
 
 // Modes lists the permission modes.
-func Modes() []string { return []string{"ask", "auto-edit", planMode, "yolo"} }
-
-const planMode = "plan"
+func Modes() []string {
+	return []string{policy.ModeAsk, policy.ModeAutoEdit, policy.ModePlan, policy.ModeYolo}
+}
 
 // Reload reads the settings again, as each turn does.
 func (a *Agent) Reload() { _ = a.reconfigure(func(*config.Flags) {}) }
@@ -167,7 +167,7 @@ func (s *setup) parseRules(key string, texts []string, restricts bool) []policy.
 }
 
 func ruleToolName(name string) string {
-	if strings.HasPrefix(name, mcpPrefix) {
+	if tools.IsMCP(name) {
 		return name
 	}
 	for _, spelling := range []string{name, strings.ToLower(name)} {

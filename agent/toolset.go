@@ -7,10 +7,9 @@ import (
 	"sync"
 
 	"patchpal-lsp/agent/llm"
+	"patchpal-lsp/agent/policy"
 	"patchpal-lsp/tools"
 )
-
-const mcpPrefix = "mcp__"
 
 var catalog struct {
 	once  sync.Once
@@ -36,7 +35,7 @@ func ToolNames() []string {
 }
 
 // IsTool reports whether a name is a built-in tool's, or could be an MCP tool's.
-func IsTool(name string) bool { return builtin(name) != nil || strings.HasPrefix(name, mcpPrefix) }
+func IsTool(name string) bool { return builtin(name) != nil || tools.IsMCP(name) }
 
 func builtin(name string) *tools.Tool {
 	name = tools.Canonical(name)
@@ -65,7 +64,7 @@ func (s *setup) toolset(names []string, mode string, fromServers []*tools.Tool) 
 		}
 	}
 	// A list that names no MCP tool leaves them all.
-	picked := slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, mcpPrefix) })
+	picked := slices.ContainsFunc(names, func(name string) bool { return tools.IsMCP(name) })
 	for _, tool := range fromServers {
 		if !picked || slices.Contains(names, tool.Name) {
 			set = append(set, offer{tool.Name, tool})
@@ -79,7 +78,7 @@ func (s *setup) withholds(tool *tools.Tool, mode string) string {
 	switch {
 	case tool.Effect == tools.Browses && !s.Web:
 		return "the web is turned off"
-	case mode == planMode && (tool.Effect == tools.Edits || tool.Effect == tools.Acts):
+	case mode == policy.ModePlan && (tool.Effect == tools.Edits || tool.Effect == tools.Acts):
 		return "plan mode changes nothing"
 	case s.policy.Forbids(tool.Name):
 		return "a deny rule forbids it"

@@ -91,13 +91,15 @@ func sampled(t *testing.T, tool *tools.Tool, name string, settings object) (*edi
 
 func TestEveryNameOfEveryToolWorks(t *testing.T) {
 	t.Parallel()
-	count := 0
+	others := 0
 	for _, tool := range agent.Tools() {
 		for _, name := range append(tools.OtherNames(tool.Name), tool.Name) {
 			if name == "ShellTool" { // a name for settings only
 				continue
 			}
-			count++
+			if name != tool.Name {
+				others++
+			}
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()
 				ed, s := sampled(t, tool, name, object{"mode": "yolo"})
@@ -111,7 +113,8 @@ func TestEveryNameOfEveryToolWorks(t *testing.T) {
 			})
 		}
 	}
-	equal(t, "names: 51 of other agents, and diagnostics", count, 52)
+	equal(t, "other names", others, 12)
+	equal(t, "tools", len(agent.Tools()), len(samples("")))
 }
 
 func TestARefusalLeavesBuffersAndDiskAsTheyWere(t *testing.T) {

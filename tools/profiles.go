@@ -29,6 +29,9 @@ func Canonical(name string) string {
 	return name
 }
 
+// IsMCP reports whether a name is of the form mcp__SERVER__TOOL, or the start of one.
+func IsMCP(name string) bool { return strings.HasPrefix(name, "mcp__") }
+
 // OtherNames returns what other agents call one of our tools.
 func OtherNames(name string) (others []string) {
 	for _, pair := range otherNames {

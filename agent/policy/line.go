@@ -20,7 +20,7 @@ func (p *Policy) decideLine(line *need.Line) Decision {
 	switch {
 	case restriction.Verdict == Deny:
 		return restriction
-	case p.Mode == modePlan && !line.OnlyInquires():
+	case p.Mode == ModePlan && !line.OnlyInquires():
 		return deny("plan mode runs only read-only commands, without redirects or substitutions; describe the step instead, or ask the user to switch modes")
 	case restriction.Verdict == Ask:
 		return restriction
@@ -28,7 +28,7 @@ func (p *Policy) decideLine(line *need.Line) Decision {
 		return ask
 	case line.Unguarded && slices.ContainsFunc(slices.Concat(p.Deny, p.Ask), func(r Rule) bool { return kindOf(r.Tool) == need.Read }):
 		return ask
-	case p.Mode == modeYolo:
+	case p.Mode == ModeYolo:
 		return consented
 	}
 	// A line that only looks keeps its guards even if a rule allows it. A check

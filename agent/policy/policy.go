@@ -8,11 +8,12 @@ import (
 	"patchpal-lsp/tools/need"
 )
 
-// The modes. Any other value behaves as "ask".
+// The modes. Any other value behaves as ModeAsk.
 const (
-	modeAutoEdit = "auto-edit"
-	modePlan     = "plan"
-	modeYolo     = "yolo"
+	ModeAsk      = "ask"
+	ModeAutoEdit = "auto-edit"
+	ModePlan     = "plan"
+	ModeYolo     = "yolo"
 )
 
 // A Policy is the permission settings in force. Deny beats ask, and ask beats
@@ -105,13 +106,13 @@ func (p *Policy) restriction(tool string, n *need.Need) Decision {
 
 func (p *Policy) decideAccess(tool string, n *need.Need) Decision {
 	switch {
-	case p.Mode == modeYolo:
+	case p.Mode == ModeYolo:
 		return consented
 	case n.Kind == need.Read && !n.Secret && (!n.Outside || p.Outside == "allow"):
 		return harmless
-	case p.Mode == modePlan && n.Kind != need.Read && n.Kind != need.Web:
+	case p.Mode == ModePlan && n.Kind != need.Read && n.Kind != need.Web:
 		return deny("plan mode changes nothing; describe the step instead, or ask the user to switch modes")
-	case p.Mode == modeAutoEdit && n.Kind == need.Edit && !n.Outside && !n.Secret && !n.Protected:
+	case p.Mode == ModeAutoEdit && n.Kind == need.Edit && !n.Outside && !n.Secret && !n.Protected:
 		return harmless
 	}
 	permits := func(r Rule) bool { return r.permits(tool, n) }

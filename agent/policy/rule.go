@@ -7,11 +7,13 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
+	"patchpal-lsp/tools"
 	"patchpal-lsp/tools/need"
 )
 
@@ -20,7 +22,6 @@ const (
 	readTool  = "read_file"
 	editTool  = "edit_file"
 	webTool   = "web_fetch"
-	mcpPrefix = "mcp__"
 	// exactMark starts a shell pattern that matches one whole line.
 	exactMark = "="
 )
@@ -50,7 +51,7 @@ func ParseRule(text string, canonical func(toolName string) string) (Rule, error
 	pattern, closed := strings.CutSuffix(rest, ")")
 	name, pattern = strings.TrimSpace(name), strings.TrimSpace(pattern)
 	tool := name
-	if !strings.HasPrefix(name, mcpPrefix) {
+	if !tools.IsMCP(name) {
 		tool = canonical(name)
 	}
 	switch {
@@ -103,20 +104,16 @@ func Shorthand(name string) []Rule {
 }
 
 // kindOf returns the kind of need that a rule on the tool is about.
-func kindOf(tool string) need.Kind {
-	switch tool {
-	case readTool, "read_lines", "read_many_files", "ast_read_file",
-		"grep", "find", "ls", "code_structure", "get_repo_map", "ast_grep", "structural_analysis", "diagnostics":
-		return need.Read
-	case editTool, "write_file", "ast_edit", "insert_at_line", "delete_line_range", "apply_patch":
-		return need.Edit
-	case webTool, "web_search", "exa_web_search", "codesearch", "google_web_search", "google_web_fetch":
-		return need.Web
-	case shellTool:
-		return need.Command
+func kindOf(tool string) need.Kind { return kinds()[tool] }
+
+var kinds = sync.OnceValue(func() map[string]need.Kind {
+	byEffect := map[tools.Effect]need.Kind{tools.Reads: need.Read, tools.Edits: need.Edit, tools.Browses: need.Web, tools.Runs: need.Command}
+	kinds := map[string]need.Kind{"diagnostics": need.Read} // the one of the agent's own tools that reads files
+	for _, tool := range tools.Builtin() {
+		kinds[tool.Name] = byEffect[tool.Effect]
 	}
-	return ""
-}
+	return kinds
+})
 
 // names reports whether a bare rule is about the tool. A rule on an edit tool,
 // or on one that reads whole files, would mean nothing if its siblings escaped it.
@@ -126,7 +123,7 @@ func (r Rule) names(tool string) bool {
 		return false
 	case r.Tool == tool:
 		return true
-	case strings.HasPrefix(r.Tool, mcpPrefix):
+	case tools.IsMCP(r.Tool):
 		if prefix, wild := strings.CutSuffix(r.Tool, "*"); wild {
 			return strings.HasPrefix(tool, prefix)
 		}
