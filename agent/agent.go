@@ -47,7 +47,7 @@ type Agent struct {
 	servers     mcpServers
 	diagnostics diagnostics
 	setup       atomic.Pointer[setup]
-	asking      chan struct{} // holds a token while a dialog waits
+	asking      slowLock // held while a dialog waits
 
 	life    context.Context
 	end     context.CancelFunc
@@ -71,7 +71,7 @@ func New(options Options) *Agent {
 	a := &Agent{
 		files: options.Workspace, host: options.Host, applier: options.Applier, getenv: options.Getenv,
 		flags: options.Flags, editor: options.Editor,
-		asking: make(chan struct{}, 1), models: models{opening: make(chan struct{}, 1)}, sessions: map[string]*Session{},
+		asking: make(slowLock, 1), models: models{opening: make(slowLock, 1)}, sessions: map[string]*Session{},
 	}
 	if a.files == nil {
 		a.files = workspace.New(options.Root)
@@ -154,25 +154,3 @@ func (a *Agent) spawn(work func()) {
 }
 
 func (a *Agent) project() *store.Project { return a.setup.Load().project }
-
-// ask shows a dialog once no other waits. If moot then reports true, because an
-// earlier answer has settled the matter, it returns Allow without asking.
-func (a *Agent) ask(ctx context.Context, d Dialog, moot func() bool, settle func(Answer)) Answer {
-	select {
-	case a.asking <- struct{}{}:
-		defer func() { <-a.asking }()
-	case <-ctx.Done():
-		return Answer{}
-	}
-	if moot != nil && moot() {
-		return Answer{Choice: Allow}
-	}
-	answer := a.host.Ask(ctx, d)
-	if ctx.Err() != nil {
-		return Answer{}
-	}
-	if settle != nil {
-		settle(answer)
-	}
-	return answer
-}

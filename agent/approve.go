@@ -50,6 +50,8 @@ func covers(given, wanted *need.Need) bool {
 
 func (k *call) permits(n *need.Need) bool { return k.decide(n).Verdict == policy.Allow }
 
+func (k *call) lacks(n *need.Need) bool { return !k.permits(n) }
+
 func (k *call) permitsRead(n *need.Need) bool {
 	if k.firstRead.Load() == nil {
 		k.firstRead.CompareAndSwap(nil, new(n.Path))
@@ -96,11 +98,7 @@ func (k *call) approve(ctx context.Context, plan tools.Plan, needs []*need.Need)
 		return consented, nil
 	}
 	dialog, grants := k.dialog(plan, open)
-	settledMeanwhile := func() bool {
-		k.policy = k.currentPolicy()
-		return !slices.ContainsFunc(open, func(n *need.Need) bool { return !k.permits(n) })
-	}
-	if err := k.confirm(ctx, dialog, grants, settledMeanwhile); err != nil {
+	if err := k.askPermission(ctx, dialog, open, grants); err != nil {
 		return false, err
 	}
 	k.consented = append(k.consented, open...)
@@ -112,21 +110,29 @@ func (k *call) approveTool(ctx context.Context) error {
 	if k.tool.Effect != tools.Arranges && k.tool.Name != "task" || !k.policy.AsksFor(k.tool.Name) {
 		return nil
 	}
-	return k.confirm(ctx, Dialog{
+	return k.askPermission(ctx, Dialog{
 		Kind: PermissionDialog, Message: "Call " + k.tool.Name + " with " + k.request.Arguments + "?",
 		Choices: []string{Allow, Deny},
 	}, nil, nil)
 }
 
-// confirm shows a permission dialog. A denial is its error.
-func (k *call) confirm(ctx context.Context, d Dialog, grants []policy.Rule, moot func() bool) error {
-	answer := k.ask(ctx, d, moot, func(answer Answer) {
-		if slices.Contains(d.Choices, answer.Choice) {
+// askPermission shows a dialog about some needs, unless one that was ahead of it
+// has settled them, and remembers the grants if the answer says so. A denial is its error.
+func (k *call) askPermission(ctx context.Context, d Dialog, needs []*need.Need, grants []policy.Rule) error {
+	var answer Answer
+	allowed := false
+	k.turn.agent.asking.hold(ctx, func() {
+		k.policy = k.currentPolicy()
+		if allowed = len(needs) > 0 && !slices.ContainsFunc(needs, k.lacks); allowed {
+			return
+		}
+		answer = k.turn.agent.askNow(ctx, k.signed(d))
+		if allowed = answer.Choice != Deny && slices.Contains(d.Choices, answer.Choice); allowed {
 			k.turn.session.remember(answer.Choice, grants)
 			k.policy = k.currentPolicy()
 		}
 	})
-	if answer.Choice != Deny && slices.Contains(d.Choices, answer.Choice) {
+	if allowed {
 		return nil
 	}
 	k.denied = true
@@ -135,13 +141,4 @@ func (k *call) confirm(ctx context.Context, d Dialog, grants []policy.Rule, moot
 		reason = " Reason: " + strings.TrimSuffix(answer.Reason, ".") + "."
 	}
 	return fmt.Errorf("denied by the user.%s Do not try to reach the same end another way; go on without it, or ask what they want", reason)
-}
-
-// ask shows a dialog in the name of whoever made the call.
-func (c *conversation) ask(ctx context.Context, d Dialog, moot func() bool, settle func(Answer)) Answer {
-	d.Session, d.Agent = c.turn.session.ID, c.speaker()
-	if d.Agent != "" {
-		d.Message = "Subagent " + d.Agent + " asks: " + d.Message
-	}
-	return c.turn.agent.ask(ctx, d, moot, settle)
 }

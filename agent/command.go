@@ -55,7 +55,7 @@ func (k *call) saveBuffers(ctx context.Context, onlyReads bool) []string {
 	answer := k.ask(ctx, Dialog{
 		Kind: PermissionDialog, Choices: []string{saveAndRun, runUnsaved},
 		Message: "Save your unsaved changes in " + strings.Join(names, ", ") + " so that the command sees them?",
-	}, nil, nil)
+	})
 	if answer.Choice != saveAndRun && answer.Choice != Allow {
 		t.declined = append(t.declined, paths...)
 		return names

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"sync"
 
@@ -9,7 +10,7 @@ import (
 
 // models keeps the connection to the model in force. A local one is a child process.
 type models struct {
-	opening chan struct{} // holds a token while a model starts, which can take minutes
+	opening slowLock // held while a model starts
 
 	mu      sync.Mutex
 	model   *connect.Model
@@ -30,18 +31,19 @@ func (a *Agent) modelOptions(s *setup) connect.Options {
 }
 
 // model returns the model that the settings name, opening it if they have changed.
-func (a *Agent) model(ctx context.Context, session string) (*connect.Model, error) {
+func (a *Agent) model(ctx context.Context, session string) (model *connect.Model, err error) {
+	if model = a.models.opened(a.setup.Load().modelKey); model == nil {
+		a.models.opening.hold(ctx, func() { model, err = a.connect(ctx, session) })
+	}
+	if model == nil {
+		err = cmp.Or(err, ctx.Err())
+	}
+	return model, err
+}
+
+// connect needs models.opening.
+func (a *Agent) connect(ctx context.Context, session string) (*connect.Model, error) {
 	m, s := &a.models, a.setup.Load()
-	if model := m.opened(s.modelKey); model != nil {
-		return model, nil
-	}
-	select {
-	case m.opening <- struct{}{}:
-		defer func() { <-m.opening }()
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-	s = a.setup.Load()
 	if model := m.opened(s.modelKey); model != nil {
 		return model, nil
 	}
@@ -50,7 +52,7 @@ func (a *Agent) model(ctx context.Context, session string) (*connect.Model, erro
 	options.Notice = func(text string) { a.host.Emit(Event{Type: NoticeEvent, Session: session, Text: text}) }
 	options.Confirm = func(ctx context.Context, question string) bool {
 		d := Dialog{Session: session, Kind: PermissionDialog, Message: question, Choices: []string{Allow, Deny}}
-		return a.ask(ctx, d, nil, nil).Choice == Allow
+		return a.ask(ctx, d).Choice == Allow
 	}
 	model, err := connect.Open(ctx, options)
 	if err != nil {

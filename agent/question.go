@@ -32,7 +32,7 @@ func planAskUser(ctx context.Context, _ *tools.Env, args askUserArgs) (tools.Pla
 	dialog := Dialog{Kind: QuestionDialog, Message: args.Question, Choices: options, FreeText: true}
 	return tools.Plan{Title: "Ask: " + args.Question, Run: func(ctx context.Context, _ tools.Leave) (tools.Result, error) {
 		k := callOf(ctx)
-		answer := k.ask(ctx, dialog, nil, nil)
+		answer := k.ask(ctx, dialog)
 		if answer.Choice == "" {
 			return tools.Result{}, errors.New(strings.TrimSuffix("the user gave no answer: "+answer.Reason, ": "))
 		}

@@ -19,7 +19,7 @@ func (a *Agent) offerTrust(ctx context.Context, session string) error {
 	answer := a.ask(ctx, Dialog{
 		Session: session, Kind: PermissionDialog, Choices: []string{trust, "Don't trust"}, Flag: "--trust",
 		Message: "Trust this project's .patchpal/settings.json? It sets " + keys,
-	}, nil, nil)
+	})
 	if answer.Choice == trust {
 		defer a.Reload()
 		return s.project.Trust(s.ProjectDigest)
