@@ -86,7 +86,7 @@ func New(options Options) *Agent {
 		a.getenv = os.Getenv
 	}
 	if options.Tools != nil {
-		chooseTools(&a.flags, options.Tools)
+		setToolFlags(&a.flags, options.Tools)
 	}
 	a.dirs = config.Locate(a.getenv)
 	a.life, a.end = context.WithCancel(context.Background())

@@ -17,11 +17,11 @@ import (
 )
 
 const (
-	maxGuideBytes  = 64 << 10 // of one AGENTS.md, MEMORY.md, skill or subagent
-	maxDescription = 1024     // characters of a skill's or subagent's description
-	maxName        = 128      // bytes of its name
-	maxDefinitions = 500      // skills, and again subagents
-	maxIndexBytes  = 32 << 10 // of their list in each request; past it only names are listed
+	maxGuideBytes   = 64 << 10 // of one AGENTS.md, MEMORY.md, skill or subagent
+	maxDescription  = 1024     // characters of a skill's or subagent's description
+	maxName         = 128      // bytes of its name
+	maxDefinitions  = 500      // skills, and again subagents
+	maxListingBytes = 32 << 10 // of their list in each request; past it only names are listed
 )
 
 //go:embed builtin
@@ -32,7 +32,7 @@ type briefing struct {
 	roots     []string
 	memory    string
 	skills    []*definition
-	subagents []*subagent
+	subagents []*definition
 	problems  []string
 }
 
@@ -66,9 +66,7 @@ func (a *Agent) loadBriefing() *briefing {
 		folders = append(folders, filepath.Join(root, ".agents"), filepath.Join(root, ".patchpal"))
 	}
 	b.skills = a.loadDefinitions(b, "skills", folders)
-	for _, d := range a.loadDefinitions(b, "agents", folders) {
-		b.subagents = append(b.subagents, &subagent{d})
-	}
+	b.subagents = a.loadDefinitions(b, "agents", folders)
 	return b
 }
 
@@ -117,15 +115,15 @@ func (a *Agent) loadDefinitions(b *briefing, kind string, folders []string) []*d
 	return found
 }
 
-// index lists definitions for the model, each after a line break.
-func index(definitions []*definition) string {
+// listing lists definitions for the model, each after a line break.
+func listing(definitions []*definition) string {
 	var b strings.Builder
 	for _, d := range definitions {
 		if d.UserOnly {
 			continue
 		}
 		b.WriteString("\n- " + d.Name)
-		if b.Len() < maxIndexBytes {
+		if b.Len() < maxListingBytes {
 			b.WriteString(": " + d.Description)
 		}
 	}

@@ -19,7 +19,7 @@ const maxQuickSteps = 3
 type conversation struct {
 	turn     *Turn
 	history  *history
-	subagent *subagent // nil for the user's own
+	subagent *definition // nil for the user's own
 	// callPrefix keeps the ids of a subagent's calls apart from all others, in events.
 	callPrefix string
 	// accepts narrows the tools; nil takes all.

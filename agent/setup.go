@@ -65,10 +65,10 @@ func (a *Agent) setResumedModel(model string) {
 
 // SetTools changes the tools, from the next request on.
 func (a *Agent) SetTools(names []string) error {
-	return a.reconfigure(func(f *config.Flags) { chooseTools(f, names) })
+	return a.reconfigure(func(f *config.Flags) { setToolFlags(f, names) })
 }
 
-func chooseTools(f *config.Flags, names []string) {
+func setToolFlags(f *config.Flags, names []string) {
 	f.Tools, f.NoTools = nil, len(names) == 0
 	if len(names) > 0 {
 		f.Tools = new(strings.Join(names, ","))

@@ -18,14 +18,14 @@ func skillTools() []*tools.Tool {
 	return []*tools.Tool{
 		tools.Define("list_skills", tools.Reads, "List the skills.",
 			func(ctx context.Context, _ *tools.Env, _ struct{}) (tools.Plan, error) {
-				return tools.Answer("List skills", tools.Result{Text: callOf(ctx).turn.session.freshBriefing().skillIndex()}), nil
+				return tools.Answer("List skills", tools.Result{Text: callOf(ctx).turn.session.freshBriefing().skillListing()}), nil
 			}),
 		tools.Define("use_skill", tools.Reads, "Load a skill's instructions, when the task matches it.",
 			func(ctx context.Context, _ *tools.Env, args useSkillArgs) (tools.Plan, error) {
 				brief := callOf(ctx).turn.session.freshBriefing()
 				skill := brief.skill(strings.TrimPrefix(args.Name, "/"))
 				if skill == nil || skill.UserOnly {
-					return tools.Plan{}, fmt.Errorf("there is no skill %q. The skills are:\n%s", args.Name, brief.skillIndex())
+					return tools.Plan{}, fmt.Errorf("there is no skill %q. The skills are:\n%s", args.Name, brief.skillListing())
 				}
 				return tools.Answer("Use the skill "+skill.Name, tools.Result{Text: skill.instructions(args.Args)}), nil
 			}),
@@ -46,7 +46,7 @@ func (b *briefing) skill(name string) *definition {
 	return nil
 }
 
-func (b *briefing) skillIndex() string { return strings.TrimSpace(index(b.skills)) }
+func (b *briefing) skillListing() string { return strings.TrimSpace(listing(b.skills)) }
 
 func (d *definition) instructions(arguments string) string {
 	const placeholder = "$ARGUMENTS"

@@ -11,9 +11,6 @@ import (
 	"patchpal-lsp/tools"
 )
 
-// A subagent does one job in a context of its own, with no more rights than its caller.
-type subagent struct{ *definition }
-
 type taskArgs struct {
 	Name  string `json:"subagent_name"`
 	Goal  string `json:"goal_prompt" jsonschema:"the whole job; it sees nothing else"`
@@ -26,25 +23,17 @@ func taskTools() []*tools.Tool {
 		tools.Define("check_async_tasks", tools.Arranges, "List, peek at or cancel background subagents and commands.", planCheckTasks),
 		tools.Define("list_subagents", tools.Reads, "List the subagents that task can start.",
 			func(ctx context.Context, _ *tools.Env, _ struct{}) (tools.Plan, error) {
-				return tools.Answer("List subagents", tools.Result{Text: strings.TrimSpace(callOf(ctx).turn.session.briefing().subagentIndex())}), nil
+				return tools.Answer("List subagents", tools.Result{Text: strings.TrimSpace(listing(callOf(ctx).turn.session.briefing().subagents))}), nil
 			}),
 	}
-}
-
-func (b *briefing) subagentIndex() string {
-	var definitions []*definition
-	for _, s := range b.subagents {
-		definitions = append(definitions, s.definition)
-	}
-	return index(definitions)
 }
 
 func planTask(ctx context.Context, _ *tools.Env, args taskArgs) (tools.Plan, error) {
 	k := callOf(ctx)
 	brief := k.turn.session.briefing()
-	i := slices.IndexFunc(brief.subagents, func(s *subagent) bool { return strings.EqualFold(s.Name, args.Name) })
+	i := slices.IndexFunc(brief.subagents, func(s *definition) bool { return strings.EqualFold(s.Name, args.Name) })
 	if i < 0 {
-		return tools.Plan{}, fmt.Errorf("there is no subagent %q. The subagents are:%s", args.Name, brief.subagentIndex())
+		return tools.Plan{}, fmt.Errorf("there is no subagent %q. The subagents are:%s", args.Name, listing(brief.subagents))
 	}
 	if strings.TrimSpace(args.Goal) == "" {
 		return tools.Plan{}, errors.New("goal_prompt is empty")
@@ -72,13 +61,13 @@ func (c *conversation) delegated(ctx context.Context) (report string, err error)
 }
 
 // accepts leaves out subagents of its own, and what belongs to the user's conversation.
-func (s *subagent) accepts(tool *tools.Tool) bool {
+func (d *definition) accepts(tool *tools.Tool) bool {
 	if tool.Name == "task" || tool.Name == "list_subagents" || strings.HasPrefix(tool.Name, "todo_") {
 		return false
 	}
 	names := func(name string) bool { return name == tool.Name || strings.HasPrefix(tool.Name, name+"__") }
-	if tool.Effect == tools.Edits && tool.Name != "write_file" && slices.Contains(s.Without, "edit_file") {
+	if tool.Effect == tools.Edits && tool.Name != "write_file" && slices.Contains(d.Without, "edit_file") {
 		return false
 	}
-	return !slices.ContainsFunc(s.Without, names) && (s.Tools == nil || slices.ContainsFunc(s.Tools, names))
+	return !slices.ContainsFunc(d.Without, names) && (d.Tools == nil || slices.ContainsFunc(d.Tools, names))
 }

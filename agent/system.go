@@ -19,7 +19,7 @@ func (c *conversation) systemPrompt() string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s\nWorkspace (%s): %s", basePrompt, runtime.GOOS, strings.Join(brief.roots, ", "))
 	if c.tools.find("use_skill") != nil {
-		b.WriteString("\nSkills:\n" + brief.skillIndex())
+		b.WriteString("\nSkills:\n" + brief.skillListing())
 	}
 	b.WriteString(brief.memory)
 	if c.subagent != nil {

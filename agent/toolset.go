@@ -127,7 +127,7 @@ func (c *conversation) toolSpecs() []llm.ToolSpec {
 	for i, o := range c.tools {
 		specs[i] = llm.ToolSpec{Name: o.name, Description: o.Description, Schema: o.Schema()}
 		if o.Name == "task" {
-			specs[i].Description += c.turn.session.briefing().subagentIndex()
+			specs[i].Description += listing(c.turn.session.briefing().subagents)
 		}
 	}
 	return specs
