@@ -1,6 +1,10 @@
 // Package agent runs conversations: it asks the model, takes each tool call
 // through one pipeline, and keeps the history. It knows nothing of LSP or of
 // terminals; a Host and a workspace.Applier stand for them.
+//
+// A prompt goes from session.go through turn.go and converse.go to loop.go. Each
+// call of a reply goes from calls.go through pipeline.go, approve.go and edit.go
+// to report.go. The tools that act on a session are in tool_*.go.
 package agent
 
 import (
@@ -9,12 +13,14 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
+	"slices"
 	"sync"
 	"sync/atomic"
 
 	"patchpal-lsp/agent/config"
 	"patchpal-lsp/agent/store"
 	"patchpal-lsp/tools"
+	"patchpal-lsp/tools/need"
 	"patchpal-lsp/tools/workspace"
 )
 
@@ -154,3 +160,23 @@ func (a *Agent) spawn(work func()) {
 }
 
 func (a *Agent) project() *store.Project { return a.setup.Load().project }
+
+// View returns a tool's environment for the editor's own requests, such as
+// workspace symbols, whose results reach no model.
+func (a *Agent) View() *tools.Env {
+	inside := func(n *need.Need) bool { return n.Kind == need.Read && !n.Outside }
+	return &tools.Env{Files: a.files.View(inside), Permits: inside, Services: &a.services}
+}
+
+// tidy does the housekeeping that should not delay an answer.
+func (a *Agent) tidy() {
+	a.prune.Do(func() { _ = a.project().Prune() }) // what stays now goes the next time
+	a.mu.Lock()
+	sessions := a.openSessions("")
+	a.mu.Unlock()
+	if !slices.ContainsFunc(sessions, (*Session).Busy) {
+		for _, model := range a.models.takeRetired() {
+			model.Close()
+		}
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -78,3 +79,30 @@ func (k *call) onlyLooks() bool {
 }
 
 func (k *call) isEdit() bool { return k.tool != nil && k.tool.Effect == tools.Edits }
+
+// CallTool makes one call of any tool through the pipeline, and returns what a model would be told.
+func (s *Session) CallTool(ctx context.Context, name, arguments string) (text string, failed bool) {
+	outcome := s.do(ctx, func(t *Turn) (string, error) {
+		if err := t.begin(); err != nil {
+			return "", err
+		}
+		if tools.IsMCP(name) {
+			t.agent.startServers(t.ctx, t.session.ID)
+		}
+		t.single = true
+		c := t.mainConversation()
+		setup := t.agent.setup.Load()
+		names := ToolNames()
+		if setup.CoreTools != nil {
+			names = setup.offered
+		}
+		c.tools = setup.toolset(names, c.mode(), t.agent.servers.tools())
+		result := c.callOne(t.ctx, name, arguments)
+		failed = result.Failed
+		return result.Text, t.ctx.Err()
+	})
+	if outcome.Stop != Done {
+		return strings.TrimSpace(outcome.Text + "\n" + outcome.Error), true
+	}
+	return outcome.Text, failed
+}

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"patchpal-lsp/tools"
-	"patchpal-lsp/tools/need"
 	"patchpal-lsp/tools/search"
 )
 
@@ -64,11 +62,4 @@ func (a *Agent) Complete(ctx context.Context, word string) ([]Completion, error)
 		found = append(found, Completion{Label: "@" + m.name})
 	}
 	return found, err
-}
-
-// View returns a tool's environment for the editor's own requests, such as
-// workspace symbols, whose results reach no model.
-func (a *Agent) View() *tools.Env {
-	inside := func(n *need.Need) bool { return n.Kind == need.Read && !n.Outside }
-	return &tools.Env{Files: a.files.View(inside), Permits: inside, Services: &a.services}
 }

@@ -67,6 +67,7 @@ func (k *call) run(ctx context.Context) {
 	k.emit(resultEvent(k.result))
 }
 
+// perform attempts the call, and again after each consent that it finds it needs.
 func (k *call) perform(ctx context.Context) (result tools.Result, err error) {
 	defer catch(&err)
 	switch {
@@ -99,6 +100,7 @@ func (k *call) perform(ctx context.Context) (result tools.Result, err error) {
 	return result, fmt.Errorf("this call needs more than %d separate permissions; split it", maxConsents)
 }
 
+// attempt plans the call. Its changes are then approved and committed, or its work approved and run.
 func (k *call) attempt(ctx context.Context, env *tools.Env) (tools.Result, error) {
 	plan, err := k.tool.Plan(ctx, env, json.RawMessage(k.request.Arguments))
 	if err != nil {
@@ -111,6 +113,10 @@ func (k *call) attempt(ctx context.Context, env *tools.Env) (tools.Result, error
 	if plan.Run == nil {
 		return k.edit(ctx, plan)
 	}
+	return k.runPlan(ctx, plan)
+}
+
+func (k *call) runPlan(ctx context.Context, plan tools.Plan) (tools.Result, error) {
 	consented, err := k.approve(ctx, plan, plan.Needs)
 	if err != nil {
 		return tools.Result{}, err

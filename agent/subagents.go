@@ -2,53 +2,101 @@ package agent
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
-	"patchpal-lsp/agent/llm"
 	"patchpal-lsp/tools"
 )
 
-type taskArgs struct {
-	Name  string `json:"subagent_name"`
-	Goal  string `json:"goal_prompt" jsonschema:"the whole job; it sees nothing else"`
-	Async bool   `json:"async,omitempty"`
+// maxTasks bounds the subagents that run in the background at once.
+const maxTasks = 8
+
+// tasks are the background subagents of a turn. The turn ends only when they
+// have, so that cancel, undo and cost cover them.
+type tasks struct {
+	running sync.WaitGroup
+
+	mu  sync.Mutex
+	all []*task
 }
 
-func taskTools() []*tools.Tool {
-	return []*tools.Tool{
-		tools.Define("task", tools.Runs, "Give a job to a subagent and get its report.", planTask),
-		tools.Define("check_async_tasks", tools.Arranges, "List, peek at or cancel background subagents and commands.", planCheckTasks),
-		tools.Define("list_subagents", tools.Reads, "List the subagents that task can start.",
-			func(ctx context.Context, _ *tools.Env, _ struct{}) (tools.Plan, error) {
-				return tools.Answer("List subagents", tools.Result{Text: strings.TrimSpace(listing(callOf(ctx).turn.session.briefing().subagents))}), nil
-			}),
+type task struct {
+	id       string
+	title    string
+	history  *history
+	cancel   context.CancelFunc
+	done     chan struct{}
+	report   string // set before done closes
+	reported bool   // only the turn's own goroutine uses it
+}
+
+func (t *task) finished() bool {
+	select {
+	case <-t.done:
+		return true
+	default:
+		return false
 	}
 }
 
-func planTask(ctx context.Context, _ *tools.Env, args taskArgs) (tools.Plan, error) {
-	k := callOf(ctx)
-	brief := k.turn.session.briefing()
-	i := slices.IndexFunc(brief.subagents, func(s *definition) bool { return strings.EqualFold(s.Name, args.Name) })
-	if i < 0 {
-		return tools.Plan{}, fmt.Errorf("there is no subagent %q. The subagents are:%s", args.Name, listing(brief.subagents))
-	}
-	if strings.TrimSpace(args.Goal) == "" {
-		return tools.Plan{}, errors.New("goal_prompt is empty")
-	}
-	sub := brief.subagents[i]
-	title := "Subagent " + sub.Name + ": " + args.Goal
-	return tools.Plan{Title: title, Run: func(ctx context.Context, _ tools.Leave) (tools.Result, error) {
-		c := &conversation{turn: k.turn, history: &history{}, subagent: sub, callPrefix: k.request.ID + ".", accepts: sub.accepts}
-		c.add(&llm.Message{Role: llm.User, Text: args.Goal, Typed: args.Goal})
-		if args.Async && !k.turn.single {
-			return k.turn.startTask(c, title)
+func (ts *tasks) list() []*task {
+	ts.mu.Lock()
+	defer ts.mu.Unlock()
+	return slices.Clone(ts.all)
+}
+
+// awaitTasks waits until the background subagents have ended, or the user has said something.
+func (t *Turn) awaitTasks() error {
+	for _, task := range t.tasks.list() {
+		select {
+		case <-task.done:
+		case <-t.steered:
+			return nil
+		case <-t.ctx.Done():
 		}
-		report, err := c.delegated(ctx)
-		return tools.Result{Text: report}, err
-	}}, nil
+	}
+	return t.ctx.Err()
+}
+
+// takeReports returns those of the ended subagents that the model has not been told of.
+func (ts *tasks) takeReports() string {
+	var reports []string
+	for _, t := range ts.list() {
+		if t.finished() && !t.reported {
+			t.reported = true
+			reports = append(reports, t.id+" has ended:\n"+abridge(t.report, tools.MaxResultBytes))
+		}
+	}
+	return strings.Join(reports, "\n\n")
+}
+
+func (t *Turn) startTask(c *conversation, title string) (tools.Result, error) {
+	ts := &t.tasks
+	if len(slices.DeleteFunc(ts.list(), (*task).finished)) >= maxTasks {
+		return tools.Result{}, fmt.Errorf("%d subagents are running already; wait for one", maxTasks)
+	}
+	ctx, cancel := context.WithCancel(t.ctx)
+	started := &task{history: c.history, cancel: cancel, done: make(chan struct{})}
+	started.title, _ = OneLine(title, maxTitle)
+	ts.mu.Lock()
+	started.id = fmt.Sprintf("task-%d", len(ts.all)+1)
+	ts.all = append(ts.all, started)
+	ts.mu.Unlock()
+	ts.running.Go(func() {
+		defer close(started.done)
+		defer cancel()
+		err := func() (err error) {
+			defer catch(&err)
+			started.report, err = c.delegated(ctx)
+			return err
+		}()
+		if err != nil {
+			started.report = strings.TrimSpace(started.report + "\nIt did not finish: " + err.Error())
+		}
+	})
+	return tools.Result{Text: "Started " + started.id + ". Its report comes when you stop, or from check_async_tasks."}, nil
 }
 
 // delegated runs a subagent. Its caller hears of each denial, so as not to try the same itself.

@@ -4,48 +4,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"patchpal-lsp/agent/llm"
 	"patchpal-lsp/agent/policy"
 	"patchpal-lsp/tools"
 )
-
-var catalog struct {
-	once  sync.Once
-	tools []*tools.Tool
-}
-
-// Tools returns every built-in tool.
-func Tools() []*tools.Tool {
-	catalog.once.Do(func() {
-		catalog.tools = slices.Concat(tools.Builtin(), todoTools(), skillTools(), taskTools(),
-			[]*tools.Tool{diagnosticsTool(), askUserTool(), saveMemoryTool()})
-	})
-	return catalog.tools
-}
-
-// ToolNames returns our name for each built-in tool.
-func ToolNames() []string {
-	var names []string
-	for _, tool := range Tools() {
-		names = append(names, tool.Name)
-	}
-	return names
-}
-
-// IsTool reports whether a name is a built-in tool's, or could be an MCP tool's.
-func IsTool(name string) bool { return builtin(name) != nil || tools.IsMCP(name) }
-
-func builtin(name string) *tools.Tool {
-	name = tools.Canonical(name)
-	for _, tool := range Tools() {
-		if tool.Name == name {
-			return tool
-		}
-	}
-	return nil
-}
 
 // A toolset is the tools of one request, under the names that the model is given.
 type toolset []offer

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 
 	"patchpal-lsp/agent/store"
@@ -139,18 +138,5 @@ func (t *Turn) work() (text string, err error) {
 func catch(err *error) {
 	if fault := recover(); fault != nil {
 		*err = fmt.Errorf("internal error: %v", fault)
-	}
-}
-
-// tidy does the housekeeping that should not delay an answer.
-func (a *Agent) tidy() {
-	a.prune.Do(func() { _ = a.project().Prune() }) // what stays now goes the next time
-	a.mu.Lock()
-	sessions := a.openSessions("")
-	a.mu.Unlock()
-	if !slices.ContainsFunc(sessions, (*Session).Busy) {
-		for _, model := range a.models.takeRetired() {
-			model.Close()
-		}
 	}
 }

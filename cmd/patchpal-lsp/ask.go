@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"context"
 	"fmt"
 	"os"
@@ -13,65 +12,6 @@ import (
 
 	"patchpal-lsp/agent"
 )
-
-// A keyboard is the user's terminal, whatever the standard streams are redirected to.
-type keyboard struct {
-	in, screen *os.File
-	// typed gets the line of the read that is under way, if there is one. A read of
-	// a terminal cannot be interrupted; it outlasts a withdrawn question.
-	typed chan string
-}
-
-// openKeyboard returns nil if nobody is there to ask.
-func openKeyboard() *keyboard {
-	k := &keyboard{in: os.Stdin, screen: os.Stderr}
-	var err error
-	switch reads, shows := isTerminal(k.in), isTerminal(k.screen); {
-	case !reads && !shows:
-		return nil
-	case !reads:
-		k.in, err = os.OpenFile(consoleInput, os.O_RDWR, 0)
-	case !shows:
-		k.screen, err = os.OpenFile(consoleOutput, os.O_RDWR, 0)
-	}
-	if err != nil {
-		return nil
-	}
-	return k
-}
-
-func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
-
-// ask shows a question and returns the next line. What was typed before the
-// question could be seen does not count.
-func (k *keyboard) ask(ctx context.Context, question string) string {
-	discardTyped(k.in)
-	select {
-	case <-k.typed:
-		k.typed = nil
-	default:
-	}
-	fmt.Fprint(k.screen, printable(question))
-	if k.typed == nil {
-		typed := make(chan string, 1)
-		k.typed = typed
-		go func() {
-			line, _ := bufio.NewReader(k.in).ReadString('\n')
-			typed <- line
-		}()
-	}
-	line := ""
-	select {
-	case line = <-k.typed:
-		k.typed = nil
-	case <-ctx.Done():
-	}
-	if !strings.HasSuffix(line, "\n") { // Ctrl-C or Ctrl-D
-		fmt.Fprintln(k.screen)
-		return ""
-	}
-	return strings.TrimSpace(line)
-}
 
 func (t *terminal) Ask(ctx context.Context, d agent.Dialog) agent.Answer {
 	keyboard := t.keyboard()

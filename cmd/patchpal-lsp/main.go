@@ -12,6 +12,7 @@ import (
 	"os/signal"
 	"syscall"
 
+	"patchpal-lsp/agent"
 	"patchpal-lsp/agent/config"
 	"patchpal-lsp/lsp"
 )
@@ -90,7 +91,7 @@ func exitStatus(ctx context.Context, err error) int {
 	case err == nil:
 		return exitDone
 	case !errors.Is(err, errReported):
-		fmt.Fprintln(os.Stderr, "patchpal-lsp:", printable(err.Error()))
+		fmt.Fprintln(os.Stderr, "patchpal-lsp:", agent.Visible(err.Error()))
 	}
 	if misused {
 		return exitUsage

@@ -42,13 +42,10 @@ func newTerminal(asJSON, verbose bool) *terminal {
 	}
 }
 
-// printable keeps text from a model or a file from steering the terminal.
-func printable(text string) string { return agent.Visible(text) }
-
-// forStdout leaves text exact for a pipe.
+// forStdout keeps text from steering a terminal, and leaves it exact for a pipe.
 func forStdout(text string) string {
 	if isTerminal(os.Stdout) {
-		return printable(text)
+		return agent.Visible(text)
 	}
 	return text
 }
@@ -128,7 +125,7 @@ func (t *terminal) write(to *bufio.Writer, text string) {
 	if t.openLine != to {
 		t.endLine()
 	}
-	_, _ = to.WriteString(printable(text))
+	_, _ = to.WriteString(agent.Visible(text))
 	if t.openLine = to; strings.HasSuffix(text, "\n") {
 		t.openLine = nil
 	}
