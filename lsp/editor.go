@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -101,11 +102,20 @@ func (e editor) writeBehind(ctx context.Context, c workspace.Change) ([]workspac
 			return nil, workspace.ErrStale
 		}
 	}
+	w, stop := e.documents.watch(c.Before.Path)
+	defer stop()
 	landed, err := workspace.Disk{}.Apply(ctx, c)
 	switch {
 	case err != nil:
 	case e.client.extended:
 		e.reload(ctx, e.documents.uri(c.After.Path))
+		// A buffer that the user typed in before it was reloaded lacks the edit, and its next save would drop it.
+		reloaded := slices.ContainsFunc(w.seen(), func(text string) bool { return workspace.IsOnDisk(c.After.Path, text) })
+		if present, _ := e.files.Load(c.After.Location); present.Unsaved && !reloaded {
+			if _, err := (workspace.Disk{}).Apply(ctx, c.Reverse()); err == nil {
+				return nil, workspace.ErrStale
+			}
+		}
 	case open:
 		e.showMessage(protocol.MessageTypeWarning, c.After.Name+" was changed on disk, to keep its exact bytes. Reload it.")
 	}
