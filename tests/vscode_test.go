@@ -3,7 +3,6 @@ package tests
 import (
 	"os"
 	"os/exec"
-	"strings"
 	"testing"
 )
 
@@ -14,22 +13,15 @@ func TestVSCode(t *testing.T) {
 	}
 	needs(t, "code-server")
 	needs(t, "chromium")
-	npm := func(args ...string) (string, error) {
+	npm := func(args ...string) {
 		cmd := exec.Command(needs(t, "npm"), args...)
 		cmd.Dir, cmd.Env = "../editors/vscode", append(os.Environ(), "PATCHPAL_BINARY="+binary(t))
 		out, err := cmd.CombinedOutput()
 		t.Logf("%s", out)
-		return string(out), err
-	}
-	if _, err := os.Stat("../editors/vscode/node_modules"); err != nil {
-		_, err = npm("ci", "--no-audit", "--no-fund")
 		must(t, err)
 	}
-	out, err := npm("test")
-	// A step can lose a race with VS Code's own start-up or moves of the focus. A wrong result gets no second run.
-	if err != nil && !strings.Contains(out, "AssertionError") {
-		t.Log("a step timed out, so the suite runs once more")
-		_, err = npm("test")
+	if _, err := os.Stat("../editors/vscode/node_modules"); err != nil {
+		npm("ci", "--no-audit", "--no-fund")
 	}
-	must(t, err)
+	npm("test")
 }

@@ -125,6 +125,8 @@ export function registerCommands(server: Server, conversation: Conversation, cha
   // Code actions and lenses come this way.
   server.middleware.executeCommand = async (command, [argument]: unknown[]) => {
     try {
+      const id = (argument as { open?: string } | undefined)?.open;
+      if (command === 'patchpal.sessions' && id) return await conversation.open(id); // or a restart would bring the old one back
       if (command !== 'patchpal.run') return await server.command(command.slice('patchpal.'.length), argument as object | undefined);
       const prompt = (typeof argument === 'string' ? { prompt: argument } : (argument ?? {})) as Prompt;
       if (!prompt.quick) void chat.reveal(true);

@@ -18,13 +18,13 @@ export class Dialogs {
   /** Opening and closing diffs, in order. */
   private drawing = Promise.resolve();
   private readonly item = vscode.window.createStatusBarItem('patchpal.request', vscode.StatusBarAlignment.Left);
-  private readonly commands = register({
-    answerRequest: () => this.pick(),
-    allowRequest: () => this.waiting && this.answer(this.waiting.id, 'Allow'),
-    denyRequest: () => this.waiting && this.answer(this.waiting.id, 'Deny'),
-  });
 
-  constructor(private readonly server: Server, conversation: Conversation, private readonly diffs: Diffs) {
+  constructor(private readonly server: Server, conversation: Conversation, private readonly diffs: Diffs, subscriptions: vscode.Disposable[]) {
+    subscriptions.push(this.item, register({
+      answerRequest: () => this.pick(),
+      allowRequest: () => this.waiting && this.answer(this.waiting.id, 'Allow'),
+      denyRequest: () => this.waiting && this.answer(this.waiting.id, 'Deny'),
+    }));
     this.item.name = 'PatchPal Request';
     this.item.text = '$(bell-dot) PatchPal is waiting';
     this.item.command = 'patchpal.answerRequest';
@@ -108,10 +108,5 @@ export class Dialogs {
     if (picked.choice) return this.answer(dialog.id, picked.choice);
     const typed = await this.input(dialog.freeText ? dialog.message : 'What should PatchPal do instead?');
     if (typed) await (dialog.freeText ? this.answer(dialog.id, typed.text) : this.answer(dialog.id, 'Deny', typed.text));
-  }
-
-  dispose(): void {
-    this.item.dispose();
-    this.commands.dispose();
   }
 }

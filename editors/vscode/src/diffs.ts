@@ -7,10 +7,11 @@ const scheme = 'patchpal-diff';
 export class Diffs {
   private readonly texts = new Map<string, string>();
   private count = 0;
-  private readonly subscriptions = vscode.Disposable.from(
-    vscode.workspace.registerTextDocumentContentProvider(scheme, { provideTextDocumentContent: (uri) => this.texts.get(uri.query) ?? '' }),
-    vscode.workspace.onDidCloseTextDocument(({ uri }) => uri.scheme === scheme && !this.isShown(uri) && this.texts.delete(uri.query)),
-  );
+
+  constructor(subscriptions: vscode.Disposable[]) {
+    vscode.workspace.onDidCloseTextDocument(({ uri }) => uri.scheme === scheme && !this.isShown(uri) && this.texts.delete(uri.query), null, subscriptions);
+    subscriptions.push(vscode.workspace.registerTextDocumentContentProvider(scheme, { provideTextDocumentContent: (uri) => this.texts.get(uri.query) ?? '' }));
+  }
 
   /** A read-only document with a file's name, and so its language. */
   document(file: string, text: string): vscode.Uri {
@@ -37,9 +38,5 @@ export class Diffs {
 
   private isShown(uri: vscode.Uri): boolean {
     return tabs().some(({ input }) => input instanceof vscode.TabInputTextDiff && [input.original, input.modified].some((side) => side.toString() === uri.toString()));
-  }
-
-  dispose(): void {
-    this.subscriptions.dispose();
   }
 }

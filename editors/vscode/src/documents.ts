@@ -26,12 +26,27 @@ export const shows = (tab: vscode.Tab | undefined, uri: vscode.Uri) =>
 
 export const isActive = (uri: vscode.Uri) => shows(vscode.window.tabGroups.activeTabGroup.activeTab, uri);
 
-/** Whether a plain save may change the text. */
-export function hasSaveHooks(document: vscode.TextDocument): boolean {
-  const settings = vscode.workspace.getConfiguration(undefined, document);
-  const switches = ['editor.formatOnSave', 'files.trimTrailingWhitespace', 'files.insertFinalNewline', 'files.trimFinalNewlines'];
-  const actions: unknown[] = Object.values(settings.get<object | null>('editor.codeActionsOnSave') ?? {});
-  return switches.some((key) => settings.get(key))
-    || actions.some((when) => when && when !== 'never')
-    || vscode.extensions.getExtension('EditorConfig.EditorConfig') !== undefined;
+export const editorOf = (document: vscode.TextDocument) => vscode.window.visibleTextEditors.find((editor) => editor.document === document);
+
+/** Gives a document a group of its own for a moment, which is active without having the focus, so typing stays where it is. */
+export async function whileActive(uri: vscode.Uri, act: () => Promise<void>): Promise<void> {
+  if (isActive(uri)) return act();
+  const groups = vscode.window.tabGroups;
+  const viewColumn = groups.all.length + 1;
+  await vscode.commands.executeCommand('vscode.open', uri, { viewColumn, preserveFocus: true });
+  try {
+    await sync();
+    if (isActive(uri)) await act();
+  } finally {
+    await groups.close(groups.all[viewColumn - 1]?.tabs.filter((tab) => shows(tab, uri)) ?? [], true);
+  }
+}
+
+/** Whether `files.readonlyInclude` locks a file. VS Code enforces that only against typing. */
+export function isLocked(uri: vscode.Uri): boolean {
+  const folder = vscode.workspace.getWorkspaceFolder(uri);
+  const file = { uri, languageId: '' } as vscode.TextDocument;
+  const listed = (key: string) => Object.entries(vscode.workspace.getConfiguration('files', uri).get<object>(key, {})).some(([glob, on]) =>
+    on && [glob, folder ? new vscode.RelativePattern(folder, glob) : glob].some((pattern) => vscode.languages.match({ pattern }, file) > 0));
+  return listed('readonlyInclude') && !listed('readonlyExclude');
 }

@@ -1,6 +1,8 @@
+import { readFile, stat } from 'node:fs/promises';
 import * as vscode from 'vscode';
 import { DeleteFile, ErrorCodes, ResponseError, TextDocumentEdit, type ApplyWorkspaceEditParams, type ApplyWorkspaceEditResult } from 'vscode-languageclient/node';
-import { asRange, digest, hasSaveHooks, isActive, loaded, onDisk, sync } from './documents';
+import { asRange, digest, editorOf, isActive, isLocked, loaded, onDisk, sync } from './documents';
+import { undelete } from './unsave';
 
 /** The answer that has the server write a file itself. */
 const leaveToServer = () => new ResponseError(ErrorCodes.MethodNotFound, 'the editor cannot write this file exactly');
@@ -9,29 +11,19 @@ const leaveToServer = () => new ResponseError(ErrorCodes.MethodNotFound, 'the ed
 export async function applyEdit(params: ApplyWorkspaceEditParams & { patchpal?: { base: string } }): Promise<ApplyWorkspaceEditResult> {
   const base = params.patchpal?.base;
   const change = params.edit.documentChanges?.at(-1);
-  let applied = false;
-  if (DeleteFile.is(change)) {
-    applied = await remove(vscode.Uri.parse(change.uri), base);
-  } else if (TextDocumentEdit.is(change)) {
-    const uri = vscode.Uri.parse(change.textDocument.uri);
-    const edits = change.edits.flatMap((edit) => ('newText' in edit ? [new vscode.TextEdit(asRange(edit.range), edit.newText)] : []));
-    applied = await (base === '' ? create(uri, edits.map((edit) => edit.newText).join('')) : rewrite(uri, edits, base));
-  }
+  if (!DeleteFile.is(change) && !TextDocumentEdit.is(change)) return { applied: false };
+  const uri = vscode.Uri.parse(DeleteFile.is(change) ? change.uri : change.textDocument.uri);
+  if (isLocked(uri)) return { applied: false, failureReason: "the user's files.readonlyInclude setting makes it read-only" };
+  const applied = await (DeleteFile.is(change) ? remove(uri, base) : rewrite(uri, change, base));
   await sync();
-  return applied ? { applied } : { applied, failureReason: 'the file has changed meanwhile, or is read-only' };
+  return applied ? { applied } : { applied, failureReason: 'the file has changed meanwhile' };
 }
 
-/** The text goes in as bytes, since a buffer would give it the default line ending. */
-async function create(uri: vscode.Uri, text: string): Promise<boolean> {
-  if (loaded(uri)?.getText()) return false;
-  const edit = new vscode.WorkspaceEdit();
-  edit.createFile(uri, { contents: Buffer.from(text), overwrite: false });
-  return vscode.workspace.applyEdit(edit);
-}
-
-async function rewrite(uri: vscode.Uri, edits: vscode.TextEdit[], base?: string): Promise<boolean> {
-  const document = await vscode.workspace.openTextDocument(uri).then(undefined, () => Promise.reject(leaveToServer()));
-  if (!carries(document, await onDisk(uri), edits)) throw leaveToServer();
+async function rewrite(uri: vscode.Uri, change: TextDocumentEdit, base?: string): Promise<boolean> {
+  const edits = change.edits.flatMap((edit) => ('newText' in edit ? [new vscode.TextEdit(asRange(edit.range), edit.newText)] : []));
+  const stored = await onDisk(uri);
+  const document = loaded(uri);
+  if (!document || !carries(document, stored, edits)) throw leaveToServer();
   // No await may come between this check and the edit. VS Code stamps the edit with the version
   // that was checked, and refuses it if the window has seen a keystroke since.
   if (digest(document.getText()) !== base) return false;
@@ -46,18 +38,23 @@ function carries(document: vscode.TextDocument, stored: string | undefined, edit
   const otherEnding = document.eol === vscode.EndOfLine.CRLF ? /(?<!\r)\n/ : /\r/;
   return stored === document.getText() // or the save would conflict
     && (document.lineCount > 1 || !edits.some(({ newText }) => otherEnding.test(newText))) // one line has the default ending
-    && (isActive(document.uri) || !hasSaveHooks(document)); // only the active editor is saved quietly without hooks
+    && isActive(document.uri); // only the active editor is saved quietly without hooks
 }
 
+/** VS Code drops what is typed while it deletes a file. So it deletes only one with unsaved work, whose buffer has to go. */
 async function remove(uri: vscode.Uri, base?: string): Promise<boolean> {
-  const stored = await onDisk(uri);
+  const [bytes, stats] = await Promise.all([readFile(uri.fsPath), stat(uri.fsPath)]).catch(() => []);
   const document = loaded(uri);
-  // VS Code drops what is typed while it deletes a file, but keeps it when another program does.
-  if (!document?.isDirty && vscode.window.visibleTextEditors.some((editor) => editor.document === document)) throw leaveToServer();
-  if (digest(document?.getText() ?? stored ?? '') !== base) return false;
+  if (!document?.isDirty) throw leaveToServer();
+  if (digest(document.getText()) !== base) return false;
+  const editor = editorOf(document);
   const edit = new vscode.WorkspaceEdit();
   // A deletion has no version of its own, so an empty edit goes first, to be refused if it is stale.
-  if (document) edit.insert(uri, new vscode.Position(0, 0), '');
+  edit.insert(uri, new vscode.Position(0, 0), '');
   edit.deleteFile(uri, { ignoreIfNotExists: true });
-  return vscode.workspace.applyEdit(edit);
+  if (!(await vscode.workspace.applyEdit(edit))) return false;
+  await sync();
+  if (digest(document.getText()) === base) return true;
+  if (bytes) await undelete(document, bytes, stats.mode, editor);
+  return false;
 }

@@ -10,8 +10,9 @@ import { Dialogs } from './dialogs';
 import { Diffs } from './diffs';
 import { Keys } from './keys';
 import { offerOutline } from './outline';
+import { reload } from './reload';
 import { showHunks } from './review';
-import { reload, save } from './save';
+import { save } from './save';
 import { Server } from './server';
 
 let running: Server | undefined;
@@ -20,13 +21,11 @@ export function activate(context: vscode.ExtensionContext): void {
   const keys = new Keys(context.secrets);
   const server = (running = new Server(context.extension, keys));
   const conversation = new Conversation(server, context.workspaceState);
-  const diffs = new Diffs();
-  const dialogs = new Dialogs(server, conversation, diffs);
+  const diffs = new Diffs(context.subscriptions);
+  const dialogs = new Dialogs(server, conversation, diffs, context.subscriptions);
   const chat = new Chat(context.extensionUri, server, conversation, dialogs);
 
   context.subscriptions.push(
-    diffs,
-    dialogs,
     server.onConnecting((client) => {
       client.onRequest('patchpal/save', save);
       client.onRequest('patchpal/reload', reload);

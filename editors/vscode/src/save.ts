@@ -1,13 +1,8 @@
-import { setTimeout } from 'node:timers/promises';
+import { readFile } from 'node:fs/promises';
 import * as vscode from 'vscode';
-import { digest, hasSaveHooks, isActive, loaded, onDisk, shows, sync } from './documents';
+import { digest, editorOf, loaded, onDisk, sync, whileActive } from './documents';
 import { describe } from './messages';
-
-/** How long a reload waits for VS Code's file watcher, in milliseconds. */
-const reloadWait = 1500;
-
-/** The texts that VS Code did not load in time. It watches only some files, so none is waited for twice. */
-const missed = new WeakMap<vscode.TextDocument, string>();
+import { unsave } from './unsave';
 
 /** Answers patchpal/save. */
 export async function save({ files }: { files: { uri: string; sha256?: string }[] }) {
@@ -31,52 +26,40 @@ async function saveFile(uri: vscode.Uri, sha256?: string): Promise<boolean> {
   if (!document?.isDirty) return isMeant(await onDisk(uri));
   if (!isMeant(document.getText())) return false;
 
-  const failure = new Error(`VS Code could not save ${vscode.workspace.asRelativePath(uri)}`);
-  if (!isActive(uri) && !hasSaveHooks(document)) {
-    if (!(await document.save())) throw failure;
-    return true;
-  }
   const version = document.version;
-  await whileActive(uri, async () => {
-    if (isMeant(document.getText())) await vscode.commands.executeCommand('workbench.action.files.saveWithoutFormatting');
-  });
-  if (document.isDirty && document.version === version) throw failure;
+  const isLeft = () => document.isDirty && document.version === version;
+  const attempt = () => whileActive(uri, () => saveActive(document, sha256));
+  await attempt();
+  if (isLeft() && editorOf(document) !== vscode.window.activeTextEditor) await attempt(); // the user turned to another tab
+  if (isLeft()) throw new Error(`VS Code could not save ${vscode.workspace.asRelativePath(uri)}`);
   return sha256 ? isMeant(await onDisk(uri)) : true;
 }
 
 /**
- * The one command that skips save hooks works on the active editor. Another document gets a group
- * of its own for a moment, which is active without having the focus, so typing stays where it is.
+ * The one command that skips save hooks takes no document and no version. It saves what is active,
+ * focused or selected when it arrives, so whatever else it saved is taken back out of the files.
  */
-async function whileActive(uri: vscode.Uri, act: () => Promise<void>): Promise<void> {
-  if (isActive(uri)) return act();
-  const groups = vscode.window.tabGroups;
-  const viewColumn = groups.all.length + 1;
-  await vscode.commands.executeCommand('vscode.open', uri, { viewColumn, preserveFocus: true });
-  try {
-    await sync();
-    if (isActive(uri)) await act();
-  } finally {
-    await groups.close(groups.all[viewColumn - 1]?.tabs.filter((tab) => shows(tab, uri)) ?? [], true);
-  }
-}
+async function saveActive(document: vscode.TextDocument, sha256?: string): Promise<void> {
+  const atRisk = vscode.workspace.textDocuments.filter((other) => other.uri.scheme === 'file' && (other.isDirty || editorOf(other)));
+  const before = new Map(await Promise.all(atRisk.map(async (other) => [other, await readFile(other.fileName).catch(() => undefined)] as const)));
+  const [text, version] = [document.getText(), document.version];
+  if (sha256 && digest(text) !== sha256) return;
 
-/**
- * Answers patchpal/reload. VS Code reloads a clean buffer by itself, so this only waits for that.
- * Its Revert command would drop a keystroke that came at the same moment.
- */
-export async function reload({ uris }: { uris?: string[] }): Promise<null> {
-  const documents = uris?.flatMap((uri) => loaded(vscode.Uri.parse(uri)) ?? []) ?? vscode.workspace.textDocuments;
-  const even = (text: string) => text.replace(/\r\n?/g, '\n');
-  const deadline = Date.now() + reloadWait;
-  await Promise.all(documents.filter((document) => document.uri.scheme === 'file' && !document.isDirty).map(async (document) => {
-    const version = document.version;
-    const text = await onDisk(document.uri);
-    // In a file that is not UTF-8, a difference would prove nothing.
-    if (text === undefined || (!uris && text.includes('\uFFFD')) || even(text) === even(document.getText()) || missed.get(document) === digest(text)) return;
-    while (document.version === version && !document.isClosed && Date.now() < deadline) await setTimeout(10);
-    if (document.version === version) missed.set(document, digest(text));
-  }));
-  await sync();
-  return null;
+  const [saved, savedByUser] = [new Set<vscode.TextDocument>(), new Set<vscode.TextDocument>()];
+  const listeners = vscode.Disposable.from(
+    vscode.workspace.onDidSaveTextDocument((other) => saved.add(other)),
+    vscode.workspace.onWillSaveTextDocument((event) => savedByUser.add(event.document)), // a hook, which ours skips
+  );
+  try {
+    await vscode.commands.executeCommand('workbench.action.files.saveWithoutFormatting');
+    for (const [other, old] of before) {
+      if (!saved.has(other) || (other === document && (!sha256 || document.version === version))) continue;
+      const now = await readFile(other.fileName);
+      const mark = now.toString('utf8', 0, 3) === '\uFEFF' ? '\uFEFF' : '';
+      const right = other === document ? Buffer.from(mark + text) : old;
+      if (right && !right.equals(now) && !savedByUser.has(other)) await unsave(other, right, () => savedByUser.has(other));
+    }
+  } finally {
+    listeners.dispose();
+  }
 }

@@ -33,12 +33,8 @@ export function serverSettings(extension: vscode.Extension<unknown>): Record<str
   return settings;
 }
 
-function pythonEnvironments(): PythonEnvironments | undefined {
-  const python = vscode.extensions.getExtension<{ environments?: PythonEnvironments } | undefined>('ms-python.python');
-  return python?.isActive ? python.exports?.environments : undefined;
-}
-
 function interpreter(): string | undefined {
-  const chosen = pythonEnvironments()?.getActiveEnvironmentPath(vscode.workspace.workspaceFolders?.[0]?.uri);
+  const python = vscode.extensions.getExtension<{ environments?: PythonEnvironments } | undefined>('ms-python.python');
+  const chosen = python?.isActive ? python.exports?.environments?.getActiveEnvironmentPath(vscode.workspace.workspaceFolders?.[0]?.uri) : undefined;
   return chosen?.id === 'DEFAULT_PYTHON' ? undefined : chosen?.path;
 }

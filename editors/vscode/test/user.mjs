@@ -68,8 +68,15 @@ export const user = {
   toast: (text) => user.find('.notification-toast', text),
   clickToast: (text, button) => user.toast(text).getByRole('button', { name: button, exact: true }).click(),
   pick: (text) => user.find('.quick-input-list .monaco-list-row', text).first().click(),
+  /** Picks from the light bulb's menu, which takes a click only after the mouse has moved. */
+  async chooseAction(title) {
+    await user.begin('editor.action.quickFix');
+    const row = user.find('.action-widget .monaco-list-row', title);
+    await row.hover({ force: true });
+    await row.click();
+  },
   async enter(prompt, text) {
-    await user.find('.quick-input-widget', prompt).waitFor();
+    await user.find('.quick-input-title, .quick-input-message', prompt).first().waitFor();
     await user.find('.quick-input-box input').fill(text);
     await user.press('Enter');
   },
@@ -92,6 +99,7 @@ async function tidy() {
     }
     await executeCommand('notifications.clearAll');
   });
+  await user.chat('.welcome').waitFor(); // the view has loaded, and dropped the last scenario's words
 }
 
 /** A test that starts with a new conversation and model, and no editor open. Files stay, so each has its own. */

@@ -122,6 +122,27 @@ export default () => {
     assert.match(await user.told(), /Selected, lines 3-3/);
   });
 
+  scenario('Refactor, Document and Write tests run from the light bulb', async () => {
+    user.files({ 'halve.py': 'def halve(n):\n    m = n / 2\n    return m\n' });
+    const actions = {
+      Refactor: [edit('halve.py', 'm = n / 2\n    return m', 'return n / 2'), say('Done.')],
+      Document: [edit('halve.py', '(n):\n', '(n):\n    "Half of n."\n')],
+      'Write tests': [call('write_file', { path: 'test_halve.py', content: 'from halve import halve\n' }), say('Done.')],
+    };
+    for (const [action, steps] of Object.entries(actions)) {
+      await user.script(...steps);
+      await user.open('halve.py', 0, 0, 2, 0);
+      await user.chooseAction(`${action} with PatchPal`);
+      await user.chat('.request', 'halve.py').waitFor();
+      assert.match(await user.told(), new RegExp(`${action}[^]*Selected, lines 1-2`, 'i'));
+      await user.chat('.request button', /^Allow$/).click();
+      await user.idle();
+    }
+    assert.equal(user.disk('halve.py'), 'def halve(n):\n    "Half of n."\n    return n / 2\n');
+    assert.equal(user.disk('test_halve.py'), 'from halve import halve\n');
+    assert.equal((await user.requests()).length, 5);
+  });
+
   scenario('hunks are kept or reverted one by one, or all at once', async () => {
     user.files({ 'hunks.txt': lines });
     await user.open('hunks.txt');

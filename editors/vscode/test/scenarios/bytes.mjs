@@ -22,15 +22,17 @@ const typeAfterCheck = (method, text) => user.host(({ vscode, cleanup }, method,
   const real = prototype[method];
   const restore = () => (prototype[method] = real);
   cleanup.push({ dispose: restore });
-  prototype[method] = function (uri, ...rest) {
+  prototype[method] = function (...args) {
     restore();
-    const typing = new vscode.WorkspaceEdit();
-    typing.insert(uri, new vscode.Position(0, 0), text);
-    if (vscode.window.activeTextEditor) vscode.commands.executeCommand('type', { text });
-    else vscode.workspace.applyEdit(typing);
-    return real.call(this, uri, ...rest);
+    vscode.commands.executeCommand('type', { text });
+    return real.apply(this, args);
   };
 }, method, text);
+
+/** Another extension's save hook, which no setting gives away. */
+const stampOnSave = () => user.host(({ vscode, cleanup }) => void cleanup.push(vscode.workspace.onWillSaveTextDocument((event) => {
+  event.waitUntil(Promise.resolve([vscode.TextEdit.insert(new vscode.Position(0, 0), 'FORMATTED\n')]));
+})));
 
 export default () => {
   scenario('only the bytes of an edit change, in open and closed files', async () => {
@@ -67,9 +69,15 @@ export default () => {
   });
 
   scenario('a file that appears as it is being created is not overwritten', async () => {
-    await user.host(({ vscode, cleanup }) => void cleanup.push(vscode.workspace.onWillCreateFiles((event) => {
-      event.waitUntil(vscode.workspace.fs.writeFile(event.files[0], Buffer.from('mine\n')));
-    })));
+    // The extension looks for the file when the edit has come.
+    await user.host(({ uri, cleanup, files }) => {
+      const { readFile } = files;
+      cleanup.push({ dispose: () => (files.readFile = readFile) });
+      files.readFile = async (path, ...rest) => {
+        if (path === uri('appears.txt').fsPath) await files.writeFile(path, 'mine\n');
+        return readFile(path, ...rest);
+      };
+    });
     await user.turn(call('write_file', { path: 'appears.txt', content: 'theirs\n' }));
     assert.equal(user.disk('appears.txt'), 'mine\n');
     assert.match(await user.told(), /^Error/i);
@@ -77,6 +85,7 @@ export default () => {
 
   scenario('typing in the instant before an edit, in a buffer just opened, is kept', async () => {
     user.files({ 'instant.txt': 'one\ntwo\nthree\nfour\n' });
+    await user.open('instant.txt');
     await typeAfterCheck('set', 'typed\n');
     await user.turn(edit('instant.txt', 'four', '4'));
     assert.equal(await user.text('instant.txt'), 'typed\none\ntwo\nthree\n4\n');
@@ -85,6 +94,7 @@ export default () => {
 
   scenario('an edit for an older text is refused, and comes again', async () => {
     user.files({ 'stale.txt': 'one\ntwo\nthree\nfour\n' });
+    await user.open('stale.txt');
     // The extension reads the file when the edit has come, and before it checks the buffer.
     await user.host(({ vscode, uri, cleanup, files }) => {
       const { readFile } = files;
@@ -164,25 +174,38 @@ export default () => {
     assert.equal(await user.text('spared.txt'), 'mine typed saved\n');
   });
 
-  scenario('format-on-save touches no edit, wherever its file is', async () => {
-    await formatOnSave();
-    const names = ['closed', 'behind', 'front'].map((name) => `format-${name}.txt`);
-    user.files(Object.fromEntries(names.map((name) => [name, 'a \nold\nlast\n'])));
-    await user.open(names[1]);
-    await user.open(names[2]);
-    await user.turn(...names.flatMap((name) => [edit(name, 'old', 'new'), edit(name, 'last', 'end')]));
-    for (const name of names) {
-      assert.equal(user.disk(name), 'a \nnew\nend\n', name);
-      await user.shows(name, 'a \nnew\nend\n');
-      assert.ok(!(await user.isDirty(name)), name);
-    }
-    await user.type('x');
-    await user.press('Control+s');
-    await eventually(() => user.disk(names[2]).startsWith('FORMATTED'));
+  for (const [what, hook] of [['format-on-save', formatOnSave], ["another extension's save hook", stampOnSave]]) {
+    scenario(`${what} touches no edit, wherever its file is`, async () => {
+      await hook();
+      const names = ['closed', 'behind', 'front'].map((name) => `${hook.name}-${name}.txt`);
+      user.files(Object.fromEntries(names.map((name) => [name, 'a \nold\nlast\n'])));
+      await user.open(names[1]);
+      await user.open(names[2]);
+      await user.turn(...names.flatMap((name) => [edit(name, 'old', 'new'), edit(name, 'last', 'end')]));
+      for (const name of names) {
+        assert.equal(user.disk(name), 'a \nnew\nend\n', name);
+        await user.shows(name, 'a \nnew\nend\n');
+        assert.ok(!(await user.isDirty(name)), name);
+      }
+      await user.type('x');
+      await user.press('Control+s');
+      await eventually(() => user.disk(names[2]).startsWith('FORMATTED'));
+    });
+  }
+
+  scenario("a file that VS Code's settings make read-only is left alone", async () => {
+    const names = ['locked/open.txt', 'locked/closed.txt', 'locked/free.txt'];
+    user.files(Object.fromEntries(names.map((name) => [name, 'old\n'])));
+    await user.set('files.readonlyInclude', { 'locked/**': true });
+    await user.set('files.readonlyExclude', { '**/free.txt': true });
+    await user.open(names[0]);
+    await user.turn(...names.toReversed().map((name) => edit(name, 'old', 'new')));
+    assert.match(await user.told(), /read-only/);
+    assert.deepEqual(names.map(user.disk), ['old\n', 'old\n', 'new\n']);
   });
 
   scenario('unsaved work behind the active editor is saved unformatted, and typing stays where it is', async () => {
-    await formatOnSave();
+    await stampOnSave();
     user.files({ 'behind.txt': 'a \n', 'front.txt': '' });
     await user.open('behind.txt');
     await user.type('mine ');

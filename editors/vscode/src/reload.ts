@@ -1,0 +1,38 @@
+import { existsSync } from 'node:fs';
+import { setTimeout } from 'node:timers/promises';
+import * as vscode from 'vscode';
+import { digest, loaded, onDisk, shows, sync, tabs } from './documents';
+
+/** How long a reload waits for VS Code's file watcher, in milliseconds. */
+const reloadWait = 1500;
+
+/** The texts that VS Code did not load in time. It watches only some files, so none is waited for twice. */
+const missed = new WeakMap<vscode.TextDocument, string>();
+
+/**
+ * Answers patchpal/reload. VS Code reloads a clean buffer by itself, so this only waits for that.
+ * Its Revert command would drop a keystroke that came at the same moment.
+ */
+export async function reload({ uris }: { uris?: string[] }): Promise<null> {
+  const written = uris?.map((uri) => vscode.Uri.parse(uri));
+  const documents = written?.flatMap((uri) => loaded(uri) ?? []) ?? vscode.workspace.textDocuments;
+  const even = (text: string) => text.replace(/\r\n?/g, '\n');
+  const deadline = Date.now() + reloadWait;
+  await Promise.all(documents.filter((document) => document.uri.scheme === 'file' && !document.isDirty).map(async (document) => {
+    const version = document.version;
+    const text = await onDisk(document.uri);
+    // In a file that is not UTF-8, a difference would prove nothing.
+    if (text === undefined || (!uris && text.includes('\uFFFD')) || even(text) === even(document.getText()) || missed.get(document) === digest(text)) return;
+    while (document.version === version && !document.isClosed && Date.now() < deadline) await setTimeout(10);
+    if (document.version === version) missed.set(document, digest(text));
+  }));
+  await Promise.all(written?.map(follow) ?? []);
+  await sync();
+  return null;
+}
+
+/** Loads a file that the server wrote, so that other language servers check it, or closes the hidden tabs of one that it deleted. */
+async function follow(uri: vscode.Uri): Promise<unknown> {
+  if (existsSync(uri.fsPath)) return vscode.workspace.getWorkspaceFolder(uri) && vscode.workspace.openTextDocument(uri).then(undefined, () => {});
+  return vscode.window.tabGroups.close(tabs().filter((tab) => shows(tab, uri) && !tab.isActive && !tab.isDirty), true);
+}
