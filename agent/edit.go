@@ -75,12 +75,12 @@ func (k *call) edit(ctx context.Context, plan tools.Plan) (tools.Result, error) 
 // remarkOnMerge reports whether a file is not as the model meant to leave it, and tells it how.
 func (k *call) remarkOnMerge(planned workspace.Change) bool {
 	present, err := k.turn.agent.files.Load(planned.After.Location)
-	even := func(text string) string { return strings.TrimSuffix(workspace.WithoutCR(text), "\n") + "\n" }
-	if err != nil || even(present.WithLF().Text) == even(planned.After.WithLF().Text) {
+	meant, actual := workspace.Evened(planned.After.WithLF().Text), workspace.Evened(present.WithLF().Text)
+	if err != nil || actual == meant {
 		return false
 	}
 	k.remark("%s has changed since you read it, and those changes are kept. To overwrite them, read it again first. It differs from your text thus:\n%s",
-		present.Name, head(textedit.Unified(present.Name, even(planned.After.WithLF().Text), even(present.WithLF().Text)), 4<<10))
+		present.Name, head(textedit.Unified(present.Name, meant, actual), 4<<10))
 	return true
 }
 

@@ -57,8 +57,8 @@ type Turn struct {
 	steering  []Prompt
 	spent     store.Spent
 
-	saving   sync.Mutex
-	declined []string // unsaved files that the user chose not to save
+	saving      sync.Mutex
+	leftUnsaved map[string]string // by path: the text that the user chose not to save
 }
 
 func (s *Session) newTurn(job func(*Turn) (string, error)) *Turn {

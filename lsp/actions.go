@@ -9,8 +9,6 @@ import (
 	"sync"
 
 	"go.lsp.dev/protocol"
-
-	"patchpal-lsp/agent"
 )
 
 const (
@@ -104,12 +102,8 @@ func (s *server) dialogActions() []codeAction {
 	if d == nil {
 		return nil
 	}
-	titles := slices.Clone(d.titles)
-	if d.Kind == agent.EditDialog && !s.client.extended {
-		titles = append(titles, showDiff)
-	}
 	var actions []codeAction
-	for _, title := range titles {
+	for _, title := range s.answers(d) {
 		actions = append(actions, newAction(title+": "+d.Message, quickFix, answerCommand, answerArgs{Choice: title, ID: d.id}))
 	}
 	return actions

@@ -22,10 +22,11 @@ type client struct {
 	// The highest kinds of symbol that it knows.
 	documentKinds, workspaceKinds protocol.SymbolKind
 
-	addsNewline  bool // to a file that lacks one, when it saves
-	takesFocus   bool // for each document that it is asked to show
-	hidesBuffers bool // it edits files that it does not report
-	reloads      bool // a buffer without unsaved work, when its file changes
+	addsNewline     bool // to a file that lacks one, when it saves
+	takesFocus      bool // for each document that it is asked to show
+	hidesBuffers    bool // it edits files that it does not report
+	loadsOnlyToEdit bool // it does not load a file for an empty list of edits
+	reloads         bool // a buffer without unsaved work, when its file changes
 
 	// settings are the editor's, as last sent. Only the read loop uses them.
 	settings map[string]json.RawMessage
@@ -79,6 +80,7 @@ func describeClient(name string, can capabilities) client {
 		workspaceKinds:  lastKind(can.Workspace.Symbol),
 		addsNewline:     neovim || helix,
 		takesFocus:      helix,
+		loadsOnlyToEdit: neovim,
 		reloads:         neovim,
 	}
 	c.hidesBuffers = (neovim || helix) && !c.extended

@@ -2,7 +2,6 @@ package lsp
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,6 +17,7 @@ import (
 const (
 	showDiff      = "Show diff"
 	anotherAnswer = "Another answer"
+	saveFirst     = "Wait until I save" // for an editor whose dialog keeps the user from saving
 )
 
 // maxChoice is the length of a button's title, in characters.
@@ -105,15 +105,23 @@ func (s *server) ask(ctx context.Context, question agent.Dialog) (answer agent.A
 	return answer
 }
 
+// answers returns the titles that patchpal.answer takes for a dialog.
+func (s *server) answers(d *dialog) []string {
+	if d.Kind == agent.EditDialog && !s.client.extended {
+		return append(slices.Clone(d.titles), showDiff)
+	}
+	return slices.Clone(d.titles)
+}
+
 // present shows a dialog until it has an answer, or cannot be shown.
 func (s *server) present(ctx context.Context, d *dialog) {
 	message := s.introduce(ctx, d)
-	actions := slices.Clone(d.titles)
+	actions := s.answers(d)
 	if d.FreeText {
 		actions = append(actions, anotherAnswer)
 	}
-	if d.Kind == agent.EditDialog && !s.client.extended {
-		actions = append(actions, showDiff)
+	if d.AwaitsSave {
+		actions = append(actions, saveFirst)
 	}
 	params := messageRequest{Type: protocol.MessageTypeInfo, Message: message}
 	for _, title := range actions {
@@ -129,6 +137,8 @@ func (s *server) present(ctx context.Context, d *dialog) {
 		i := slices.Index(d.titles, chosen.Title)
 		switch {
 		case ctx.Err() != nil:
+		case err != nil && d.AwaitsSave:
+			s.showMessage(protocol.MessageTypeWarning, "Save, or answer by a code action or patchpal.answer: "+message)
 		case err != nil:
 			s.showMessage(protocol.MessageTypeWarning, "Answer by a code action or patchpal.answer: "+message)
 		case i >= 0:
@@ -136,6 +146,7 @@ func (s *server) present(ctx context.Context, d *dialog) {
 		case chosen.Title == showDiff && slices.Contains(actions, showDiff):
 			s.showDetail(ctx, d)
 			continue
+		case chosen.Title == saveFirst && d.AwaitsSave:
 		case chosen.Title == anotherAnswer && d.FreeText:
 			s.askForText(ctx, d, message)
 		default:
@@ -196,44 +207,4 @@ func (s *server) askForText(ctx context.Context, d *dialog, prompt string) {
 	} else if ctx.Err() == nil {
 		s.showMessage(protocol.MessageTypeInfo, "Send your answer with patchpal.answer or patchpal.run.")
 	}
-}
-
-type answerArgs struct {
-	Choice string `json:"choice"`
-	ID     string `json:"id,omitempty"`
-	Reason string `json:"reason,omitempty"`
-}
-
-func (s *server) answer(ctx context.Context, args answerArgs) (any, error) {
-	d := s.dialogs.current()
-	if d == nil || args.ID != "" && args.ID != d.id {
-		return nil, errors.New("no such dialog is waiting")
-	}
-	if strings.EqualFold(args.Choice, showDiff) && d.Kind == agent.EditDialog {
-		detach(ctx)
-		s.showDetail(ctx, d)
-		return nil, nil
-	}
-	choice, known := d.choice(args.Choice)
-	if !known {
-		return nil, invalid("%q is not a choice; they are: %s", args.Choice, strings.Join(d.titles, ", "))
-	}
-	d.settle(agent.Answer{Choice: choice, Reason: args.Reason})
-	return nil, nil
-}
-
-// choice understands a title in any letter case, and Allow and Deny for yes and no.
-func (d *dialog) choice(given string) (string, bool) {
-	is := func(title string) bool { return strings.EqualFold(strings.TrimSpace(given), title) }
-	switch i := slices.IndexFunc(d.titles, is); {
-	case i >= 0:
-		return d.Choices[i], true
-	case is(agent.Deny):
-		return "", true
-	case d.FreeText:
-		return given, true
-	case is(agent.Allow):
-		return d.Choices[0], true
-	}
-	return "", false
 }

@@ -1,11 +1,13 @@
 package lsp
 
 import (
+	"cmp"
 	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.lsp.dev/uri"
@@ -19,9 +21,9 @@ type documents struct {
 	folders []place
 	open    map[uri.URI]*document // by normalised URI
 	active  map[string]*document  // by path: the one that the workspace follows
-	watches map[string]*watch
-	typedAt time.Time // the last change that was not an edit of ours
-	silent  sync.Map  // the extensions of files that the editor edits without reporting them
+
+	watched atomic.Pointer[watch]
+	kinds   sync.Map // of file, to whether the editor reports them
 }
 
 type place struct{ uri, path string }
@@ -32,6 +34,7 @@ type document struct {
 	text     string
 	version  int32
 	language string
+	typedAt  time.Time // the last change that was not an edit of ours
 }
 
 type documentID struct {
@@ -90,12 +93,15 @@ func (d *documents) uri(path string) uri.URI {
 	return uri.File(path)
 }
 
-func (d *documents) setSilent(path string, silent bool) { d.silent.Store(filepath.Ext(path), silent) }
+// kind is what editors go by to decide which servers hear of a file.
+func kind(path string) string { return cmp.Or(filepath.Ext(path), filepath.Base(path)) }
 
-// isSilent reports whether it is no use to wait for the editor to report a file.
-func (d *documents) isSilent(path string) bool {
-	silent, _ := d.silent.Load(filepath.Ext(path))
-	return silent == true
+func (d *documents) noteKind(path string, reported bool) { d.kinds.Store(kind(path), reported) }
+
+// reportsKind returns whether the editor reported the last such file that it loaded.
+func (d *documents) reportsKind(path string) (reported, known bool) {
+	value, known := d.kinds.Load(kind(path))
+	return value == true, known
 }
 
 // changeFolders returns the paths of the folders that there are now.

@@ -3,7 +3,6 @@ package lsp
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -12,7 +11,6 @@ import (
 
 	"go.lsp.dev/jsonrpc2"
 	"go.lsp.dev/protocol"
-	"go.lsp.dev/uri"
 
 	"patchpal-lsp/agent"
 	"patchpal-lsp/tools/workspace"
@@ -42,26 +40,29 @@ func (e editor) Apply(ctx context.Context, c workspace.Change) ([]workspace.Chan
 	return landed, err
 }
 
-// deliver sends a change as workspace/applyEdit, unless the editor would not keep its bytes.
+// deliver picks a change's way: the editor, unless that would not keep its bytes.
 func (e editor) deliver(ctx context.Context, c workspace.Change) ([]workspace.Change, error) {
 	patient, cancel := context.WithTimeout(context.WithoutCancel(ctx), replyWait)
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(cancelGrace, cancel) })()
 	ctx = patient
 
-	if !c.Before.Unsaved && !e.carries(c) {
-		return e.writeBehind(ctx, c)
-	}
-	if c.Before.Exists && c.After.Exists && c.Before.Encoding != c.After.Encoding {
-		return nil, errors.New("its byte order mark cannot be changed while it has unsaved text")
-	}
 	apply := e.edit
-	if !c.After.Exists {
+	switch _, open := e.files.Buffer(c.Before.Path); {
+	case !c.Before.Unsaved && !e.carries(c):
+		return e.writeToDisk(ctx, c)
+	case !e.client.appliesEdits:
+		return nil, errors.New("it has unsaved text, and this editor takes no edits; ask the user to save it")
+	case c.Before.Exists && c.After.Exists && c.Before.Encoding != c.After.Encoding:
+		return nil, errors.New("its byte order mark cannot be changed while it has unsaved text")
+	case !open && e.client.hidesBuffers:
+		apply = e.changeUnreported
+	case !c.After.Exists:
 		apply = e.remove
 	}
 	landed, err := apply(ctx, c)
 	if failure, ok := errors.AsType[*jsonrpc2.Error](err); ok && failure.Code == jsonrpc2.MethodNotFound && !c.Before.Unsaved {
-		return e.writeBehind(ctx, c)
+		return e.writeToDisk(ctx, c)
 	}
 	if err == nil && c.After.Exists && c.After.Mode != c.Before.Mode && c.After.Mode != 0 {
 		err = os.Chmod(c.After.Path, c.After.Mode)
@@ -77,15 +78,15 @@ func (e editor) carries(c workspace.Change) bool {
 		return false
 	case !c.After.Exists:
 		return e.client.can("delete")
-	case !e.holds(c.After) || c.After.Mode != c.Before.Mode || c.After.Encoding != c.Before.Encoding:
+	case !e.keepsBytes(c.After) || c.After.Mode != c.Before.Mode || c.After.Encoding != c.Before.Encoding:
 		return false
 	case !c.Before.Exists:
 		return e.client.can("create") && !crlf && c.After.Text != ""
 	}
-	return c.Before.Text == "" && !crlf || e.holds(c.Before) && crlf == strings.Contains(c.Before.Text, "\r")
+	return c.Before.Text == "" && !crlf || e.keepsBytes(c.Before) && crlf == strings.Contains(c.Before.Text, "\r")
 }
 
-func (e editor) holds(f workspace.File) bool {
+func (e editor) keepsBytes(f workspace.File) bool {
 	pairs := strings.Count(f.Text, "\r\n")
 	return (f.Encoding == workspace.Plain || f.Encoding == workspace.UTF8BOM) &&
 		utf8.ValidString(f.Text) && !strings.ContainsRune(f.Text, 0) &&
@@ -93,8 +94,8 @@ func (e editor) holds(f workspace.File) bool {
 		(!e.client.addsNewline || strings.HasSuffix(f.Text, "\n"))
 }
 
-// writeBehind writes a file that has no unsaved work, and has the editor load it again.
-func (e editor) writeBehind(ctx context.Context, c workspace.Change) ([]workspace.Change, error) {
+// writeToDisk changes a file that has no unsaved work, and has the editor load it again.
+func (e editor) writeToDisk(ctx context.Context, c workspace.Change) ([]workspace.Change, error) {
 	_, open := e.files.Buffer(c.Before.Path)
 	if open {
 		e.catchUp(ctx, c.Before.Path)
@@ -118,85 +119,8 @@ func (e editor) writeBehind(ctx context.Context, c workspace.Change) ([]workspac
 		}
 	case open:
 		e.showMessage(protocol.MessageTypeWarning, c.After.Name+" was changed on disk, to keep its exact bytes. Reload it.")
+	case e.client.hidesBuffers && !e.client.reloads && c.Before.Exists && c.After.Exists:
+		e.showMessage(protocol.MessageTypeInfo, c.After.Name+" was changed on disk. If you have it open, reload it.")
 	}
 	return landed, err
-}
-
-// catchUp brings in typing that the editor has not sent yet.
-func (e editor) catchUp(ctx context.Context, path string) {
-	if e.client.extended {
-		_, _ = e.save(ctx, nil) // a client that fails here fails the next request too
-		return
-	}
-	w, stop := e.documents.watch(path)
-	defer stop()
-	w.await(ctx, time.Now().Add(syncLag))
-}
-
-type saveRequest struct {
-	URI    uri.URI `json:"uri"`
-	SHA256 string  `json:"sha256,omitempty"`
-}
-
-// save reports whether all files were saved.
-func (e editor) save(ctx context.Context, files []saveRequest) (bool, error) {
-	ctx, cancel := context.WithTimeout(ctx, replyWait)
-	defer cancel()
-	var reply struct {
-		Files []struct {
-			Saved bool
-			Error string
-		}
-	}
-	err := e.call(ctx, "patchpal/save", ours(map[string]any{"files": append([]saveRequest{}, files...)}), &reply)
-	saved := err == nil && len(reply.Files) == len(files)
-	for _, f := range reply.Files {
-		if saved = saved && f.Saved; f.Error != "" {
-			err = errors.Join(err, errors.New(f.Error))
-		}
-	}
-	return saved, err
-}
-
-// Save writes buffers that the user has agreed to save.
-func (e editor) Save(ctx context.Context, paths []string) error {
-	if !e.client.extended {
-		return errors.ErrUnsupported
-	}
-	var files []saveRequest
-	for _, path := range paths {
-		files = append(files, saveRequest{URI: e.documents.uri(path)})
-	}
-	_, err := e.save(ctx, files)
-	return err
-}
-
-// saveOurs saves a buffer that holds the agent's edit and nothing else, and
-// returns the text that is on the disk for it.
-func (e editor) saveOurs(ctx context.Context, file workspace.File) (text string, saved bool) {
-	saved, err := e.save(ctx, []saveRequest{{URI: e.documents.uri(file.Path), SHA256: workspace.Digest(file.Text)}})
-	if err != nil {
-		e.emit(agent.Event{Type: agent.NoticeEvent, Failed: true, Text: fmt.Sprintf("%s was edited but not saved: %v", file.Name, err)})
-	}
-	data, err := os.ReadFile(file.Path)
-	text, _ = workspace.Decode(string(data))
-	return text, saved && err == nil
-}
-
-// Reload has the editor take up what a command changed.
-func (e editor) Reload(ctx context.Context) {
-	if e.client.extended {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cancelGrace)
-		defer cancel()
-		e.reload(ctx)
-		e.review.touch()
-	}
-}
-
-func (e editor) reload(ctx context.Context, uris ...uri.URI) {
-	params := struct {
-		URIs []uri.URI `json:"uris,omitempty"`
-	}{uris}
-	_ = e.call(ctx, "patchpal/reload", ours(params), nil) // reads yield to the disk in any case
-	e.files.Unsaved()                                     // notes which buffers now match their files
 }

@@ -24,7 +24,7 @@ func (s *server) didOpen(params didOpenParams) {
 	}
 	doc := &document{place: place{item.URI, path}, text: item.Text, version: item.Version, language: item.LanguageID}
 	d := &s.documents
-	d.setSilent(path, false)
+	d.noteKind(path, true)
 	d.mu.Lock()
 	if d.open == nil {
 		d.open, d.active = map[uri.URI]*document{}, map[string]*document{}
@@ -88,7 +88,7 @@ func (s *server) didChange(params didChangeParams) {
 	d.mu.Lock()
 	d.active[doc.path] = doc
 	if watch == nil {
-		d.typedAt = time.Now()
+		doc.typedAt = time.Now()
 	}
 	d.mu.Unlock()
 	s.files.Update(doc.path, text, doc.version)

@@ -17,29 +17,27 @@ const (
 // A watch records the states that a document goes through while an edit is on
 // its way. The nil watch records nothing.
 type watch struct {
+	path    string
 	changed chan struct{}
 
 	mu     sync.Mutex
 	states []string
 }
 
-// watch starts to record a path, until stop is called. Commits run one at a time.
-func (d *documents) watch(path string) (w *watch, stop func()) {
-	w = &watch{changed: make(chan struct{}, 1)}
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.watches = map[string]*watch{path: w}
-	return w, func() {
-		d.mu.Lock()
-		defer d.mu.Unlock()
-		d.watches = nil
-	}
+// watch records one path until unwatch is called. Commits run one at a time.
+func (d *documents) watch(path string) *watch {
+	w := &watch{path: path, changed: make(chan struct{}, 1)}
+	d.watched.Store(w)
+	return w
 }
 
+func (d *documents) unwatch() { d.watched.Store(nil) }
+
 func (d *documents) watching(path string) *watch {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return d.watches[path]
+	if w := d.watched.Load(); w != nil && w.path == path {
+		return w
+	}
+	return nil
 }
 
 // passed records a state in the middle of one notification.
@@ -91,4 +89,26 @@ func (w *watch) await(ctx context.Context, deadline time.Time) bool {
 	case <-ctx.Done():
 	}
 	return false
+}
+
+// awaitPause returns once the user has not typed for a while in a file, or in any for "". It reports whether it had to wait.
+func (d *documents) awaitPause(ctx context.Context, path string, pause time.Duration) (waited bool) {
+	for ; ctx.Err() == nil; waited = true {
+		var rest time.Duration
+		d.mu.Lock()
+		for _, doc := range d.open {
+			if !doc.typedAt.IsZero() && (path == "" || doc.path == path) {
+				rest = max(rest, pause-time.Since(doc.typedAt))
+			}
+		}
+		d.mu.Unlock()
+		if rest == 0 {
+			break
+		}
+		select {
+		case <-time.After(rest):
+		case <-ctx.Done():
+		}
+	}
+	return waited
 }

@@ -44,7 +44,7 @@ func (s *server) showDocument(ctx context.Context, pattern, text string) (string
 		return "", err
 	}
 	if s.client.takesFocus {
-		s.documents.awaitPause(ctx)
+		s.documents.awaitPause(ctx, "", typingPause) // so that no key goes to a document of ours
 	}
 	ctx, cancel := context.WithTimeout(ctx, cancelGrace)
 	defer cancel()
@@ -54,22 +54,6 @@ func (s *server) showDocument(ctx context.Context, pattern, text string) (string
 		s.showMessage(protocol.MessageTypeInfo, "Open "+f.Name()+" to read it.")
 	}
 	return f.Name(), nil
-}
-
-// awaitPause waits until the user has stopped typing, so that no key goes to a document of ours.
-func (d *documents) awaitPause(ctx context.Context) {
-	for ctx.Err() == nil {
-		d.mu.Lock()
-		rest := typingPause - time.Since(d.typedAt)
-		d.mu.Unlock()
-		if rest <= 0 {
-			return
-		}
-		select {
-		case <-time.After(rest):
-		case <-ctx.Done():
-		}
-	}
 }
 
 // show gives an editor without a chat view a text: on a line if it fits, else as a document.

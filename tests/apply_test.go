@@ -180,7 +180,7 @@ func TestWhenOneFileOfAPatchFailsTheOthersAreTakenBack(t *testing.T) {
 func TestEditsToABufferThatTheEditorDoesNotReportBuildOnEachOther(t *testing.T) {
 	t.Parallel()
 	habits := fake.Neovim
-	habits.Detached = true
+	habits.Name, habits.Detached = "an editor that we do not know", true
 	p := newProject(t, files{"f": "a\nb\n"}, edit("f", "a\n", "a\nmore\n"), edit("f", "b", "B"), call("run_shell", "command", "cat f"), done)
 	ed := p.open(habits, autoEdit)
 	ed.Prompt("go").Done()

@@ -19,13 +19,17 @@ func (p *project) helixFile(name string) string {
 }
 
 func startHelix(t *testing.T, mode, name string, content files, steps ...llmtest.Step) helix {
+	return startHelixWith(t, "", mode, name, content, steps...)
+}
+
+func startHelixWith(t *testing.T, config, mode, name string, content files, steps ...llmtest.Step) helix {
 	t.Parallel()
 	needs(t, "hx")
 	p := newProject(t, content, steps...)
 	p.configure(fmt.Sprintf(`{"mode": %q, "sandbox": "off"}`, mode))
 	p.write(p.helixFile("languages.toml"), p.succeeds("setup", "helix", "ini", "diff").stdout)
 	// Ctrl-G leaves insert mode, since a lone Escape would be read as Alt with the next key.
-	p.write(p.helixFile("config.toml"), "[keys.insert]\nC-g = 'normal_mode'\n")
+	p.write(p.helixFile("config.toml"), "[keys.insert]\nC-g = 'normal_mode'\n"+config)
 	hx := helix{p.terminal()}
 	hx.launch("hx", name)
 	hx.sees("NOR")

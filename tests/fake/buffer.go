@@ -4,10 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"os"
-	"path/filepath"
-	"slices"
 	"strings"
-	"time"
 	"unicode/utf16"
 )
 
@@ -157,7 +154,7 @@ func (e *Editor) Replace(name, old, new string) {
 func (e *Editor) ReplaceUnsent(name, old, new string) {
 	e.editing.Lock()
 	defer e.editing.Unlock()
-	b := e.load(e.Path(name), true)
+	b := e.load(e.Path(name), !e.Detached)
 	i := strings.Index(b.text, old)
 	if i < 0 {
 		e.t.Errorf("%s has no %q to type over: %q", name, old, b.text)
@@ -268,105 +265,4 @@ func (e *Editor) reload() {
 			b.saved = text
 		}
 	}
-}
-
-// A TextEdit replaces a range.
-type TextEdit struct {
-	Range   Range
-	NewText string
-}
-
-type documentChange struct {
-	Kind, URI    string
-	Options      struct{ IgnoreIfExists bool }
-	TextDocument struct {
-		URI     string
-		Version *int
-	}
-	Edits []TextEdit
-}
-
-type applyEditParams struct {
-	Edit struct {
-		Changes         map[string][]TextEdit
-		DocumentChanges []documentChange
-	}
-	PatchPal *struct{ Base string }
-}
-
-func (e *Editor) applyEdit(params applyEditParams) Object {
-	e.editing.Lock()
-	before := e.hooks.BeforeEdit
-	e.editing.Unlock()
-	if before != nil {
-		before()
-	}
-	e.editing.Lock()
-	defer e.editing.Unlock()
-	if e.Lag {
-		time.AfterFunc(10*time.Millisecond, e.Sync)
-	} else {
-		defer e.sync()
-	}
-	changes := params.Edit.DocumentChanges
-	for uri, edits := range params.Edit.Changes {
-		changes = append(changes, documentChange{Edits: edits})
-		changes[len(changes)-1].TextDocument.URI = uri
-	}
-	for _, c := range changes {
-		path := pathOf(c.URI + c.TextDocument.URI)
-		if params.PatchPal != nil && !e.hasBase(path, params.PatchPal.Base) {
-			return Object{"applied": false, "failureReason": "the text has changed"}
-		}
-		params.PatchPal = nil
-		if !e.applyChange(path, c) {
-			return Object{"applied": false}
-		}
-	}
-	return Object{"applied": true}
-}
-
-func (e *Editor) hasBase(path, base string) bool {
-	if base == "" {
-		return e.Disk(path) == Missing && (e.buffers[path] == nil || e.buffers[path].text == "")
-	}
-	return digest(e.load(path, true).text) == base
-}
-
-func (e *Editor) applyChange(path string, c documentChange) bool {
-	switch c.Kind {
-	case "create":
-		return c.Options.IgnoreIfExists && e.Disk(path) != Missing ||
-			os.MkdirAll(filepath.Dir(path), 0o755) == nil && os.WriteFile(path, nil, 0o644) == nil
-	case "delete":
-		if b := e.buffers[path]; b != nil && b.reported {
-			e.Notify("textDocument/didClose", Object{"textDocument": Object{"uri": e.URI(path)}})
-		}
-		delete(e.buffers, path)
-		return os.Remove(path) == nil
-	}
-	b := e.load(path, !e.Detached)
-	if version := c.TextDocument.Version; version != nil && *version != b.version && (*version != 0 || !e.SkipsStale) {
-		return e.SkipsStale
-	}
-	edits, applied := c.Edits, true
-	if e.hooks.Edit != nil {
-		var n int
-		n, applied = e.hooks.Edit(filepath.Base(path), len(edits))
-		edits = edits[:n]
-	}
-	text := b.text
-	for _, edit := range slices.Backward(edits) {
-		if e.Lines && strings.HasSuffix(text, "\n") && e.offset(text, edit.Range.Start) == len(text) {
-			edit.NewText += "\n"
-		}
-		e.splice(b, e.offset(text, edit.Range.Start), e.offset(text, edit.Range.End), edit.NewText)
-	}
-	if e.hooks.AfterEdit != nil {
-		old, typed := e.hooks.AfterEdit()
-		if i := strings.Index(b.text, old); i >= 0 {
-			e.splice(b, i, i+len(old), typed)
-		}
-	}
-	return applied
 }

@@ -45,7 +45,7 @@ type Habits struct {
 	Lines bool
 	// HidesCR holds a CRLF file with LF, and puts a CR before each LF when it saves.
 	HidesCR bool
-	// Detached never reports the buffers that an edit loads.
+	// Detached never reports the buffers that an edit or typing loads.
 	Detached  bool
 	NoDialogs bool
 	// EscapesDrive spells the drive C: as c%3A.

@@ -1,10 +1,10 @@
 package workspace
 
 import (
+	"context"
 	"maps"
 	"slices"
-	"strings"
-	"unicode/utf8"
+	"time"
 )
 
 // A Buffer is an editor's copy of a file, as last synced.
@@ -68,10 +68,12 @@ func (w *Workspace) MarkDeleted(path string) {
 
 func (w *Workspace) markClean(b Buffer, disk File) {
 	w.amend(b.Path, func(now *Buffer) { now.saved, now.onDisk, now.touched = b.Text, disk.Text, now.Text != b.Text })
+	w.announceClean()
 }
 
 // Close forgets a buffer.
 func (w *Workspace) Close(path string) {
+	defer w.announceClean()
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	delete(w.buffers, path)
@@ -107,6 +109,36 @@ func (w *Workspace) Unsaved() []Buffer {
 	return unsaved
 }
 
+// AwaitSaved reports whether these buffers came to hold no unsaved work before ctx ended.
+func (w *Workspace) AwaitSaved(ctx context.Context, paths []string) bool {
+	for {
+		w.mu.Lock()
+		if w.cleaned == nil {
+			w.cleaned = make(chan struct{})
+		}
+		cleaned := w.cleaned
+		w.mu.Unlock()
+		if !slices.ContainsFunc(w.Unsaved(), func(b Buffer) bool { return slices.Contains(paths, b.Path) }) {
+			return true
+		}
+		select {
+		case <-cleaned:
+		case <-time.After(time.Second): // not every editor tells of a save, and none of an undo back to it
+		case <-ctx.Done():
+			return false
+		}
+	}
+}
+
+func (w *Workspace) announceClean() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.cleaned != nil {
+		close(w.cleaned)
+		w.cleaned = nil
+	}
+}
+
 // dirty reports whether b holds unsaved work. LSP has no word for a reload: it
 // shows as a change that makes the buffer look like a file that has changed too.
 func (w *Workspace) dirty(b Buffer, disk File) bool {
@@ -131,48 +163,4 @@ func (w *Workspace) amend(path string, change func(*Buffer)) {
 		change(&b)
 		w.buffers[path] = b
 	}
-}
-
-// Show returns a file's text as this buffer would hold it. Some editors keep
-// carriage returns or the final newline out of a buffer, and put them back when
-// they save. It reports false for an editor that would add a final newline.
-func (b Buffer) Show(text string) (string, bool) {
-	if b.onDisk == "" || b.onDisk == b.saved {
-		return text, true
-	}
-	if strings.Count(b.onDisk, "\r\n") == strings.Count(b.onDisk, "\n") && strings.Contains(b.saved, "\n") && !strings.Contains(b.saved, "\r") {
-		text = WithoutCR(text)
-	}
-	switch inFile, inBuffer := strings.HasSuffix(b.onDisk, "\n"), strings.HasSuffix(b.saved, "\n"); {
-	case inFile && !inBuffer:
-		text, ends := strings.CutSuffix(text, "\n")
-		return strings.TrimSuffix(text, "\r"), ends
-	case inBuffer && !inFile:
-		return text, strings.HasSuffix(text, "\n")
-	}
-	return text, true
-}
-
-// WithoutCR returns text with LF for each CRLF.
-func WithoutCR(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
-
-// showsAs reports whether an editor that loads a file with this text could
-// present it as shown. Editors even out line endings, add or drop a final
-// newline, and decode bytes that are not UTF-8 as they see fit.
-func showsAs(text, shown string) bool {
-	if text == shown {
-		return true
-	}
-	if !utf8.ValidString(text) {
-		ascii := func(r rune) rune {
-			if r >= utf8.RuneSelf {
-				return -1
-			}
-			return r
-		}
-		text, shown = strings.Map(ascii, text), strings.Map(ascii, shown)
-	}
-	endings := strings.NewReplacer("\r\n", "\n", "\r", "\n")
-	text, shown = endings.Replace(text), endings.Replace(shown)
-	return strings.TrimSuffix(text, "\n") == strings.TrimSuffix(shown, "\n")
 }

@@ -1,0 +1,109 @@
+package lsp
+
+import (
+	"slices"
+	"strings"
+
+	"patchpal-lsp/tools/textedit"
+)
+
+// This file finds the text with fresh typing that a delivery's ranges went into.
+
+const (
+	// maxInferred is the most typing, in bytes, that is worked out where it was not reported.
+	maxInferred = 256
+	// maxInferenceWork bounds the bytes of all the guesses at it.
+	maxInferenceWork = 512 << 20
+)
+
+// appliedTo returns what an editor makes of our ranges in another text than the base.
+func (d *delivery) appliedTo(text string) string {
+	m := d.positions.mapper(text)
+	var edits []textedit.Edit
+	for _, r := range d.ranges {
+		start, end := m.offsets(spanOf(r.Range))
+		edits = append(edits, textedit.Edit{Start: start, End: end, Text: r.NewText})
+	}
+	return textedit.Apply(text, edits)
+}
+
+// reportedTyping finds that text among the states.
+func (d *delivery) reportedTyping(states []string) (string, bool) {
+	if len(states) < 2 || d.base == "" && !d.isNews(states[0]) || slices.Contains(states, d.change.After.Text) {
+		return "", false
+	}
+	for i, typed := range states[:min(len(states)-1, maxPassingStates)] {
+		if typed == d.base {
+			continue
+		}
+		if got := d.appliedTo(typed); got != typed && slices.Contains(states[i+1:], got) {
+			return typed, true
+		}
+	}
+	return "", false
+}
+
+// inferredTyping works it out, for an editor that reports the typing and the edit as one change.
+// A guess counts if our ranges turn it into a reported state, and nothing explains that with less typing.
+func (d *delivery) inferredTyping(states []string) (string, bool) {
+	work := 0
+	for _, state := range states[:min(len(states), maxPassingStates)] {
+		best, least := "", min(keystrokes(d.base, state), keystrokes(d.change.After.Text, state))
+		try := func(guess textedit.Edit) {
+			if size := guess.End - guess.Start + len(guess.Text); size < least && work < maxInferenceWork {
+				typed := textedit.Apply(d.base, []textedit.Edit{guess})
+				if work += len(typed); d.appliedTo(typed) == state {
+					best, least = typed, size
+				}
+			}
+		}
+		for _, s := range d.stretches(state) {
+			for typed := range min(len(s.text), maxInferred) + 1 {
+				for end := s.start; end <= min(s.start+maxInferred, len(d.base)); end++ {
+					if strings.HasPrefix(d.base[end:], s.text[typed:]) {
+						try(textedit.Edit{Start: s.start, End: end, Text: s.text[:typed]})
+					}
+				}
+			}
+		}
+		if best != "" {
+			return best, true
+		}
+	}
+	return "", false
+}
+
+// A stretch is a part of a state that no range has touched, from where the typing may
+// start up to the first range that it displaced: the typed text, and then the base goes on.
+type stretch struct {
+	start int // in the base
+	text  string
+}
+
+func (d *delivery) stretches(state string) (found []stretch) {
+	meant, agreed := d.change.After.Text, 0
+	for agreed < min(len(state), len(meant)) && state[agreed] == meant[agreed] {
+		agreed++
+	}
+	inMeant, inState := d.positions.mapper(meant), d.positions.mapper(state)
+	shift, previousEnd := 0, 0 // of the edits before the displaced one
+	for _, edit := range d.edits[:min(len(d.edits), maxPartsChecked)] {
+		start := min(agreed-shift, edit.Start)
+		if start < previousEnd {
+			break
+		}
+		_, landed := inState.offsets(spanOf(inMeant.span(edit.Start+shift, edit.Start+shift)))
+		// On a line that was too short, the range went to its end.
+		for landed > 0 && state[landed-1] != '\n' && !strings.HasPrefix(state[landed:], edit.Text) {
+			landed--
+		}
+		// A new line starts with the line break before it.
+		for _, start := range []int{start, strings.LastIndexByte(d.base[:start], '\n')} {
+			if start >= previousEnd {
+				found = append(found, stretch{start, state[start+shift : max(start+shift, landed)]})
+			}
+		}
+		shift, previousEnd = shift+len(edit.Text)-(edit.End-edit.Start), edit.End
+	}
+	return found
+}

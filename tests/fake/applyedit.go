@@ -1,0 +1,125 @@
+package fake
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// A TextEdit replaces a range.
+type TextEdit struct {
+	Range   Range
+	NewText string
+}
+
+type sentEdit struct {
+	Range   Range
+	NewText *string
+}
+
+type documentChange struct {
+	Kind, URI    string
+	Options      struct{ IgnoreIfExists bool }
+	TextDocument struct {
+		URI     string
+		Version *int
+	}
+	Edits []sentEdit
+}
+
+type applyEditParams struct {
+	Edit struct {
+		Changes         map[string][]sentEdit
+		DocumentChanges []documentChange
+	}
+	PatchPal *struct{ Base string }
+}
+
+func (e *Editor) applyEdit(params applyEditParams) Object {
+	e.editing.Lock()
+	if changes := params.Edit.DocumentChanges; len(changes) == 1 && changes[0].Kind == "" {
+		// With nothing to apply, an edit at most loads its file.
+		if c := changes[0]; len(c.Edits) == 0 || c.Edits[0].NewText == nil {
+			defer e.editing.Unlock()
+			if len(c.Edits) > 0 || !e.Lines {
+				e.load(pathOf(c.TextDocument.URI), !e.Detached)
+			}
+			return Object{"applied": len(c.Edits) == 0}
+		}
+	}
+	before := e.hooks.BeforeEdit
+	e.editing.Unlock()
+	if before != nil {
+		before()
+	}
+	e.editing.Lock()
+	defer e.editing.Unlock()
+	if e.Lag {
+		time.AfterFunc(10*time.Millisecond, e.Sync)
+	} else {
+		defer e.sync()
+	}
+	changes := params.Edit.DocumentChanges
+	for uri, edits := range params.Edit.Changes {
+		changes = append(changes, documentChange{Edits: edits})
+		changes[len(changes)-1].TextDocument.URI = uri
+	}
+	for _, c := range changes {
+		path := pathOf(c.URI + c.TextDocument.URI)
+		if params.PatchPal != nil && !e.hasBase(path, params.PatchPal.Base) {
+			return Object{"applied": false, "failureReason": "the text has changed"}
+		}
+		params.PatchPal = nil
+		if !e.applyChange(path, c) {
+			return Object{"applied": false}
+		}
+	}
+	return Object{"applied": true}
+}
+
+func (e *Editor) hasBase(path, base string) bool {
+	if base == "" {
+		return e.Disk(path) == Missing && (e.buffers[path] == nil || e.buffers[path].text == "")
+	}
+	return digest(e.load(path, true).text) == base
+}
+
+func (e *Editor) applyChange(path string, c documentChange) bool {
+	switch c.Kind {
+	case "create":
+		return c.Options.IgnoreIfExists && e.Disk(path) != Missing ||
+			os.MkdirAll(filepath.Dir(path), 0o755) == nil && os.WriteFile(path, nil, 0o644) == nil
+	case "delete":
+		if b := e.buffers[path]; b != nil && b.reported {
+			e.Notify("textDocument/didClose", Object{"textDocument": Object{"uri": e.URI(path)}})
+		}
+		delete(e.buffers, path)
+		return os.Remove(path) == nil
+	}
+	b := e.load(path, !e.Detached)
+	if version := c.TextDocument.Version; version != nil && *version != b.version && (*version != 0 || !e.SkipsStale) {
+		return e.SkipsStale
+	}
+	edits, applied := c.Edits, true
+	if e.hooks.Edit != nil {
+		var n int
+		n, applied = e.hooks.Edit(filepath.Base(path), len(edits))
+		edits = edits[:n]
+	}
+	text := b.text
+	for _, edit := range slices.Backward(edits) {
+		if e.Lines && strings.HasSuffix(text, "\n") && e.offset(text, edit.Range.Start) == len(text) {
+			*edit.NewText += "\n"
+		}
+		e.splice(b, e.offset(text, edit.Range.Start), e.offset(text, edit.Range.End), *edit.NewText)
+	}
+	if e.hooks.AfterEdit != nil {
+		old, typed := e.hooks.AfterEdit()
+		if i := strings.Index(b.text, old); i >= 0 {
+			e.splice(b, i, i+len(old), typed)
+		}
+	}
+	return applied
+}
