@@ -103,8 +103,8 @@ func (e editor) writeToDisk(ctx context.Context, c workspace.Change) ([]workspac
 			return nil, workspace.ErrStale
 		}
 	}
-	w, stop := e.documents.watch(c.Before.Path)
-	defer stop()
+	w := e.documents.watch(c.Before.Path)
+	defer e.documents.unwatch()
 	landed, err := workspace.Disk{}.Apply(ctx, c)
 	switch {
 	case err != nil:
