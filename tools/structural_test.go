@@ -203,3 +203,15 @@ func BenchmarkStructural(b *testing.B) {
 		})
 	}
 }
+
+func TestAnalysisSeesPastTheMacrosOfACDeclaration(t *testing.T) {
+	p := tooltest.New(t, map[string]string{"m.c": "static my_t ALWAYS_INLINE helper(void) { return 0; }\n"})
+	for _, c := range [][3]string{
+		{"definitions", "helper", "m.c:1: function helper: static my_t ALWAYS_INLINE helper(void)"},
+		{"references", "ALWAYS_INLINE", "m.c:1:"},
+	} {
+		if result, err := p.Run("structural_analysis", map[string]string{"mode": c[0], "symbol": c[1]}); err != nil || !strings.Contains(result.Text, c[2]) {
+			t.Errorf("%s of %s: %q, %v; want %q", c[0], c[1], result.Text, err, c[2])
+		}
+	}
+}

@@ -38,6 +38,8 @@ type Language struct {
 	prepare func(text []byte) []byte
 	// withoutBodies, if set, blanks in a copy of a text what cannot show in its outline, or returns nil.
 	withoutBodies func(text []byte) []byte
+	// undecorated, if set, serves Undecorated.
+	undecorated func(text []byte) []byte
 	// layout, if set, finds errors that the grammar overlooks.
 	layout func(text string) []fault
 	// check, if set, finds syntax errors better than the grammar does.
@@ -63,6 +65,14 @@ func (l *Language) Grammar() *sitter.Language {
 		return nil
 	}
 	return l.grammar()
+}
+
+// Undecorated returns a text, or a copy with blanks for the C macros that would hide what it declares.
+func (l *Language) Undecorated(text []byte) []byte {
+	if l.undecorated == nil {
+		return text
+	}
+	return l.undecorated(text)
 }
 
 // Mixes reports whether code in l can use names that are declared in the other, which may be nil.

@@ -36,8 +36,8 @@ import (
 
 var languages = [...]Language{
 	{Name: "bash", grammar: bashGrammar, aliases: "sh shell shellscript", extensions: "sh bash ksh bats zsh", files: ".bashrc .bash_profile .bash_aliases .profile .zshrc pkgbuild", interpreters: "sh bash dash ash ksh zsh"},
-	{Name: "c", family: "c", grammar: c.GetLanguage, extensions: "c h"},
-	{Name: "cpp", family: "c", grammar: cpp.GetLanguage, prepare: withoutExportMacros, queries: "cpp c", aliases: "c++ cuda cuda-cpp", extensions: "cc cpp cxx c++ hh hpp hxx h++ ipp tpp cu cuh ino"},
+	{Name: "c", family: "c", grammar: c.GetLanguage, undecorated: withoutMacros, extensions: "c h"},
+	{Name: "cpp", family: "c", grammar: cpp.GetLanguage, prepare: withoutExportMacros, undecorated: withoutMacros, queries: "cpp c", aliases: "c++ cuda cuda-cpp", extensions: "cc cpp cxx c++ hh hpp hxx h++ ipp tpp cu cuh ino"},
 	{Name: "csharp", grammar: csharp.GetLanguage, aliases: "c# cs c_sharp c-sharp", extensions: "cs csx"},
 	{Name: "css", Data: true, grammar: css.GetLanguage, extensions: "css"},
 	{Name: "cue", Data: true, grammar: cue.GetLanguage, extensions: "cue"},

@@ -74,7 +74,7 @@ func (q *query) find(text string) (findings, error) {
 			}
 		}
 	}
-	return q.read(text, asBytes(text), !q.language.Data && !q.language.embeds)
+	return q.read(text, q.language.Undecorated(asBytes(text)), !q.language.Data && !q.language.embeds)
 }
 
 // read parses code, which is text with or without some of it blanked.

@@ -1,6 +1,7 @@
 package relations
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 	"sync"
@@ -73,12 +74,18 @@ func (p pass[T]) parse(project Project, file File) []T {
 	if len(spans) == 0 {
 		return nil
 	}
-	tree, err := sparse.ParseSpans(file.Language, file.Text, spans)
+	code := file.Language.Undecorated(file.Text)
+	hidden := func(word string) bool { return bytes.Count(code, []byte(word)) < bytes.Count(file.Text, []byte(word)) }
+	if !bytes.Equal(code, file.Text) && slices.ContainsFunc(p.words, hidden) { // the question is about such a macro
+		code = file.Text
+	}
+	tree, err := sparse.ParseSpans(file.Language, code, spans)
 	if err != nil {
 		project.Failed(file.Name, err)
 		return nil
 	}
 	defer tree.Close()
+	tree.Quote(file.Text)
 	found := p.read(&source{grammarOf(file.Language.Name), file.Name, tree, map[*sparse.Node][]*definition{}, map[*sparse.Node]map[string]bool{}})
 	if err := tree.Err(); err != nil {
 		project.Failed(file.Name, err)

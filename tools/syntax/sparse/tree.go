@@ -68,6 +68,9 @@ func Parse(l *syntax.Language, text []byte) (*Tree, error) {
 	return t, nil
 }
 
+// Quote makes Line quote another text, of which the parsed one has blanked some.
+func (t *Tree) Quote(file []byte) { t.file = file }
+
 // ParseSpans parses the given parts of a text, which Declarations or Around
 // chose. If they hold a syntax error it parses the whole, since the parser's
 // recovery depends on what surrounds the error.
