@@ -103,12 +103,52 @@ func TestNeovimNeverSavesPastAPluginThatDecodesTheFile(t *testing.T) {
 	nv.awaitText("%", "a\n")
 	nv.turn("a buffer that is merely open is left alone")
 	nv.types(":buffer notes.gz\rotyped")
-	nv.ex("PatchPal run it")
+	nv.ex("%PatchPal run it")
 	nv.sees("Save your unsaved changes")
 	nv.ex("PatchPal allow")
 	nv.awaitEnd()
 	nv.wantTree(packed)
 	nv.sees("notes.gz is decoded by a plugin")
+}
+
+func TestNeovimGivesDecryptedTextOnlyWhenItIsSelected(t *testing.T) {
+	content := files{"a": "a\n", "open.vault": "frperg\n", "closed.vault": "frperg\n", "own.safe": "frperg\n"}
+	nv := editing(t, "auto-edit", "a", content)
+	nv.lua(`vim.cmd('autocmd BufReadPost *.vault silent normal! ggg?G:set nomodified\r')
+		vim.cmd('autocmd BufReadCmd *.safe call setline(1, "secret") | set nomodified')`)
+	for _, name := range []string{"own.safe", "open.vault"} {
+		nv.ex("silent edit " + name)
+		nv.awaitText("%", "secret\n")
+	}
+	for _, name := range []string{"open.vault", "closed.vault", "own.safe"} {
+		nv.model.Add(edit(name, "frperg", "x"), call("read_file", "path", name), done)
+		nv.turn("edit it")
+		lacks(t, string(nv.lastRequest().Body), `secret\n`)
+	}
+	nv.wantTree(content)
+	nv.model.Add(done)
+	nv.ex("%PatchPal explain")
+	nv.awaitEnd()
+	contains(t, nv.told(), "secret\n")
+}
+
+func TestNeovimShowsUnsavedTextOfAnySize(t *testing.T) {
+	release := make(chan struct{})
+	big := strings.Repeat(strings.Repeat("x", 99)+"\n", 60_000)
+	first := func(name string) llmtest.Step { return call("read_lines", "path", name, "start_line", 1, "end_line", 1) }
+	nv := editing(t, "ask", "a", files{"a": "a\n", "before": big, "during": big}, llmtest.Gate(release, llmtest.Calls(first("before"), first("during"))), done)
+	nv.lua("vim.cmd('silent edit before | normal! Otyped') vim.cmd('silent edit a')")
+	nv.ex("PatchPal read them")
+	nv.sees("working")
+	nv.types(":silent edit during\rOtyped")
+	nv.awaitLua("vim.fn.bufname() .. ' ' .. vim.fn.getline(1)", "during typed")
+	nv.awaitAttached()
+	nv.lua("T.client():request_sync('workspace/executeCommand', { command = 'patchpal.status' }, 60000)")
+	close(release)
+	nv.awaitEnd()
+	for _, result := range nv.results() {
+		contains(t, result, "typed")
+	}
 }
 
 func TestNeovimTakesNoOtherEncodingForAPluginsWork(t *testing.T) {

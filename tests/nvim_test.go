@@ -68,6 +68,21 @@ func (nv *neovim) choose(item string) {
 	}
 }
 
+func TestNeovimRunsTheActionsOnASelection(t *testing.T) {
+	nv := editing(t, "auto-edit", "halve.py", files{"halve.py": "def halve(n):\n    m = n / 2\n    return m\n"},
+		edit("halve.py", "m = n / 2\n    return m", "return n / 2"), done,
+		edit("halve.py", "(n):\n", "(n):\n    'Half of n.'\n"),
+		create("test_halve.py", "from halve import halve\n"), done)
+	for _, action := range []string{"Refactor", "Document", "Write tests"} {
+		nv.types("ggVG")
+		nv.chooseAction(action + " with PatchPal")
+		nv.awaitEnd()
+		nv.awaitLua("vim.fn.mode()", "n")
+	}
+	contains(t, string(nv.model.Requests()[0].Body), "Refactor the selected code", "Selected, lines 1-3")
+	nv.wantTree(files{"halve.py": "def halve(n):\n    'Half of n.'\n    return n / 2\n", "test_halve.py": "from halve import halve\n"})
+}
+
 func TestNeovimForwardsWhatGoplsSaysOfAnEdit(t *testing.T) {
 	needs(t, "gopls")
 	source := "package sum\n\nfunc Add(a, b int) int {\n\treturn a + b\n}\n\nvar old int = \"known\"\n"
@@ -345,6 +360,7 @@ func TestNeovimStartsOneServerForEachProject(t *testing.T) {
 
 func TestNeovimSaysWhatIsMissing(t *testing.T) {
 	nv := newNeovim(t, "ask", files{"a": "a\n"})
+	address := nv.env["PATCHPAL_BASE_URL"]
 	delete(nv.env, "PATCHPAL_MODEL")
 	delete(nv.env, "PATCHPAL_BASE_URL")
 	nv.env["OLLAMA_HOST"] = closedAddress(t)
@@ -356,6 +372,10 @@ func TestNeovimSaysWhatIsMissing(t *testing.T) {
 	nv.sees("PATCHPAL_MODEL")
 	nv.ex("checkhealth patchpal")
 	nv.sees(`There is no option "colour"`, "OK patchpal-lsp 0.", "ERROR")
+	nv.model.Add(say("ok"))
+	nv.lua(fmt.Sprintf("require('patchpal').setup({ settings = { model = 'mine', baseURL = %q } })", address))
+	nv.ex("checkhealth patchpal")
+	nv.awaitLua("T.text():match('mine answers')", "mine answers")
 }
 
 func TestNeovimStreamsALongAnswer(t *testing.T) {
@@ -368,39 +388,4 @@ func TestNeovimStreamsALongAnswer(t *testing.T) {
 	nv.sees("Finis")
 	t.Log(nv.lua("T.worst"))
 	equal(t, "words", nv.lua("select(2, T.text(vim.fn.winbufnr(2)):gsub('word', ''))"), strconv.Itoa(deltas))
-}
-
-func TestNeovimLoadsThePluginFromTheRepository(t *testing.T) {
-	nv := newNeovim(t, "ask", files{"a": "a\n"}, say("Hello from the clone."))
-	must(t, os.RemoveAll(nv.env["XDG_DATA_HOME"]))
-	clone := filepath.Join(nv.home, "clone")
-	must(t, os.CopyFS(filepath.Join(clone, "editors", "nvim"), os.DirFS("../editors/nvim")))
-	must(t, os.Mkdir(filepath.Join(clone, "bin"), 0o755))
-	must(t, os.Symlink(binary(t), filepath.Join(clone, "bin", "patchpal-lsp")))
-	nv.start("--cmd", "set runtimepath+="+clone, "--cmd", "runtime editors/nvim/plugin/patchpal.lua")
-	equal(t, "modules at the start", nv.lua("vim.tbl_filter(function(name) return name:find('^patchpal') end, vim.tbl_keys(package.loaded))"), "{}")
-	nv.turn("hello")
-	nv.sees("Hello from the clone.")
-	nv.ex("help patchpal-options")
-	nv.sees("The defaults:")
-
-	tags := filepath.Join(clone, "editors", "nvim", "doc", "tags")
-	shipped, _ := os.ReadFile(tags)
-	nv.lua(fmt.Sprintf("vim.cmd.helptags(%q)", filepath.Dir(tags)))
-	generated, _ := os.ReadFile(tags)
-	equal(t, "doc/tags, which :helptags writes", string(shipped), string(generated))
-}
-
-func TestSetupNeovimReplacesOnlyItsOwnCopy(t *testing.T) {
-	t.Parallel()
-	p := newProject(t, nil)
-	installed := filepath.Join(p.env["XDG_DATA_HOME"], "nvim", "site", "pack", "patchpal", "start", "patchpal")
-	leftover := filepath.Join(installed, "plugin", "old.lua")
-	p.write(leftover, "")
-	contains(t, p.exits(1, "setup", "nvim").stderr, "move it away")
-	p.write(filepath.Join(installed, "server-path"), "/an/older/one\n")
-	contains(t, p.succeeds("setup", "nvim").stdout, installed)
-	if _, err := os.Stat(leftover); err == nil {
-		t.Error("a file of the older copy is left")
-	}
 }

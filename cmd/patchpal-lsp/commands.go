@@ -128,8 +128,15 @@ func (in *invocation) sessions(context.Context) error {
 	return err
 }
 
-func (in *invocation) doctor(ctx context.Context) error {
-	a := in.newAgent(newTerminal(false, false))
+func (in *invocation) doctor(ctx context.Context, operands []string) error {
+	if len(operands) > 1 || len(operands) == 1 && operands[0] != "-" {
+		return misuse("doctor takes no arguments but -")
+	}
+	editor, err := withStdin(ctx, operands)
+	if err != nil {
+		return err
+	}
+	a := agent.New(agent.Options{Flags: in.Flags, Host: newTerminal(false, false), Editor: []byte(editor)})
 	defer a.Close()
 	fmt.Println("patchpal-lsp", version)
 	healthy := a.Doctor(ctx, os.Stdout)

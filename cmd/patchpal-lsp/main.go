@@ -36,7 +36,8 @@ Usage:
   patchpal-lsp tool [flags] [NAME [JSON]]  call one tool, or list them; - reads JSON from stdin
   patchpal-lsp undo [--skip]             take back the last turn's edits in this project
   patchpal-lsp sessions                  list this project's conversations
-  patchpal-lsp doctor                    show the settings; try the model, sandbox and MCP servers
+  patchpal-lsp doctor [-]                show the settings; try the model, sandbox and MCP servers;
+                                         - adds an editor's settings, as JSON from stdin
   patchpal-lsp setup nvim|helix          set up an editor
 
 Flags:
@@ -119,12 +120,14 @@ func execute(ctx context.Context, args []string) error {
 		return in.run(ctx, operands)
 	case "tool":
 		return in.tool(ctx, operands)
+	case "doctor":
+		return in.doctor(ctx, operands)
 	case "setup":
 		return setup(ctx, operands)
 	case "help":
 		return execute(ctx, []string{"--help"})
 	}
-	bare := map[string]func(context.Context) error{"undo": in.undo, "sessions": in.sessions, "doctor": in.doctor}[name]
+	bare := map[string]func(context.Context) error{"undo": in.undo, "sessions": in.sessions}[name]
 	if bare == nil {
 		return misuse("there is no command %q; see --help", name)
 	}

@@ -1,11 +1,10 @@
 -- The chat's two windows: the transcript, and the input below it.
 local api = vim.api
 local Transcript = require('patchpal.transcript')
-local prompt = require('patchpal.prompt')
+local input = require('patchpal.input')
+local look = require('patchpal.look')
 local ui = require('patchpal.ui')
 local M = {}
-
-local INPUT_HEIGHT, MAX_INPUT_HEIGHT = 3, 12
 
 ---@param project patchpal.Project
 ---@return integer? win the transcript's, in this tab page
@@ -15,47 +14,6 @@ end
 
 local function dialog()
   return require('patchpal.dialog')
-end
-
----Goes to the path:line under the cursor, or else the first one on its line.
-local function jump(project)
-  local line, cursor, target = api.nvim_get_current_line(), vim.fn.col('.'), nil
-  for from, path, row, column in line:gmatch('()([^%s`\'"()%[%]<>*:,]+):?(%d*):?(%d*)') do
-    path = path:gsub('%.$', '')
-    local full = vim.fn.isabsolutepath(path) == 1 and path or vim.fs.joinpath(project.root, path)
-    -- Windows would sign in to the host of a path that begins with two slashes.
-    if not full:find('^[/\\][/\\]') and vim.fn.filereadable(full) == 1 and (not target or from <= cursor) then
-      target = { vim.fn.bufadd(vim.fs.normalize(full, { expand_env = false })), tonumber(row) or 0, tonumber(column) }
-    end
-  end
-  if target then
-    ui.visit(unpack(target))
-  end
-end
-
----Shows all of a call's output, or a thought.
----@param call patchpal.Call
-local function unfold(project, call)
-  local lines, back = ui.lines(call.text), api.nvim_get_current_win()
-  local function close()
-    api.nvim_set_current_win(back)
-  end
-  local function open_place()
-    jump(project)
-  end
-  local buf = ui.scratch(project, 'patchpal-output', { q = close, ['<Esc>'] = close, ['<CR>'] = open_place, gf = open_place }, lines)
-  vim.bo[buf].syntax = call.text:find('\n@@ ') and 'diff' or ''
-  local width, room = math.min(vim.o.columns - 6, 110), math.max(vim.o.lines - 8, 1)
-  local place = { relative = 'editor', row = 2, col = (vim.o.columns - width - 2) / 2, width = width, height = 1, border = 'rounded' }
-  local win = ui.window(buf, vim.tbl_extend('error', place, { title = ' ' .. call.title .. ' ', footer = ' q closes ', footer_pos = 'right' }))
-  if win then
-    api.nvim_win_set_height(win, math.min(api.nvim_win_text_height(win, {}).all, room))
-    api.nvim_set_current_win(win)
-    local leave = vim.schedule_wrap(function()
-      pcall(api.nvim_win_close, win, true)
-    end)
-    api.nvim_create_autocmd('WinLeave', { buffer = buf, once = true, callback = leave })
-  end
 end
 
 local function common_keys(project)
@@ -72,11 +30,15 @@ end
 local function new_transcript(project)
   local keys = common_keys(project)
   keys.gf = function()
-    jump(project)
+    look.at_place(project)
   end
   keys['<CR>'] = function()
     local call = project.transcript.rows[vim.fn.line('.') - 1]
-    return call and unfold(project, call) or call or jump(project)
+    if call then
+      look.at_call(project, call)
+    else
+      look.at_place(project)
+    end
   end
   keys.i = function()
     M.enter(project)
@@ -90,77 +52,6 @@ local function new_transcript(project)
   vim.treesitter.language.register('markdown', 'patchpal')
   pcall(vim.treesitter.start, transcript.buf)
   return transcript
-end
-
-local function submit(project)
-  local text = vim.trim(table.concat(vim.fn.getline(1, '$'), '\n'))
-  if text == '' then
-    return project.dialog and dialog().enter(project)
-  elseif project:start() then -- or the text stays, for another try
-    api.nvim_buf_set_lines(0, 0, -1, true, {})
-    project.unsent = text
-    prompt.send(project, { prompt = text }, project.selection or prompt.focus(), function()
-      project.unsent = nil
-    end)
-    project.selection = nil
-    M.open(project)
-    M.follow(project)
-  end
-end
-
----Puts back a prompt that the server did not take, unless the user has begun another.
----@param project patchpal.Project
-function M.give_back(project)
-  if project.unsent and table.concat(vim.fn.getbufline(project.input, 1, '$')) == '' then
-    vim.fn.setbufline(project.input, 1, ui.lines(project.unsent))
-  end
-  project.unsent = nil
-end
-
-local function suggest(project, buf)
-  local function word()
-    local before = api.nvim_get_current_line():sub(1, vim.fn.col('.') - 1)
-    return (' ' .. before):match('%s(@%S*)$') or vim.fn.line('.') == 1 and before:match('^/[%w_-]*$')
-  end
-  local asked = word()
-  if asked and asked ~= vim.v.completed_item.word and vim.fn.complete_info({ 'selected' }).selected == -1 then
-    project:command('complete', { text = asked }, function(found)
-      if api.nvim_get_current_buf() == buf and vim.fn.mode() == 'i' and word() == asked and vim.b.patchpal_word ~= asked then
-        vim.b.patchpal_word = asked
-        vim.fn.complete(vim.fn.col('.') - #asked, vim.tbl_map(function(item)
-          return { word = item.label, menu = item.detail and vim.fn.strcharpart(item.detail, 0, 50), equal = 1 }
-        end, found))
-      end
-    end)
-  elseif not asked then
-    vim.b.patchpal_word = nil
-  end
-end
-
-local function new_input(project)
-  local keys = common_keys(project)
-  keys['<CR>'] = function()
-    submit(project)
-  end
-  local buf = ui.scratch(project, 'patchpal-input', keys)
-  vim.bo[buf].completeopt = 'menuone,noselect'
-  vim.keymap.set({ 'n', 'i' }, '<Plug>(patchpal-send)', keys['<CR>'], { buffer = buf })
-  vim.keymap.set('i', '<CR>', function()
-    local selected = vim.fn.complete_info({ 'selected' }).selected >= 0
-    return selected and '<C-y> ' or (vim.fn.pumvisible() == 1 and '<C-y>' or '') .. '<Plug>(patchpal-send)'
-  end, { buffer = buf, expr = true })
-  vim.keymap.set('i', '<Tab>', 'pumvisible() ? "\\<C-n>" : "\\<Tab>"', { buffer = buf, expr = true, replace_keycodes = false })
-  vim.keymap.set('i', '<S-CR>', '<CR>', { buffer = buf })
-  api.nvim_create_autocmd({ 'TextChanged', 'TextChangedI', 'TextChangedP' }, {
-    buffer = buf,
-    callback = function(event)
-      api.nvim_win_set_height(0, math.min(math.max(api.nvim_win_text_height(0, {}).all, INPUT_HEIGHT), MAX_INPUT_HEIGHT) + 1)
-      if event.event ~= 'TextChanged' then
-        suggest(project, buf)
-      end
-    end,
-  })
-  return buf
 end
 
 ---@param project patchpal.Project
@@ -198,23 +89,23 @@ function M.open(project)
     project.transcript = new_transcript(project)
   end
   if not project.input or not api.nvim_buf_is_loaded(project.input) then
-    project.input = new_input(project)
+    project.input = input.new(project, common_keys(project))
   end
   if not M.window(project) then
     local width = require('patchpal.config').get().width
     width = math.floor(width < 1 and math.max(width * vim.o.columns, math.min(44, vim.o.columns / 2)) or width)
     local win = ui.window(project.transcript.buf, { split = 'right', win = -1, width = width })
-    local input = win and ui.window(project.input, { split = 'below', win = win, height = INPUT_HEIGHT + 1 })
-    if input then
-      vim.wo[input][0].winfixheight = true
+    local below = win and ui.window(project.input, { split = 'below', win = win, height = input.HEIGHT + 1 })
+    if below then
+      vim.wo[below][0].winfixheight = true
       vim.wo[win][0].breakindent, vim.wo[win][0].breakindentopt = true, 'list:-1'
-      vim.wo[win][0].statusline, vim.wo[input][0].statusline = ' ', ' '
+      vim.wo[win][0].statusline, vim.wo[below][0].statusline = ' ', ' '
       local close = vim.schedule_wrap(function()
         pcall(api.nvim_win_close, win, true)
-        pcall(api.nvim_win_close, input, true)
+        pcall(api.nvim_win_close, below, true)
         dialog().show(project)
       end)
-      api.nvim_create_autocmd('WinClosed', { pattern = { tostring(win), tostring(input) }, once = true, callback = close })
+      api.nvim_create_autocmd('WinClosed', { pattern = { tostring(win), tostring(below) }, once = true, callback = close })
     end
     M.follow(project)
     dialog().show(project)
@@ -235,7 +126,7 @@ end
 ---@param project patchpal.Project
 function M.close(project)
   if ui.is_ours(0) then
-    api.nvim_set_current_win(ui.code_window() or api.nvim_open_win(api.nvim_create_buf(true, false), false, { split = 'left', win = -1 }))
+    api.nvim_set_current_win(ui.code_window() or ui.new_code_window())
   end
   project.selection = nil
   for _, win in pairs({ M.window(project), ui.showing(project.input) }) do
@@ -249,7 +140,11 @@ api.nvim_create_autocmd('QuitPre', {
   callback = function()
     local ours, others = {}, {}
     for _, win in ipairs(api.nvim_tabpage_list_wins(0)) do
-      table.insert(ui.is_ours(win) and ours or api.nvim_win_get_config(win).relative == '' and others or {}, win)
+      if ui.is_ours(win) then
+        table.insert(ours, win)
+      elseif api.nvim_win_get_config(win).relative == '' then
+        table.insert(others, win)
+      end
     end
     for _, win in ipairs(vim.deep_equal(others, { api.nvim_get_current_win() }) and ours or {}) do
       api.nvim_win_close(win, true)

@@ -45,7 +45,9 @@ end
 ---Notes whether a plugin has unpacked or decrypted a buffer, which only that plugin can then write.
 ---@param buf integer
 function M.note_decoding(buf)
-  local encoding, stored = vim.bo[buf].fileencoding, not vim.bo[buf].modified and not outdated(buf) and read(buf, HEAD_BYTES)
+  -- A buffer that a plugin read by itself has no stamp.
+  local comparable = not vim.bo[buf].modified and (vim.b[buf].patchpal_stat == nil or not outdated(buf))
+  local encoding, stored = vim.bo[buf].fileencoding, comparable and read(buf, HEAD_BYTES)
   if stored then
     local shown = table.concat(api.nvim_buf_get_lines(buf, 0, HEAD_BYTES, false), '\n')
     shown = encoding ~= '' and vim.iconv(shown, 'utf-8', encoding) or shown
@@ -156,10 +158,7 @@ end
 ---@param project patchpal.Project
 ---@param params { files: { uri: string, sha256?: string }[] }
 function M.save(project, params)
-  -- A buffer that was read a moment ago is not attached yet.
-  vim.tbl_map(require('patchpal.project').adopt, vim.tbl_filter(function(buf)
-    return not vim.b[buf].patchpal_root
-  end, api.nvim_list_bufs()))
+  require('patchpal.project').gather()
   project:flush()
   local files = {}
   for i, file in ipairs(params.files) do

@@ -93,6 +93,12 @@ local function attempt(project, params)
   else
     disk.load(buf)
   end
+  if not vim.lsp.buf_is_attached(buf, project.client.id) then
+    disk.note_decoding(buf)
+    if vim.b[buf].patchpal_decoded or vim.bo[buf].buftype ~= '' then -- syncing it would give its text away
+      return 'a plugin decodes this file; ask the user to select its text and prompt from there'
+    end
+  end
   local exists = vim.uv.fs_stat(api.nvim_buf_get_name(buf)) ~= nil
   local text = disk.text(buf)
   if base == '' and not exists and not was_loaded then
@@ -124,7 +130,7 @@ end
 function M.apply(project, params)
   local ran, refusal = pcall(attempt, project, params)
   project:flush()
-  return { applied = not refusal, failureReason = ran and refusal or not ran and disk.reason(refusal) or nil }
+  return { applied = not refusal, failureReason = not ran and disk.reason(refusal) or refusal }
 end
 
 return M

@@ -27,11 +27,9 @@ function M.check()
   end
 
   health.start('patchpal-lsp doctor')
-  if next(config.get().settings) then
-    health.info('It does not see the settings that are given in Neovim: ' .. table.concat(vim.tbl_keys(config.get().settings), ', '))
-  end
   local root = require('patchpal.project').of().root
-  local doctor = vim.system(vim.list_extend({ unpack(cmd) }, { 'doctor' }), { cwd = root, text = true }):wait(DOCTOR_WAIT)
+  local options = { cwd = root, text = true, stdin = vim.json.encode(config.get().settings) }
+  local doctor = vim.system(vim.list_extend({ unpack(cmd) }, { 'doctor', '-' }), options):wait(DOCTOR_WAIT)
   local report = doctor.code == 0 and health.ok or health.error
   report(vim.trim((doctor.stdout or '') .. (doctor.stderr or '')))
 end

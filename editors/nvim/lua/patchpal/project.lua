@@ -2,9 +2,10 @@
 local api = vim.api
 local config = require('patchpal.config')
 local disk = require('patchpal.disk')
+local roots = require('patchpal.root')
 local ui = require('patchpal.ui')
 
--- A larger file is synced only once the agent edits it, or a prompt is given in it.
+-- Syncing a larger file slows typing, so that waits until the agent needs its buffer.
 local MAX_ADOPTED_BYTES = 5 * 1024 * 1024
 
 ---@class patchpal.Project
@@ -33,38 +34,11 @@ local M = {}
 ---@type table<string, patchpal.Project>
 M.all = {}
 
-local function marked_root(dir)
-  local repository, package = { '.git', '.jj', '.hg' }, { '.patchpal', 'go.mod', 'package.json', 'pyproject.toml', 'Cargo.toml' }
-  for _, markers in ipairs({ repository, package }) do
-    local found = vim.fs.find(markers, { path = dir, upward = true, stop = vim.fs.normalize('~') })[1]
-    -- What anybody may have left in a shared folder such as /tmp does not make it a project.
-    local sticky = tonumber('1000', 8)
-    if found and math.floor(vim.uv.fs_stat(vim.fs.dirname(found)).mode / sticky) % 2 == 0 then
-      return vim.fs.dirname(found)
-    end
-  end
-end
-
-local function is_file(buf)
-  local name = api.nvim_buf_get_name(buf)
-  return vim.bo[buf].buftype == '' and name ~= '' and not name:find('^%a[%w+.-]+://') and vim.fn.isdirectory(name) == 0
-end
-
--- A submodule belongs to the project around it, and a stray file to the current one.
-local function root_of(buf)
-  local cwd = vim.fs.normalize(vim.fn.getcwd(), { expand_env = false })
-  local here, name = marked_root(cwd), api.nvim_buf_get_name(buf)
-  if is_file(buf) and not (here and vim.fs.relpath(here, name)) then
-    return marked_root(vim.fs.dirname(name)) or here or cwd
-  end
-  return here or cwd
-end
-
 ---@param buf? integer
 ---@return patchpal.Project
 function M.of(buf)
   buf = buf or api.nvim_get_current_buf()
-  local root = vim.b[buf].patchpal_root or root_of(buf)
+  local root = vim.b[buf].patchpal_root or roots.of(buf)
   M.all[root] = M.all[root] or setmetatable({ root = root, queue = {}, crashes = {}, events = {}, hunks = {} }, Project)
   return M.all[root]
 end
@@ -77,25 +51,43 @@ end
 
 ---Shows a file's buffer to its project's server, and to any other that could read the file.
 ---@param buf integer
-function M.adopt(buf)
-  if not api.nvim_buf_is_loaded(buf) or not is_file(buf) then
+---@param needed? boolean the agent is about to work, so it must see unsaved text of any size
+function M.adopt(buf, needed)
+  if not api.nvim_buf_is_loaded(buf) or not roots.is_file(buf) then
     return
   end
   local own = M.of(buf)
-  if not vim.b[buf].patchpal_root then
+  if not vim.b[buf].patchpal_root or vim.b[buf].patchpal_decoded then
     disk.note_decoding(buf)
   end
   vim.b[buf].patchpal_root = own.root
   if config.get().autostart and not own.stopped and not own.client and config.command() then
     own:start()
   end
+  local small = api.nvim_buf_get_offset(buf, api.nvim_buf_line_count(buf)) <= MAX_ADOPTED_BYTES
   for root, project in pairs(M.all) do
-    local small = api.nvim_buf_get_offset(buf, api.nvim_buf_line_count(buf)) <= MAX_ADOPTED_BYTES
-    if small and not vim.b[buf].patchpal_decoded and (project == own or vim.fs.relpath(root, api.nvim_buf_get_name(buf))) then
+    local wanted = small or vim.bo[buf].modified and (needed or project.status and project.status.busy)
+    if wanted and not vim.b[buf].patchpal_decoded and (project == own or vim.fs.relpath(root, api.nvim_buf_get_name(buf))) then
       project:attach(buf)
     end
   end
 end
+
+---Adopts the buffers that were read a moment ago, and those with unsaved text.
+function M.gather()
+  for _, buf in ipairs(api.nvim_list_bufs()) do
+    if not vim.b[buf].patchpal_root or vim.bo[buf].modified then
+      M.adopt(buf, true)
+    end
+  end
+end
+
+api.nvim_create_autocmd('BufModifiedSet', {
+  group = ui.group,
+  callback = vim.schedule_wrap(function(event)
+    M.adopt(event.buf)
+  end),
+})
 
 -- Neovim would go on syncing a renamed buffer under a name that the server has not opened.
 api.nvim_create_autocmd('BufFilePre', {
@@ -179,11 +171,14 @@ end
 ---@param on_reply? fun(reply: any)
 function Project:command(name, argument, on_reply)
   self:ready(function()
+    if name == 'run' then
+      M.gather()
+    end
     self:flush()
     local params = { command = 'patchpal.' .. name, arguments = { argument } }
     self.client:request('workspace/executeCommand', params, function(failure, reply)
       if failure then
-        require('patchpal.chat').give_back(self)
+        require('patchpal.input').give_back(self)
         self:tell(failure.message, true)
       elseif on_reply then
         on_reply(reply)

@@ -33,6 +33,9 @@ function M.describe(project, focus)
   if api.nvim_buf_get_name(focus.buf) == '' and not vim.bo[focus.buf].modified and not focus.last then
     return {}
   end
+  if vim.b[focus.buf].patchpal_decoded and not focus.last then -- it may be a secret, which only a selection gives
+    return {}
+  end
   project:attach(focus.buf)
   local place = { uri = vim.uri_from_bufnr(focus.buf) }
   if focus.first then

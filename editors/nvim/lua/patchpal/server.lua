@@ -74,7 +74,7 @@ end
 local function ended(project, crashed)
   local ran = project.client ~= nil
   project.client, project.starting, project.stopped, project.queue = nil, false, true, {}
-  require('patchpal.chat').give_back(project)
+  require('patchpal.input').give_back(project)
   require('patchpal.events').abandon(project)
   if not crashed then
     return
@@ -101,22 +101,9 @@ function M.start(project)
   local bound, crashed = {}, false
   for method, target in pairs(handlers) do
     bound[method] = function(_, params, context)
-      local function handle()
+      return ui.unlocked(function()
         return require('patchpal.' .. target[1])[target[2]](project, params, context)
-      end
-      local request, main = coroutine.running()
-      if not request or main then
-        return ui.unlocked(handle)
-      end
-      local free = false
-      ui.unlocked(function()
-        free = true
-        return coroutine.status(request) == 'suspended' and assert(coroutine.resume(request))
       end)
-      if not free then
-        coroutine.yield()
-      end
-      return handle()
     end
   end
   return vim.lsp.start({
@@ -132,6 +119,14 @@ function M.start(project)
     root_dir = project.root,
     capabilities = capabilities,
     handlers = bound,
+    commands = {
+      ['patchpal.run'] = function(action)
+        if vim.fn.mode():find('[vV\22]') then -- the selection has served, and the next key would act on it
+          vim.cmd.normal({ vim.keycode('<Esc>'), bang = true })
+        end
+        project:command('run', action.arguments[1])
+      end,
+    },
     -- Neovim's incremental changes are wrong at the end of a file that has no final newline.
     flags = { allow_incremental_sync = false },
     before_init = function(params)

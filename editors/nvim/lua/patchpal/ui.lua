@@ -64,11 +64,28 @@ local function catch_up()
   return postponed[1] and vim.defer_fn(catch_up, LOCK_POLL)
 end
 
----Runs an action once text and windows may change, and after those that wait already.
----@param action function
-function M.unlocked(action)
+local function postpone(action)
   table.insert(postponed, action)
   return not postponed[2] and catch_up()
+end
+
+---Runs an action once text and windows may change, and after those that wait already.
+---In a coroutine, as Neovim gives each request of a server, it waits and returns the result.
+---@param action function
+function M.unlocked(action)
+  local request, main = coroutine.running()
+  if not request or main then
+    return postpone(action)
+  end
+  local free = false
+  postpone(function()
+    free = true
+    return coroutine.status(request) == 'suspended' and assert(coroutine.resume(request))
+  end)
+  if not free then
+    coroutine.yield()
+  end
+  return action()
 end
 
 ---@param project patchpal.Project
@@ -132,12 +149,17 @@ api.nvim_create_autocmd('WinLeave', {
   end,
 })
 
+---@return integer win for when ours are the only ones
+function M.new_code_window()
+  return api.nvim_open_win(api.nvim_create_buf(true, false), false, { split = 'left', win = -1 })
+end
+
 ---Shows a place in the user's code window.
 ---@param buf integer
 ---@param line integer from 1
 ---@param column? integer from 1
 function M.visit(buf, line, column)
-  api.nvim_set_current_win(M.code_window() or api.nvim_open_win(0, false, { split = 'left', win = -1 }))
+  api.nvim_set_current_win(M.code_window() or M.new_code_window())
   vim.cmd("normal! m'")
   vim.bo[buf].buflisted = true
   vim.cmd('hide buffer ' .. buf)
