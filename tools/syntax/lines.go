@@ -18,7 +18,7 @@ var lineFiles embed.FS
 
 // linePatterns find declarations by how their first line looks, and their ends by indentation.
 type linePatterns struct {
-	skip  *regexp.Regexp // comments and strings
+	skip  *regexp.Regexp // comments and strings; may be nil
 	rules []lineRule
 }
 
@@ -35,7 +35,10 @@ func compileLinePatterns(name string) (finder, error) {
 	}
 	p := &linePatterns{}
 	for line := range strings.Lines(string(source)) {
-		label, expression, _ := strings.Cut(line, " ")
+		label, expression, _ := strings.Cut(strings.TrimSpace(line), " ")
+		if label == "" {
+			continue
+		}
 		if expression = strings.TrimSpace(expression); label == "skip" {
 			expression = "(?m)" + expression
 		}
@@ -43,10 +46,13 @@ func compileLinePatterns(name string) (finder, error) {
 		if err != nil {
 			return nil, fmt.Errorf("the line patterns for %s: %w", name, err)
 		}
-		if kind, option, _ := strings.Cut(label, ","); kind == "skip" {
+		switch kind, option, _ := strings.Cut(label, ","); {
+		case kind == "skip":
 			p.skip = pattern
-		} else {
+		case kind == "none" || (isKind(kind) || kind == "clause") && pattern.NumSubexp() > 0:
 			p.rules = append(p.rules, lineRule{kind, option == "section", pattern})
+		default:
+			return nil, fmt.Errorf("the line patterns for %s: %q needs a known label, and a group for the name", name, line)
 		}
 	}
 	return p, nil
@@ -101,6 +107,9 @@ func (p *linePatterns) match(line string) (lineRule, span) {
 
 // blanked returns text with spaces for its comments and strings. Quotes stay where a string fits on a line.
 func (p *linePatterns) blanked(text string) string {
+	if p.skip == nil {
+		return text
+	}
 	code := []byte(text)
 	for _, at := range p.skip.FindAllStringIndex(text, -1) {
 		part := code[at[0]:at[1]]
