@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"go.lsp.dev/protocol"
+
 	"patchpal-lsp/tools/textedit"
 )
 
@@ -52,7 +54,7 @@ func (d *delivery) inferredTyping(states []string) (string, bool) {
 		try := func(guess textedit.Edit) {
 			if size := guess.End - guess.Start + len(guess.Text); size < least && work < maxInferenceWork {
 				typed := textedit.Apply(d.base, []textedit.Edit{guess})
-				if work += len(typed); d.appliedTo(typed) == state {
+				if work += len(typed); d.appliedTo(typed) == state && !d.mayHideTyping(typed, guess) {
 					best, least = typed, size
 				}
 			}
@@ -73,6 +75,19 @@ func (d *delivery) inferredTyping(states []string) (string, bool) {
 	return "", false
 }
 
+// mayHideTyping reports whether a range reaches past the end of a line that was
+// being typed. More may have stood there, and the state would look the same.
+func (d *delivery) mayHideTyping(typed string, guess textedit.Edit) bool {
+	m := d.positions.mapper(typed)
+	return slices.ContainsFunc(d.ranges, func(edit protocol.TextEdit) bool {
+		sent := edit.Range
+		start, end := m.offsets(spanOf(sent))
+		reached := m.span(start, end)
+		wholly := reached.Start != sent.Start && sent.Start.Line == sent.End.Line
+		return reached.End != sent.End && !wholly && start <= guess.Start+len(guess.Text) && end >= guess.Start
+	})
+}
+
 // A stretch is a part of a state that no range has touched, from where the typing may
 // start up to the first range that it displaced: the typed text, and then the base goes on.
 type stretch struct {
@@ -80,7 +95,7 @@ type stretch struct {
 	text  string
 }
 
-func (d *delivery) stretches(state string) (found []stretch) {
+func (d *delivery) stretches(state string) (all []stretch) {
 	meant, agreed := d.change.After.Text, 0
 	for agreed < min(len(state), len(meant)) && state[agreed] == meant[agreed] {
 		agreed++
@@ -99,11 +114,17 @@ func (d *delivery) stretches(state string) (found []stretch) {
 		}
 		// A new line starts with the line break before it.
 		for _, start := range []int{start, strings.LastIndexByte(d.base[:start], '\n')} {
-			if start >= previousEnd {
-				found = append(found, stretch{start, state[start+shift : max(start+shift, landed)]})
+			if start < previousEnd {
+				continue
 			}
+			text := state[start+shift : max(start+shift, landed)]
+			// An insertion hides nothing, so the typing may go on after it.
+			if after, found := strings.CutPrefix(state[landed:], edit.Text); found && edit.Start == edit.End && landed >= start+shift {
+				text += after[:strings.IndexByte(after, '\n')+1]
+			}
+			all = append(all, stretch{start, text})
 		}
 		shift, previousEnd = shift+len(edit.Text)-(edit.End-edit.Start), edit.End
 	}
-	return found
+	return all
 }

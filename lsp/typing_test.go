@@ -31,3 +31,14 @@ func TestTypingAboveAnEditIsInferredExactly(t *testing.T) {
 		}
 	})
 }
+
+func TestTypingThatAnInsertionWentIntoIsInferred(t *testing.T) {
+	const base, typed = "port=80\nname=a\n", "# typed just now\nport=80\nname=a\n"
+	d := &delivery{base: base, synced: true, change: workspace.File{}.Rewrite("port=80 # http\nname=a\n"), positions: positionRules{encoding: utf16}}
+	if err := d.computeRanges(false); err != nil {
+		t.Fatal(err)
+	}
+	if got, _ := d.inferredTyping([]string{d.appliedTo(typed)}); got != typed {
+		t.Errorf("inferred %q, want %q", got, typed)
+	}
+}

@@ -75,7 +75,7 @@ func TestTypingThatDisplacedAnEditIsWorkedOut(t *testing.T) {
 	t.Parallel()
 	const before = "[a]\nhost=here\n\n[é😀]\nport=3000\nname=a\n\n[c]\nlast=1\n"
 	agents := strings.NewReplacer("host=here", "host=there", "port=3000", "port=8181\nmore=1", "last=1\n", "")
-	for _, typed := range [][2]string{{"[a]", "\n[a]"}, {"[a]\n", ""}, {"[é😀]", "[é😀]\n#"}, {"name=a\n\n", "name=a\n"}, {"name=a", "name=ab"}} {
+	for _, typed := range [][2]string{{"[a]", "\n[a]"}, {"[a]\n", ""}, {"[é😀]", "[é😀]\n#"}, {"name=a\n\n", "name=a\n"}, {"name=a", "name=ab"}, {"[a]", "[a]\n# a longer line"}} {
 		t.Run(fmt.Sprintf("%q", typed), func(t *testing.T) {
 			t.Parallel()
 			p := newProject(t, files{"f": before}, call("write_file", "path", "f", "content", agents.Replace(before)), done)
@@ -91,6 +91,16 @@ func TestTypingThatDisplacedAnEditIsWorkedOut(t *testing.T) {
 			ed.wantText("f", users)
 		})
 	}
+}
+
+func TestKeystrokesThatAnEditMayHaveOverwrittenAreNotPassedOver(t *testing.T) {
+	t.Parallel()
+	ed := newProject(t, files{"app.ini": ini}, edit("app.ini", "3000", "8181"), done).open(fake.Habits{Bare: true, FullSync: true}, autoEdit)
+	ed.Open("app.ini")
+	ed.SetHooks(fake.Hooks{BeforeEdit: sync.OnceFunc(func() { ed.ReplaceUnsent("app.ini", "", "# typed\n") })})
+	ed.Prompt("go").Done()
+	contains(t, ed.lastResult(), "wrong place")
+	ed.AwaitMessage("wrong place")
 }
 
 func TestPlainNeovimThatSendsWholeTextsKeepsTypingInANewBuffer(t *testing.T) {
