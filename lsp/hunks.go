@@ -125,10 +125,13 @@ func (s *server) pick(f *reviewed, args hunkArgs) []hunk {
 
 func (s *server) keepHunks(ctx context.Context, args hunkArgs) (any, error) {
 	return s.settleHunks(ctx, args, func(path string) (hunks []hunk, _ error) {
-		s.inspect(path, func(_ workspace.File, f *reviewed) {
+		keep := func(f *reviewed) {
 			hunks = s.pick(f, args)
 			f.dismiss(hunks)
-		})
+		}
+		if !s.review.asShown(path, keep) {
+			s.inspect(path, func(_ workspace.File, f *reviewed) { keep(f) })
+		}
 		return hunks, nil
 	})
 }

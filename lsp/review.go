@@ -65,6 +65,18 @@ func (r *review) hold(path string) {
 	r.held = path
 }
 
+// asShown calls look with a file's hunks if the client shows just these, which spares reading the file.
+func (r *review) asShown(path string, look func(*reviewed)) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	f := r.files[path]
+	shown := f != nil && f.published && !r.changed[path] && r.held != path
+	if shown {
+		look(f)
+	}
+	return shown
+}
+
 func (r *review) takeChanged() []string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
