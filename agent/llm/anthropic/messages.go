@@ -51,7 +51,7 @@ func (m *Messages) Stream(ctx context.Context, request llm.Request, emit func(ll
 	events := ssestream.NewDecoder(response)
 	reply := reply{Draft: wire.Draft{Emit: emit}, blocks: map[int64]*block{}}
 	for !reply.stopped && events.Next() {
-		if err := reply.take(gjson.ParseBytes(events.Event().Data)); err != nil {
+		if err := cmp.Or(reply.take(gjson.ParseBytes(events.Event().Data)), reply.Excess()); err != nil {
 			return llm.Reply{}, err
 		}
 	}

@@ -1,6 +1,7 @@
 package anthropic
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -58,8 +59,12 @@ func (r *reply) take(event gjson.Result) error {
 	case "message_delta":
 		r.takeUsage(event.Get("usage"))
 		reason := delta.Get("stop_reason").Str
-		if reason == "refusal" {
-			return &wire.Error{Message: "the model declined to go on; reword the request, or switch models", Final: true}
+		switch reason {
+		case "refusal":
+			why := cmp.Or(delta.Get("stop_details.explanation").Str, "no reason given")
+			return &wire.Error{Message: "the model declined to go on (" + why + "); reword the request, or switch models", Final: true}
+		case "schema_enforcement_failed":
+			return &wire.Error{Message: "the reply did not fit a tool's schema"}
 		}
 		r.Cut = r.Cut || reason == "max_tokens" || reason == "model_context_window_exceeded"
 		r.finished = r.finished || reason != ""
@@ -70,6 +75,7 @@ func (r *reply) take(event gjson.Result) error {
 }
 
 func (r *reply) start(content gjson.Result) *block {
+	r.Hold(len(content.Raw))
 	b := &block{}
 	switch content.Get("type").Str {
 	case "tool_use":
@@ -94,12 +100,13 @@ func (r *reply) extend(b *block, delta gjson.Result) {
 			b.thinking.WriteString(value.Str)
 			r.Think(value.Str)
 		case "signature":
+			r.Hold(len(value.Str))
 			b.signature.WriteString(value.Str)
 		case "partial_json":
 			if value.Str != "" && !b.streamed {
 				b.part.Arguments, b.streamed = nil, true
 			}
-			b.part.Arguments = append(b.part.Arguments, value.Str...)
+			r.AddArguments(b.part, value.Str)
 		}
 	}
 }

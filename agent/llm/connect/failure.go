@@ -67,7 +67,7 @@ func classify(err error) kind {
 		return badImage
 	case containsAny(text, "--jinja", "jinja exception"):
 		return final
-	case status == 0 && containsAny(text, "invalid_request", "invalid_prompt", "authentication", "permission", "not_found"):
+	case status == 0 && containsAny(text, "invalid_request", "invalid_prompt", "_policy", "data_residency", "authentication", "permission", "not_found"):
 		return final
 	case status == 0, status == http.StatusRequestTimeout, status == http.StatusConflict, status >= 500 && status != http.StatusNotImplemented:
 		return transient
@@ -103,6 +103,12 @@ func (t target) explain(err error) error {
 		text += "; check the key from " + t.key.source
 	case refused && refusal.Status == http.StatusNotFound:
 		text += "; check the model's name, and the address " + withoutCredentials(t.address)
+	case strings.Contains(text, "does not support tools"):
+		text += "; choose a model that calls tools, or use --no-tools"
+	case strings.Contains(text, "does not support thinking"):
+		text += "; unset reasoningEffort for this model"
+	case strings.Contains(text, "'tools'") && containsAny(text, "array too long", "maximum number of items"):
+		text += "; turn off an MCP server, or choose a smaller profile"
 	case proxyWantsPassword(err):
 		text += "; check the user and password in HTTPS_PROXY"
 	case !refused && !noKey && !errors.Is(err, wire.ErrStalled):

@@ -57,6 +57,11 @@ func TestLastingFailuresAreReportedAtOnce(t *testing.T) {
 			"try again in 1h0m":              Fail(429, `{"error":{"message":"later","details":[{"a":1},{"retryDelay":"3600s"}]}}`),
 			"not a stream":                   Fail(200, "<html>Sign in</html>"),
 			"redirects to":                   Fail(307, "").WithHeader("Location", "http://127.0.0.1:1/v1"),
+			"against policy":                 Raw(events(`{"error":{"code":"bio_policy","message":"against policy"}}`)),
+			"for good":                       Fail(500, "for good").WithHeader("X-Should-Retry", "false"),
+			"--no-tools":                     Fail(400, `{"error":{"message":"m does not support tools"}}`),
+			"turn off an MCP server":         Fail(400, `{"error":{"message":"Invalid 'tools': array too long"}}`),
+			"one event of the reply is over": Raw("data: " + strings.Repeat("x", 17<<20)),
 			"in a 200":                       Raw(events(`{"error":{"type":"invalid_request_error","message":"in a 200"}}`)),
 		} {
 			c := start(t, connect.Options{API: api, Key: key}, failure)
@@ -78,6 +83,42 @@ func TestAFilteredReplyIsNoAnswer(t *testing.T) {
 		_, err := start(t, connect.Options{API: api}, Raw(stream)).try()
 		contains(t, err, "reword the request")
 	}
+}
+
+func TestAReplyThatTheServiceDisownsIsAskedForAgain(t *testing.T) {
+	call := calls(`{"id":"a","function":{"name":"read","arguments":"{}"}}`)
+	for _, test := range []struct{ api, stream, want string }{
+		{"chat", events(call, `{"choices":[],"x_groq":{"error":"over_capacity"}}`, "[DONE]"), "over_capacity"},
+		{"chat", events(finish("MALFORMED_FUNCTION_CALL"), "[DONE]"), "MALFORMED"},
+		{"messages", events(block(`"type":"tool_use","id":"a","name":"read"`), `{"type":"message_delta","delta":{"stop_reason":"schema_enforcement_failed"}}`, messageStop), "schema"},
+	} {
+		c := start(t, connect.Options{API: test.api}, Raw(test.stream), Say("whole"))
+		equal(t, c.step().Message.Text, "whole")
+		contains(t, c.notices, test.want)
+	}
+}
+
+func TestAnEndlessReplyIsRefusedWhateverItHolds(t *testing.T) {
+	long := strings.Repeat("x", 1<<20)
+	for _, test := range []struct{ api, first, repeated string }{
+		{"chat", "{}", delta(`"content":"` + long + `"`)},
+		{"chat", "{}", calls(`{"index":0,"function":{"name":"a","arguments":"` + long + `"}}`)},
+		{"chat", "{}", calls(strings.Repeat(`{"function":{"name":"a"}},`, 2000) + "{}")},
+		{"chat", "{}", delta(`"reasoning_details":[` + strings.Repeat(`{},`, 2000) + `{}]`)},
+		{"responses", `{"type":"response.output_item.added","item":{"type":"function_call"}}`, `{"type":"response.function_call_arguments.delta","delta":"` + long + `"}`},
+		{"messages", block(`"type":"thinking"`), `{"type":"content_block_delta","delta":{"thinking":"` + long + `"}}`},
+	} {
+		_, err := start(t, connect.Options{API: test.api}, Raw(events(test.first)+strings.Repeat(events(test.repeated), 17))).try()
+		contains(t, err, "grown to over 16 MB")
+	}
+}
+
+func TestAKeyCommandThatNeverEndsIsStopped(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the command is for sh")
+	}
+	_, err := start(t, connect.Options{KeyCommand: "yes"}).try()
+	contains(t, err, "over 64 KB")
 }
 
 func TestRetriesEnd(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"strings"
@@ -11,8 +12,10 @@ import (
 	"time"
 )
 
-// keyCommandTimeout leaves time to unlock a password manager.
-const keyCommandTimeout = 2 * time.Minute
+const (
+	keyCommandTimeout = 2 * time.Minute // leaves time to unlock a password manager
+	maxKeyOutput      = 64 << 10
+)
 
 // A key is known at once, or printed by a command when first needed.
 type key struct {
@@ -96,7 +99,12 @@ func runKeyCommand(ctx context.Context, command string) (string, error) {
 	cmd := shellCommand(ctx, command)
 	cmd.Dir, _ = os.UserHomeDir() // not the project, whose files could stand in for a program
 	cmd.WaitDelay = time.Second
-	output, err := cmd.Output()
+	var output keyOutput
+	cmd.Stdout = &output
+	err := cmd.Run()
+	if len(output) > maxKeyOutput {
+		return "", fmt.Errorf("apiKeyCommand printed over %d KB; make it print the key alone", maxKeyOutput>>10)
+	}
 	if err != nil && !errors.Is(err, exec.ErrWaitDelay) { // it may leave an agent running
 		return "", fmt.Errorf("apiKeyCommand failed (%w); run it in a terminal to see why", err)
 	}
@@ -105,4 +113,14 @@ func runKeyCommand(ctx context.Context, command string) (string, error) {
 		return "", errors.New("apiKeyCommand printed no key")
 	}
 	return strings.TrimSpace(line), nil
+}
+
+// keyOutput fails once it is full, which closes the command's pipe.
+type keyOutput []byte
+
+func (o *keyOutput) Write(text []byte) (int, error) {
+	if *o = append(*o, text...); len(*o) > maxKeyOutput {
+		return 0, io.ErrShortWrite
+	}
+	return len(text), nil
 }

@@ -54,6 +54,10 @@ func (p *patient) Stream(ctx context.Context, request llm.Request, emit func(llm
 			emit(delta)
 		})
 		if err == nil {
+			if err := p.target.wasCut(reply.Usage); err != nil {
+				emit(llm.Delta{Restart: true})
+				return llm.Reply{}, err
+			}
 			if warning := p.target.cutWarning(request, reply.Usage); warning != "" && !p.warnedCut.Swap(true) {
 				emit(llm.Delta{Notice: warning})
 			}

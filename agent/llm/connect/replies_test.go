@@ -83,6 +83,8 @@ func TestWhatAServiceWantsBackComesBack(t *testing.T) {
 		{"mistral/x", "", thinking, []string{"!reasoning", "!stream_options", "!functions.read", `"I have the results."},{"role":"user"`}},
 		{"mistral/x", "", events(delta(`"content":[{"type":"thinking","thinking":[{"type":"text","text":"hm"}]}]`), delta(`"content":"a"`), call, "[DONE]"),
 			[]string{`"content":[{"type":"thinking","thinking":[{"type":"text","text":"hm"}]},{"type":"text","text":"a"}],"tool_calls"`, `"prompt_cache_key":"s1"`}},
+		{"mistral/x", "", events(delta(`"content":[{"type":"thinking","thinking":[{"text":"hm"}]}]`), delta(`"content":[{"type":"thinking","thinking":[],"signature":"S"}]`), call, "[DONE]"),
+			[]string{`"text":"hm"}],"signature":"S"}],"tool_calls"`}},
 		{"m", "responses", events(item(`"type":"reasoning","id":"rs_9","summary":[],"encrypted_content":"E"`),
 			item(`"type":"message","id":"msg_9","content":[{"text":""}]`), item(`"type":"function_call","id":"fc_9","call_id":"x","name":"read"`), completed),
 			[]string{`"text":""}],"id":"msg_9"}`, `!{"id":"msg_9"}`}},

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -28,7 +29,10 @@ type gauge struct {
 	window       string
 	// load is a path that loads the model, when sent loadMembers. Only then is its window settled.
 	load, loadMembers string
-	cuts              bool // the server cuts a prompt that is too long, and says nothing
+	// expiry says when an entry will be unloaded. Models of the same weights share
+	// one entry, under the name that came first, and loading renews it.
+	expiry string
+	cuts   bool // the server cuts a prompt that is too long, and says nothing
 }
 
 // measure returns the window that the server gives the model, or 0 if it does
@@ -54,7 +58,7 @@ func (t target) measure(ctx context.Context, notice func(string)) (int, error) {
 		}
 		answer, _ = t.get(ctx, root+g.path)
 	}
-	window := t.windowIn(answer)
+	window := cmp.Or(t.windowIn(answer), g.windowOfLatest(answer))
 	if window > 0 && window < smallWindow {
 		notice(fmt.Sprintf("%s has a context of only %d tokens, so it will soon forget what it has read. %s.", t.title(), window, t.widen()))
 	}
@@ -74,6 +78,19 @@ func (t target) windowIn(answer gjson.Result) int {
 	return max(0, int(answer.Get(t.gauge.window).Int()))
 }
 
+func (g gauge) windowOfLatest(answer gjson.Result) (window int) {
+	if g.expiry == "" {
+		return 0
+	}
+	var latest time.Time
+	for _, model := range answer.Get(g.models).Array() {
+		if expiry := model.Get(g.expiry).Time(); expiry.After(latest) {
+			latest, window = expiry, max(0, int(model.Get(g.window).Int()))
+		}
+	}
+	return window
+}
+
 // relayed reports whether Ollama passes the model's requests on to its hosted service.
 func (t target) relayed() bool { return strings.HasSuffix(t.model, "cloud") }
 
@@ -90,6 +107,14 @@ func (t target) refuseToCut(request llm.Request) error {
 		return fmt.Errorf("%w: about %d tokens, where %s has %d. %s", llm.ErrOverflow, sent, t.title(), t.window, t.widen())
 	}
 	return nil
+}
+
+// wasCut finds a prompt that held more tokens than its size let on: cut, it fills the window exactly.
+func (t target) wasCut(usage llm.Usage) error {
+	if !t.gauge.cuts || t.window == 0 || usage.Input != t.window {
+		return nil
+	}
+	return fmt.Errorf("%w: %s cut it to %d tokens. %s", llm.ErrOverflow, t.title(), t.window, t.widen())
 }
 
 // cutWarning words a warning if the server has counted far fewer tokens than were sent.

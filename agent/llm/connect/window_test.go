@@ -23,6 +23,8 @@ func ownServer(t *testing.T, path, idle, loaded string) (address string, chats *
 		switch {
 		case strings.Contains(string(body), "absent"):
 			http.Error(w, `{"error":"model 'absent' not found"}`, http.StatusNotFound)
+		case strings.Contains(string(body), "dense"):
+			fmt.Fprint(w, events(delta(`"content":"what?"`), `{"usage":{"prompt_tokens":4096}}`, "[DONE]"))
 		case strings.Contains(string(body), `"stream":true`):
 			chats.Add(1)
 			fmt.Fprint(w, events(delta(`"content":"ok"`), "[DONE]"))
@@ -51,6 +53,8 @@ func TestAServerOfYourOwnIsAskedForItsWindow(t *testing.T) {
 		{"ollama/m", "/api/ps", `{"models":[]}`, ollamaAt4k, 0, 4096, "OLLAMA_CONTEXT_LENGTH"},
 		{"ollama/M:latest", "/api/ps", `{"models":[]}`, ollamaAt4k, 64_000, 4096, "4096 tokens"},
 		{"ollama/m", "/api/ps", `{"models":[]}`, `{"models":[{"name":"m:latest"}]}`, 0, 128_000, "!tokens"}, // too old to tell
+		{"ollama/copy", "/api/ps", `{"models":[]}`, `{"models":[{"name":"old","context_length":9,"expires_at":"2027-01-02T12:20:00Z"},
+			{"name":"m:latest","context_length":4096,"expires_at":"2027-01-02T12:23:58.3Z"}]}`, 0, 4096, "4096 tokens"},
 		{"ollama/m", "/elsewhere", "", "", 50_000, 50_000, "!tokens"},
 		{"lmstudio/m", "/api/v0/models", `{"data":[{"id":"m","max_context_length":131072}]}`, `{"data":[{"id":"m","loaded_context_length":8192}]}`, 0, 8192, "Context Length"},
 		{"vllm/a/m", "/v1/models", `{"data":[{"id":"a/m","max_model_len":262144}]}`, "", 0, 262_144, "!tokens"},
@@ -74,6 +78,14 @@ func TestWhatOllamaWouldCutIsNotSent(t *testing.T) {
 	equal(t, errors.Is(err, llm.ErrOverflow), true)
 	contains(t, err, "4096", "OLLAMA_CONTEXT_LENGTH")
 	equal(t, chats.Load(), int32(1))
+}
+
+func TestAnAnswerToACutPromptIsNoAnswer(t *testing.T) {
+	address, _ := ownServer(t, "/api/ps", `{"models":[]}`, ollamaAt4k)
+	c := &talk{TB: t, model: open(t, connect.Options{Model: "ollama/m", BaseURL: address}), history: []*llm.Message{user("dense")}}
+	_, err := c.try()
+	equal(t, errors.Is(err, llm.ErrOverflow), true)
+	equal(t, c.shown.String(), "")
 }
 
 // An open model is kept, so one that could not be measured yet must not open.

@@ -33,6 +33,7 @@ type responsesItem struct {
 	Type      string                  `json:"type"`
 	ID        string                  `json:"id"`
 	Role      llm.Role                `json:"role"`
+	Status    string                  `json:"status"`
 	Phase     string                  `json:"phase"`
 	Content   content[responsesPart]  `json:"content"`
 	CallID    string                  `json:"call_id"`
@@ -76,6 +77,8 @@ func decodeResponses(request *Request) (signed []string, err error) {
 	}
 	for _, item := range body.Input {
 		switch {
+		case item.Role == llm.Assistant && item.Content.parts != nil && (item.ID == "" || item.Status == ""):
+			err = errors.Join(err, errors.New("an output message needs an id and a status"))
 		case item.Type == "message" && item.Role == llm.Assistant:
 			err = errors.Join(err, addResponsesContent(message(item.Role), item.Content, "output_text"))
 		case item.Type == "message" && item.Role == llm.User:

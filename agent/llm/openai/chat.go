@@ -2,6 +2,7 @@ package openai
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -72,7 +73,7 @@ func (c *Chat) Stream(ctx context.Context, request llm.Request, emit func(llm.De
 			}
 			return llm.Reply{}, exchange.Failure(err)
 		}
-		if err := reply.take(gjson.ParseBytes(chunk)); err != nil {
+		if err := cmp.Or(reply.take(gjson.ParseBytes(chunk)), reply.Excess()); err != nil {
 			return llm.Reply{}, err
 		}
 	}
@@ -193,7 +194,11 @@ func (c *Chat) encodeAssistant(m *llm.Message) wire.JSON {
 	field := kept.Get("field").Str
 	switch {
 	case field == "content":
-		j = j.Raw(`[{"type":"thinking","thinking":[{"type":"text","text":`).String(m.Reasoning).Raw("}]}")
+		j = j.Raw(`[{"type":"thinking","thinking":[{"type":"text","text":`).String(m.Reasoning).Raw("}]")
+		if signature := kept.Get("signature"); signature.Exists() {
+			j = j.Raw(`,"signature":`).Raw(signature.Raw)
+		}
+		j = j.Raw("}")
 		if m.Text != "" {
 			j = j.Raw(`,{"type":"text","text":`).String(m.Text).Raw("}")
 		}

@@ -24,6 +24,7 @@ type chatReply struct {
 
 	reasoningField   string
 	thoughtInContent bool
+	signature        string // of that thought
 	details          []*reasoningDetail
 	extra            string
 }
@@ -46,6 +47,9 @@ func (r *chatReply) take(chunk gjson.Result) (err error) {
 		case key.Str == "usage":
 			r.takeUsage(value)
 		case key.Str == "x_groq":
+			if cause := value.Get("error").Str; cause != "" {
+				return errGivenUp(cause)
+			}
 			r.takeUsage(value.Get("usage"))
 		}
 	}
@@ -80,23 +84,19 @@ func (r *chatReply) takeChoice(choice gjson.Result) error {
 			}
 		}
 	}
-	reason, _, _ := strings.Cut(finish, ":") // Gemini adds a detail
+	reason, _, _ := strings.Cut(strings.ToLower(finish), ":") // Gemini adds a detail
 	switch reason {
 	case "":
 		return nil
 	case "length", "model_length", "max_tokens":
 		r.Cut = true
-	case "content_filter":
+	case "content_filter", "safety", "recitation", "prohibited_content", "blocklist", "spii":
 		return errFiltered()
-	case "error", "insufficient_system_resource", "abort", "function_call_filter":
-		return &wire.Error{Message: "the service gave up on the reply (" + finish + ")"}
+	case "error", "insufficient_system_resource", "abort", "function_call_filter", "malformed_function_call", "malformed_response":
+		return errGivenUp(finish)
 	}
 	r.finished = true
 	return nil
-}
-
-func errFiltered() error {
-	return &wire.Error{Message: "the service's content filter stopped the reply; reword the request", Final: true}
 }
 
 func (r *chatReply) takeDelta(delta gjson.Result) {
@@ -133,6 +133,7 @@ func (r *chatReply) takeDelta(delta gjson.Result) {
 	} else if content.IsArray() {
 		for _, part := range content.Array() {
 			r.Say(&r.said, cmp.Or(part.Str, part.Get("text").Str))
+			r.signature = cmp.Or(part.Get("signature").Str, r.signature)
 			for _, thinking := range part.Get("thinking").Array() {
 				r.thoughtInContent = true
 				r.Think(cmp.Or(thinking.Str, thinking.Get("text").Str))
@@ -166,8 +167,9 @@ func (r *chatReply) takeCall(delta gjson.Result) {
 	if string(call.Arguments) == "{}" && strings.HasPrefix(arguments, "{") {
 		call.Arguments = nil // a placeholder for what is now streamed
 	}
-	call.Arguments = append(call.Arguments, arguments...)
+	r.AddArguments(call, arguments)
 	if extra := delta.Get("extra_content"); extra.IsObject() {
+		r.Hold(len(extra.Raw))
 		call.Data = []byte(extra.Raw)
 	}
 }
@@ -189,12 +191,15 @@ func (r *chatReply) takeDetail(fields map[string]gjson.Result) {
 	key := map[string]string{"reasoning.text": "text", "reasoning.summary": "summary"}[fields["type"].Str]
 	if n := len(r.details); n == 0 || key == "" || r.details[n-1].key != key ||
 		r.details[n-1].fields["index"].Raw != fields["index"].Raw || r.details[n-1].fields["signature"].Str != "" {
+		r.Hold(wire.PartBytes)
 		r.details = append(r.details, &reasoningDetail{key: key, fields: map[string]gjson.Result{}})
 	}
 	detail := r.details[len(r.details)-1]
+	r.Hold(len(fields[key].Str))
 	detail.text.WriteString(fields[key].Str)
 	for name, value := range fields {
-		if detail.fields[name].String() == "" {
+		if known, ok := detail.fields[name]; !ok || known.String() == "" && value.String() != "" {
+			r.Hold(wire.PartBytes + len(value.Raw))
 			detail.fields[name] = value
 		}
 	}
@@ -223,6 +228,9 @@ func (r *chatReply) keepReasoning(e *wire.Endpoint) {
 		kept["reasoning_details"] = details
 	case r.thoughtInContent && e.Has(wire.ThinkingContent):
 		kept["field"] = "content"
+		if r.signature != "" {
+			kept["signature"] = r.signature
+		}
 	case r.reasoningField != "" && !e.Has(wire.RejectsReasoning):
 		kept["field"] = r.reasoningField
 	}

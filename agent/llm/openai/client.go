@@ -40,3 +40,11 @@ func cacheKey(e *wire.Endpoint, session string) string {
 	}
 	return session[:min(len(session), maxCacheKeyBytes)]
 }
+
+func errFiltered() error {
+	return &wire.Error{Message: "the service's content filter stopped the reply; reword the request", Final: true}
+}
+
+func errGivenUp(cause string) error {
+	return &wire.Error{Message: "the service gave up on the reply (" + cause + ")"}
+}

@@ -1,6 +1,7 @@
 package openai
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -54,7 +55,7 @@ func (r *Responses) Stream(ctx context.Context, request llm.Request, emit func(l
 		if err != nil {
 			return llm.Reply{}, exchange.Failure(err)
 		}
-		if err := reply.take(gjson.ParseBytes(event)); err != nil {
+		if err := cmp.Or(reply.take(gjson.ParseBytes(event)), reply.Excess()); err != nil {
 			return llm.Reply{}, err
 		}
 	}
@@ -107,10 +108,12 @@ func (r *Responses) appendOutput(j wire.JSON, piece wire.Piece) wire.JSON {
 	case piece.Call != nil:
 		j = j.Raw(`,{"type":"function_call","call_id":`).String(r.ID(piece.Call.ID)).
 			Raw(`,"name":`).String(wire.Name(piece.Call)).Raw(`,"arguments":`).String(wire.Arguments(piece.Call))
-	case piece.Text != "" || !gjson.GetBytes(piece.Data, "type").Exists(): // an empty message has its id alone
-		j = j.Raw(`,{"type":"message","role":"assistant","content":[{"type":"output_text","annotations":[],"text":`).String(piece.Text).Raw("}]")
-	default:
+	case piece.Text == "" && gjson.GetBytes(piece.Data, "type").Exists(): // reasoning
 		return append(j.Raw(","), piece.Data...)
+	case gjson.GetBytes(piece.Data, "id").Exists():
+		j = j.Raw(`,{"type":"message","role":"assistant","status":"completed","content":[{"type":"output_text","annotations":[],"text":`).String(piece.Text).Raw("}]")
+	default: // output_text belongs only in an item with an id
+		j = j.Raw(`,{"type":"message","role":"assistant","content":`).String(piece.Text)
 	}
 	for name, value := range gjson.ParseBytes(piece.Data).ForEach {
 		j = j.Raw(",").Raw(name.Raw).Raw(":").Raw(value.Raw)

@@ -67,7 +67,7 @@ func (r *responsesReply) take(event gjson.Result) error {
 		}
 	case "response.function_call_arguments.delta":
 		if n := len(r.open); n > 0 {
-			r.open[n-1].Arguments = append(r.open[n-1].Arguments, delta...)
+			r.AddArguments(r.open[n-1], delta)
 		}
 	case "response.output_item.done":
 		r.sawItem = true
@@ -81,6 +81,7 @@ func (r *responsesReply) take(event gjson.Result) error {
 }
 
 func (r *responsesReply) takeItem(item gjson.Result) {
+	r.Hold(len(item.Raw))
 	id := item.Get("id").Str
 	switch item.Get("type").Str {
 	case "function_call":
@@ -142,7 +143,7 @@ func (r *responsesReply) finish(kind string, response gjson.Result) error {
 	case response.Get("error").IsObject():
 		return wire.ParseError(response.Raw)
 	case kind == "response.failed":
-		return &wire.Error{Message: "the service gave up on the reply"}
+		return errGivenUp("failed")
 	case reason == "content_filter":
 		return errFiltered()
 	}

@@ -2,9 +2,16 @@ package wire
 
 import (
 	"crypto/rand"
+	"fmt"
 	"strings"
 
 	"patchpal-lsp/agent/llm"
+)
+
+const (
+	maxDraftBytes = 16 << 20 // some ten times the longest reply of any model
+	// PartBytes is what a part of a reply costs, besides its content.
+	PartBytes = 512
 )
 
 // A Draft is a reply that is still arriving.
@@ -15,6 +22,7 @@ type Draft struct {
 
 	text, reasoning strings.Builder
 	parts           []*DraftPart
+	held            int
 }
 
 // A DraftPart is a stretch of text, a call, or opaque data alone.
@@ -27,8 +35,20 @@ type DraftPart struct {
 	call bool
 }
 
+// Hold counts bytes that a wire keeps of the reply by itself.
+func (d *Draft) Hold(bytes int) { d.held += bytes }
+
+// Excess refuses a reply that has grown too large, as from a model that never stops.
+func (d *Draft) Excess() error {
+	if d.held+d.text.Len()+d.reasoning.Len() <= maxDraftBytes {
+		return nil
+	}
+	return &Error{Final: true, Message: fmt.Sprintf("the reply has grown to over %d MB; the model may be in a loop, so reword the request or switch models", maxDraftBytes>>20)}
+}
+
 // Add starts a part that is not a call.
 func (d *Draft) Add() *DraftPart {
+	d.held += PartBytes
 	d.parts = append(d.parts, &DraftPart{})
 	return d.parts[len(d.parts)-1]
 }
@@ -38,6 +58,12 @@ func (d *Draft) AddCall(id, name string) *DraftPart {
 	part := d.Add()
 	part.call, part.ID, part.Name = true, id, name
 	return part
+}
+
+// AddArguments adds to a call's arguments.
+func (d *Draft) AddArguments(call *DraftPart, arguments string) {
+	d.held += len(arguments)
+	call.Arguments = append(call.Arguments, arguments...)
 }
 
 // Say adds text to a part.

@@ -12,10 +12,10 @@ import (
 )
 
 const (
-	maxEventBytes = 16 << 20
+	maxEventBytes  = 16 << 20
+	maxStreamBytes = 256 << 20 // a token takes some 300 bytes as an event
 	// An event of many lines is tried after each, for servers that send no blank line, but only while it is small.
-	eagerBytes    = 4 << 10
-	maxReplyBytes = 256 << 20 // of events, not of text
+	eagerBytes = 4 << 10
 )
 
 // events passes on the data of server-sent events, one valid JSON value to a
@@ -27,11 +27,12 @@ type events struct {
 	lines *bufio.Scanner
 
 	reads    int
+	received int
 	lastRead time.Time
 
 	data  []byte // of the event so far
 	out   bytes.Buffer
-	total int
+	begun bool   // a data line has come
 	stray []byte // lines that belong to no event
 	done  bool
 	err   error
@@ -57,6 +58,9 @@ func (e *events) fill(p []byte) (int, error) {
 	}
 	start := time.Now()
 	n, err := e.body.Read(p)
+	if e.received += n; e.received > maxStreamBytes {
+		return 0, bufio.ErrTooLong
+	}
 	e.alive()
 	e.lastRead = time.Time{}
 	if n < len(p)/2 {
@@ -105,10 +109,9 @@ func (e *events) take(line []byte) {
 }
 
 func (e *events) takeData(value []byte) {
-	e.data = append(e.data, value...)
-	e.total += len(value)
+	e.data, e.begun = append(e.data, value...), true
 	switch {
-	case e.total > maxReplyBytes || len(e.data) > maxEventBytes:
+	case len(e.data) > maxEventBytes:
 		e.err = bufio.ErrTooLong
 	case string(value) == "[DONE]":
 		e.done = true
@@ -133,15 +136,18 @@ func (e *events) pass() {
 
 // failure says why a stream has ended before its reply.
 func (e *events) failure() error {
+	if e.received > maxStreamBytes { // first, since its last event is cut
+		return &Error{Final: true, Message: fmt.Sprintf("the service has sent over %d MB without finishing the reply", maxStreamBytes>>20)}
+	}
 	if refused, ok := errors.AsType[*Error](e.err); ok {
 		return refused
 	}
 	if errors.Is(e.err, bufio.ErrTooLong) {
-		return &Error{Final: true, Message: fmt.Sprintf("the reply exceeds %d MB, or one event of it %d MB", maxReplyBytes>>20, maxEventBytes>>20)}
+		return &Error{Final: true, Message: fmt.Sprintf("one event of the reply is over %d MB", maxEventBytes>>20)}
 	}
 	if len(e.stray) > 0 {
 		stray := ParseError(string(e.stray))
-		if e.total == 0 && !gjson.GetBytes(e.stray, "error").Exists() {
+		if !e.begun && !gjson.GetBytes(e.stray, "error").Exists() {
 			stray.Message, stray.Final = "the answer is not a stream of events, so check baseURL and api: "+stray.Message, true
 		}
 		return stray

@@ -103,6 +103,7 @@ func Refusal(response *http.Response) *Error {
 	body, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBytes))
 	e := ParseError(string(body))
 	e.Status = response.StatusCode
+	e.Final = e.Status >= http.StatusInternalServerError && response.Header.Get("X-Should-Retry") == "false"
 	if wait := retryAfter(response.Header); wait > 0 {
 		e.RetryAfter = wait
 	}
