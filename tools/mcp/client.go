@@ -14,8 +14,9 @@ import (
 )
 
 const (
-	maxTools = 1000 // of one server; also ends a list whose pages never do
-	// A server on HTTP may restart, or let a session expire. The pause before
+	maxTools     = 1000    // of one server; also ends a list whose pages never do
+	maxListBytes = 8 << 20 // of their descriptions and schemas
+	// A server may crash, restart, or let a session expire. The pause before
 	// each new try doubles, until a connection has lasted for the longest.
 	firstPause, longestPause = 50 * time.Millisecond, time.Minute
 )
@@ -43,7 +44,8 @@ type client struct {
 
 func (c *client) run(ctx context.Context) {
 	listed, err := c.serve(ctx)
-	for pause := firstPause; listed && c.server.Command == "" && pause < longestPause && ctx.Err() == nil; pause *= 2 {
+	for pause := firstPause; listed && pause < longestPause && ctx.Err() == nil; pause *= 2 {
+		c.noteRetry(err)
 		select {
 		case <-time.After(pause):
 		case <-ctx.Done():
@@ -66,6 +68,17 @@ func (c *client) run(ctx context.Context) {
 		c.report(fmt.Sprintf("MCP server %s is left out: %s", c.name, problem))
 	}
 	c.settle(func() {})
+}
+
+func (c *client) noteRetry(err error) {
+	problem := c.server.explain(err)
+	c.mu.Lock()
+	first := c.problem == ""
+	c.link, c.problem = nil, problem+"; connecting again"
+	c.mu.Unlock()
+	if first && c.server.Command != "" { // on HTTP, sessions end all the time
+		c.report(fmt.Sprintf("MCP server %s is started again: %s", c.name, problem))
+	}
 }
 
 // serve holds one connection until it ends. It returns why, and whether it got as far as a list.
@@ -107,6 +120,7 @@ func (c *client) refresh(ctx context.Context, link *link) error {
 	ctx, cancel := c.withinAnswerTime(ctx)
 	defer cancel()
 	var tools []Tool
+	size := 0
 	params := &sdk.ListToolsParams{}
 	for pages, more := 0, link.hasTools(); more; pages++ {
 		page, err := link.session.ListTools(ctx, params)
@@ -114,17 +128,19 @@ func (c *client) refresh(ctx context.Context, link *link) error {
 			return fmt.Errorf("listing its tools: %w", causeOf(ctx, err))
 		}
 		for _, tool := range page.Tools {
-			tools = append(tools, Tool{Server: c.name, Name: tool.Name, Description: tool.Description, Schema: objectSchema(tool.InputSchema), client: c})
+			schema := objectSchema(tool.InputSchema)
+			tools = append(tools, Tool{Server: c.name, Name: tool.Name, Description: tool.Description, Schema: schema, client: c})
+			size += len(tool.Name) + len(tool.Description) + len(schema)
 		}
-		if len(tools) > maxTools || pages > maxTools {
-			return fmt.Errorf("it lists more than %d tools or pages", maxTools)
+		if len(tools) > maxTools || pages > maxTools || size > maxListBytes {
+			return fmt.Errorf("it lists more than %d tools or pages, or over %d MB; set it to offer fewer", maxTools, maxListBytes>>20)
 		}
 		params, more = &sdk.ListToolsParams{Cursor: page.NextCursor}, page.NextCursor != ""
 	}
 	slices.SortStableFunc(tools, func(a, b Tool) int { return strings.Compare(a.Name, b.Name) })
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.link, c.tools = link, slices.CompactFunc(tools, func(a, b Tool) bool { return a.Name == b.Name })
+	c.link, c.problem, c.tools = link, "", slices.CompactFunc(tools, func(a, b Tool) bool { return a.Name == b.Name })
 	return nil
 }
 

@@ -25,6 +25,10 @@ const (
 	grace = 500 * time.Millisecond
 )
 
+var errClosed = errors.New("it closed the connection")
+
+func errOversized() error { return fmt.Errorf("it sent a message of over %d MB", maxMessageSize>>20) }
+
 // A link is one session and the program or HTTP client under it.
 type link struct {
 	session *sdk.ClientSession
@@ -45,8 +49,9 @@ type carrier interface {
 func connect(ctx context.Context, server Server, dir string, environ []string, options *sdk.ClientOptions) (*link, error) {
 	options.Capabilities = &sdk.ClientCapabilities{}
 	client := sdk.NewClient(&sdk.Implementation{Name: "patchpal-lsp", Version: "1"}, options)
-	attempt := func(version string) (*link, error) {
-		carrier, err := server.open(dir, environ)
+	status := 0 // of the last attempt's last POST
+	attempt := func(version string, eventStream bool) (*link, error) {
+		carrier, err := server.open(dir, environ, eventStream)
 		if err != nil {
 			return nil, err
 		}
@@ -55,6 +60,9 @@ func connect(ctx context.Context, server Server, dir string, environ []string, o
 		release()
 		if err != nil {
 			carrier.hangUp()
+			if r, ok := carrier.(*remote); ok {
+				status = int(r.status.Load())
+			}
 			if ctx.Err() != nil {
 				return nil, context.Cause(ctx)
 			}
@@ -63,13 +71,20 @@ func connect(ctx context.Context, server Server, dir string, environ []string, o
 		l := &link{session: session, carrier: carrier, ended: make(chan struct{})}
 		go func() {
 			defer close(l.ended)
-			l.err = cmp.Or(session.Wait(), errors.New("it closed the connection"))
+			l.err = cmp.Or(session.Wait(), errClosed)
 		}()
 		return l, nil
 	}
-	l, err := attempt(handshakeVersion)
-	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && (refusal.Code == sdk.CodeUnsupportedProtocolVersion || refusal.Code == jsonrpc.CodeMethodNotFound) {
-		return attempt("")
+	l, err := attempt(handshakeVersion, false)
+	unserved := status == http.StatusBadRequest || status == http.StatusNotFound || status == http.StatusMethodNotAllowed
+	// A server of the newest protocol may refuse the handshake with any error.
+	if _, refused := errors.AsType[*jsonrpc.Error](err); unserved || refused && (server.Command != "" || status == http.StatusOK) {
+		l, err = attempt("", false)
+	}
+	if err != nil && unserved {
+		if old, failure := attempt(handshakeVersion, true); failure == nil {
+			return old, nil
+		}
 	}
 	return l, err
 }
@@ -89,7 +104,7 @@ func (l *link) close(err error) error {
 	return l.carrier.blame(err)
 }
 
-func (s Server) open(dir string, environ []string) (carrier, error) {
+func (s Server) open(dir string, environ []string, eventStream bool) (carrier, error) {
 	if s.Command != "" {
 		return startProgram(s, dir, environ)
 	}
@@ -97,7 +112,7 @@ func (s Server) open(dir string, environ []string) (carrier, error) {
 	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
 		return nil, errors.New("it needs a command, or a url that starts with http:// or https://")
 	}
-	r := &remote{server: s, address: address, base: http.DefaultTransport.(*http.Transport).Clone()}
+	r := &remote{server: s, address: address, eventStream: eventStream, base: http.DefaultTransport.(*http.Transport).Clone()}
 	r.alive, r.cancel = context.WithCancel(context.Background())
 	return r, nil
 }

@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -35,7 +36,7 @@ func TestMain(m *testing.M) {
 	case "crash":
 		fmt.Fprintln(os.Stderr, "the token", os.Getenv("TOKEN"), "has expired")
 		os.Exit(3)
-	case "deaf": // answers the opening and one list, then reads no more
+	case "deaf": // answers the opening and one list, in a batch, then reads no more
 		for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
 			var request struct {
 				ID     int
@@ -46,7 +47,7 @@ func TestMain(m *testing.M) {
 			case "initialize":
 				fmt.Printf(`{"jsonrpc":"2.0","id":%d,"result":{"protocolVersion":"2024-11-05","capabilities":{"tools":{}}}}`+"\n", request.ID)
 			case "tools/list":
-				fmt.Printf(`{"jsonrpc":"2.0","id":%d,"result":{"tools":[{"name":"echo","inputSchema":{"required":null}}]}}`+"\n", request.ID)
+				fmt.Printf(`[{"jsonrpc":"2.0","id":%d,"result":{"tools":[{"name":"echo","inputSchema":{"required":null}}]}}]`+"\n", request.ID)
 				<-time.After(time.Hour)
 			}
 		}
@@ -222,13 +223,10 @@ func TestABadServerCostsOnlyItsOwnTools(t *testing.T) {
 		<-problems
 	}
 
-	stale := named(c, "mortal/echo")
 	wantIn(t, call(t, c, "mortal/die", "{}"), "error: MCP server mortal failed")
-	wantIn(t, <-problems, "mortal is left out", "exit status 7")
-	if _, err := stale.Call(t.Context(), nil, nil); err == nil || strings.Contains(names(c), "mortal") {
-		t.Errorf("after its death: %v, tools %s", err, names(c))
-	}
+	wantIn(t, <-problems, "mortal is started again", "exit status 7")
 	wantIn(t, call(t, c, "good/echo", `{"a":1}`), `{"a":1}`)
+	eventually(t, "it answers again", func() bool { return call(t, c, "mortal/echo", `{"a":1}`) == `{"a":1}` })
 }
 
 func TestEveryWaitIsBounded(t *testing.T) {
@@ -314,7 +312,7 @@ func TestAServerOfTheNewestProtocolAlone(t *testing.T) {
 	server.AddReceivingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
 		return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
 			if method == "initialize" {
-				return nil, &jsonrpc.Error{Code: sdk.CodeUnsupportedProtocolVersion, Message: "too old"}
+				return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidRequest, Message: "too old"}
 			}
 			return next(ctx, method, request)
 		}
@@ -325,6 +323,37 @@ func TestAServerOfTheNewestProtocolAlone(t *testing.T) {
 		t.Fatal(status)
 	}
 	wantIn(t, call(t, c, "s/echo", `{"a":1}`), `{"a":1}`)
+}
+
+func TestAServerOfTheOlderEventStream(t *testing.T) {
+	inner := sdk.NewSSEHandler(func(*http.Request) *sdk.Server { return sampleServer() }, nil)
+	c, _ := started(t, patient, map[string]Server{"s": {URL: served(t, inner)}})
+	if status := c.Status()[0]; status != "s: 5 tools" {
+		t.Fatal(status)
+	}
+	wantIn(t, call(t, c, "s/echo", `{"a":1}`), `{"a":1}`)
+}
+
+func TestTooMuchFromAServerIsRefused(t *testing.T) {
+	offering := func(count int, description string) Server {
+		server := sdk.NewServer(&sdk.Implementation{Name: "large"}, nil)
+		for i := range count {
+			server.AddTool(&sdk.Tool{Name: fmt.Sprint("t", i), Description: description, InputSchema: json.RawMessage(`{"type":"object"}`)}, nil)
+		}
+		inner := overHTTP(server)
+		return Server{URL: served(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			body, _ := io.ReadAll(r.Body)
+			if r.Body = io.NopCloser(bytes.NewReader(body)); !bytes.Contains(body, []byte("tools/call")) {
+				inner.ServeHTTP(w, r)
+				return
+			}
+			w.Header().Set("Content-Type", "text/event-stream")
+			_, _ = io.WriteString(w, "data: "+strings.Repeat("x", maxMessageSize))
+		}))}
+	}
+	c, _ := started(t, patient, map[string]Server{"a": offering(1001, ""), "b": offering(2, strings.Repeat("x", maxListBytes/2)), "c": offering(1000, "")})
+	wantIn(t, strings.Join(c.Status(), "\n"), "a: it lists more than 1000 tools", "b: it lists more", "c: 1000 tools")
+	wantIn(t, call(t, c, "c/t0", "{}"), "a message of over 32 MB")
 }
 
 func TestAProgramStartsInItsOwnFolder(t *testing.T) {

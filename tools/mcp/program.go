@@ -99,13 +99,11 @@ func (p *program) Read(into []byte) (int, error) {
 	for len(p.unread) == 0 {
 		if !p.lines.Scan() {
 			if errors.Is(p.lines.Err(), bufio.ErrTooLong) {
-				return 0, fmt.Errorf("it sent a message of over %d MB", maxMessageSize>>20)
+				return 0, errOversized()
 			}
 			return 0, io.EOF
 		}
-		line := bytes.TrimSpace(p.lines.Bytes())
-		var message struct{ JSONRPC string }
-		if json.Unmarshal(line, &message) == nil && message.JSONRPC != "" {
+		if line := bytes.TrimSpace(p.lines.Bytes()); isMessage(line) {
 			p.unread = append(bytes.Clone(line), '\n')
 		} else {
 			_, _ = fmt.Fprintf(p, "%s\n", line)
@@ -114,6 +112,15 @@ func (p *program) Read(into []byte) (int, error) {
 	n := copy(into, p.unread)
 	p.unread = p.unread[n:]
 	return n, nil
+}
+
+func isMessage(line []byte) bool {
+	var batch [1]struct{ JSONRPC string } // the protocol of March 2025 allows a list
+	var into any = &batch[0]
+	if bytes.HasPrefix(line, []byte("[")) {
+		into = &batch
+	}
+	return json.Unmarshal(line, into) == nil && batch[0].JSONRPC != ""
 }
 
 // Write takes what the program logs.

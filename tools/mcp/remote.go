@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -11,18 +12,30 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// A remote carries a session over streamable HTTP.
+// A remote carries a session over HTTP.
 type remote struct {
 	server  Server
 	address *url.URL
 	base    *http.Transport
 	alive   context.Context
 	cancel  context.CancelFunc
-	denied  atomic.Bool
+	// eventStream selects the older HTTP+SSE transport, in which all replies come on one GET.
+	eventStream bool
+
+	status    atomic.Int32 // of the last POST
+	oversized atomic.Bool
 }
 
 func (r *remote) transport() sdk.Transport {
+	if r.eventStream {
+		return r
+	}
 	return &sdk.StreamableClientTransport{Endpoint: r.server.URL, HTTPClient: &http.Client{Transport: r}, MaxEventSize: maxMessageSize}
+}
+
+// Connect opens the event stream, which must outlast the handshake's context.
+func (r *remote) Connect(context.Context) (sdk.Connection, error) {
+	return (&sdk.SSEClientTransport{Endpoint: r.server.URL, HTTPClient: &http.Client{Transport: r}, MaxEventSize: maxMessageSize}).Connect(r.alive)
 }
 
 // RoundTrip adds the configured headers, and keeps a redirect from taking them elsewhere.
@@ -43,12 +56,12 @@ func (r *remote) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	if request.Method == http.MethodPost {
-		r.denied.Store(response.StatusCode == http.StatusUnauthorized || response.StatusCode == http.StatusForbidden)
+		r.status.Store(int32(response.StatusCode))
 	}
 	if request.Method != http.MethodGet { // a GET is the stream of notifications, which has no end
 		response.Body = http.MaxBytesReader(nil, response.Body, maxMessageSize)
 	}
-	response.Body = releasingBody{response.Body, release}
+	response.Body = watchedBody{response.Body, release, &r.oversized}
 	return response, nil
 }
 
@@ -58,18 +71,32 @@ func (r *remote) hangUp() {
 }
 
 func (r *remote) blame(err error) error {
-	if err != nil && r.denied.Load() {
+	switch status := r.status.Load(); {
+	case err == nil:
+	case r.oversized.Load():
+		return errOversized()
+	case status == http.StatusUnauthorized || status == http.StatusForbidden:
 		return fmt.Errorf("%w; check its key", err)
 	}
 	return err
 }
 
-type releasingBody struct {
+// A watchedBody notes that it was too long, since the SDK drops that cause.
+type watchedBody struct {
 	io.ReadCloser
-	release func()
+	release   func()
+	oversized *atomic.Bool
 }
 
-func (b releasingBody) Close() error {
+func (b watchedBody) Read(into []byte) (int, error) {
+	n, err := b.ReadCloser.Read(into)
+	if _, tooLong := errors.AsType[*http.MaxBytesError](err); tooLong {
+		b.oversized.Store(true)
+	}
+	return n, err
+}
+
+func (b watchedBody) Close() error {
 	defer b.release()
 	return b.ReadCloser.Close()
 }

@@ -6,15 +6,17 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
-	"reflect"
+	"io"
 	"strconv"
-	"strings"
 	"sync"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
+
+// longestCall ends a call even if it keeps reporting progress.
+const longestCall = 2 * time.Hour
 
 // A Tool is one that a server has listed.
 type Tool struct {
@@ -26,13 +28,6 @@ type Tool struct {
 	client *client
 }
 
-// A Result is what a tool returned.
-type Result struct {
-	Text   string
-	Images [][]byte // as sent, unchecked
-	Failed bool
-}
-
 // Call runs the tool. progress gets what the server reports until Call returns.
 func (t Tool) Call(ctx context.Context, args json.RawMessage, progress func(string)) (Result, error) {
 	c := t.client
@@ -40,10 +35,12 @@ func (t Tool) Call(ctx context.Context, args json.RawMessage, progress func(stri
 	link, problem := c.link, c.problem
 	c.mu.Unlock()
 	if link == nil {
-		return Result{}, fmt.Errorf("MCP server %s is gone: %s", c.name, problem)
+		return Result{}, fmt.Errorf("MCP server %s is not connected: %s", c.name, problem)
 	}
 
-	limited, cancel := context.WithCancelCause(ctx)
+	bounded, stop := context.WithTimeoutCause(ctx, longestCall, fmt.Errorf("no result within %v", longestCall))
+	defer stop()
+	limited, cancel := context.WithCancelCause(bounded)
 	defer cancel(nil)
 	silence := time.AfterFunc(c.limits.call, func() { cancel(fmt.Errorf("no answer within %v", c.limits.call)) })
 	defer silence.Stop()
@@ -56,10 +53,13 @@ func (t Tool) Call(ctx context.Context, args json.RawMessage, progress func(stri
 	params := &sdk.CallToolParams{Name: t.Name, Arguments: args}
 	params.SetProgressToken(token)
 	result, err := link.call(limited, params)
+	refusal, _ := errors.AsType[*jsonrpc.Error](err)
 	// Never sent again, even for an expired session: that error can also end a call that has begun.
 	switch {
 	case ctx.Err() != nil:
 		return Result{}, ctx.Err()
+	case refusal != nil && refusal.Code == jsonrpc.CodeInvalidParams:
+		return Result{}, fmt.Errorf("MCP server %s refused the call: %s", c.name, c.server.explain(refusal))
 	case err != nil:
 		return Result{}, fmt.Errorf("MCP server %s failed: %s; the call may or may not have taken effect", c.name, c.server.explain(err))
 	}
@@ -92,10 +92,15 @@ func (l *link) call(ctx context.Context, params *sdk.CallToolParams) (Result, er
 		}
 	})()
 	reply, err := l.session.CallTool(ctx, params)
-	if err != nil {
-		return Result{}, causeOf(ctx, err)
+	if err == nil {
+		return resultOf(reply), nil
 	}
-	return resultOf(reply), nil
+	if r, ok := l.carrier.(*remote); ok && r.oversized.Swap(false) {
+		err = errOversized()
+	} else if errors.Is(err, io.EOF) {
+		err = errClosed
+	}
+	return Result{}, causeOf(ctx, err)
 }
 
 // watch passes on the progress that bears token, until the returned function is called.
@@ -127,81 +132,4 @@ func (c *client) relayProgress(_ context.Context, request *sdk.ProgressNotificat
 		}
 		watcher.(func(string))(cmp.Or(p.Message, count) + "\n")
 	}
-}
-
-func resultOf(reply *sdk.CallToolResult) Result {
-	result := Result{Failed: reply.IsError}
-	var parts []string
-	hasJSON := false
-	for _, content := range reply.Content {
-		switch c := content.(type) {
-		case *sdk.TextContent:
-			parts, hasJSON = append(parts, c.Text), hasJSON || json.Valid([]byte(c.Text))
-		case *sdk.ImageContent:
-			result.Images = append(result.Images, c.Data)
-		case *sdk.AudioContent:
-			parts = append(parts, fmt.Sprintf("[%s, %d bytes, not shown]", c.MIMEType, len(c.Data)))
-		case *sdk.ResourceLink:
-			parts = append(parts, strings.TrimSpace(fmt.Sprintf("[resource %s] %s %s", c.URI, c.Name, c.Description)))
-		case *sdk.EmbeddedResource:
-			switch r := c.Resource; {
-			case r == nil:
-			case len(r.Blob) == 0:
-				parts = append(parts, fmt.Sprintf("[resource %s]\n%s", r.URI, r.Text))
-			case strings.HasPrefix(r.MIMEType, "image/"):
-				result.Images = append(result.Images, r.Blob)
-			case strings.HasPrefix(r.MIMEType, "text/"):
-				parts = append(parts, fmt.Sprintf("[resource %s]\n%s", r.URI, r.Blob))
-			default:
-				parts = append(parts, fmt.Sprintf("[resource %s: %s, %d bytes, not shown]", r.URI, r.MIMEType, len(r.Blob)))
-			}
-		}
-	}
-	// Text that is JSON repeats the structured content; other text may only sum it up.
-	if data, err := json.Marshal(reply.StructuredContent); err == nil && !hasJSON && reply.StructuredContent != nil {
-		parts = append(parts, string(data))
-	}
-	result.Text = strings.Join(parts, "\n")
-	return result
-}
-
-// objectSchema gives a schema the members without which a model service
-// would reject the whole request, and so every other tool too.
-func objectSchema(listed any) json.RawMessage {
-	schema := map[string]any{}
-	if given, ok := listed.(map[string]any); ok {
-		maps.Copy(schema, given)
-	}
-	delete(schema, "$schema")
-	schema["type"] = "object"
-	schema["properties"] = allProperties(schema)
-	// The server still checks these, which services refuse at the top.
-	for _, keyword := range []string{"oneOf", "anyOf", "allOf", "not", "enum"} {
-		delete(schema, keyword)
-	}
-	if schema["required"] == nil {
-		delete(schema, "required")
-	}
-	data, _ := json.Marshal(schema) // it was decoded from JSON
-	return data
-}
-
-// allProperties returns a schema's properties, with those of its alternatives.
-func allProperties(schema map[string]any) map[string]any {
-	all := map[string]any{}
-	for _, keyword := range []string{"oneOf", "anyOf", "allOf"} {
-		branches, _ := schema[keyword].([]any)
-		for _, branch := range branches {
-			branch, _ := branch.(map[string]any)
-			for name, property := range allProperties(branch) {
-				if earlier, known := all[name]; known && !reflect.DeepEqual(earlier, property) {
-					property = map[string]any{"anyOf": []any{earlier, property}}
-				}
-				all[name] = property
-			}
-		}
-	}
-	own, _ := schema["properties"].(map[string]any)
-	maps.Copy(all, own)
-	return all
 }
