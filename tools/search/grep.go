@@ -60,11 +60,11 @@ func (x *Index) Grep(ctx context.Context, view *workspace.View, scope Scope, q Q
 		}
 	})
 	x.wantFilters(items)
-	return joinExcerpts(items, excerpts, q), ctx.Err()
+	return w.joinExcerpts(items, excerpts, q), ctx.Err()
 }
 
-func joinExcerpts(items []item, excerpts []*excerpt, q Query) Matches {
-	result := Matches{Files: len(items)}
+func (w *walk) joinExcerpts(items []item, excerpts []*excerpt, q Query) Matches {
+	result := Matches{Files: len(items), Skipped: Skipped{Unheeded: w.unheeded}}
 	var text strings.Builder
 	for i, e := range excerpts {
 		result.Skipped.count(items[i].why)

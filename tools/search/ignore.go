@@ -1,6 +1,8 @@
 package search
 
 import (
+	"cmp"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -9,8 +11,8 @@ import (
 	"patchpal-lsp/tools/workspace"
 )
 
-// maxRulesSize bounds an ignore or configuration file. A larger one is not read.
-const maxRulesSize = 8 << 20
+// maxRulesSize bounds an ignore or configuration file: some 50,000 lines.
+const maxRulesSize = 2 << 20
 
 // A rule is one line of an ignore file.
 type rule struct {
@@ -35,6 +37,7 @@ type setting struct {
 	fold    bool // git's core.ignoreCase
 	buried  bool // the folder is ignored, and is entered only for its tracked files
 	tracked *tracked
+	unread  string // an ignore file that could not be read, and why
 }
 
 func parseIgnore(text string) []rule {
@@ -70,30 +73,49 @@ func trimUnescapedSpaces(line string) string {
 
 // with adds the rules of a file, which hold from dir down.
 func (g *ignores) with(file, dir string) *ignores {
-	rules := parseIgnore(readRules(file))
-	if rules == nil {
+	text, unread := readSmall(file, maxRulesSize)
+	text, _ = workspace.Decode(text)
+	rules := parseIgnore(text)
+	if rules == nil && unread == "" {
 		return g
 	}
 	inner := &ignores{rules: rules, skip: prefixLength(dir), outer: g}
 	if g != nil {
 		inner.setting = g.setting
 	}
+	inner.unread = cmp.Or(inner.unread, unread)
 	return inner
+}
+
+// unheeded names a file that should have had a say in what was hidden so far, if there is one.
+func (g *ignores) unheeded() string {
+	if g == nil {
+		return ""
+	}
+	return cmp.Or(g.unread, g.tracked.unheeded())
 }
 
 func prefixLength(dir string) int { return len(strings.TrimSuffix(dir, separator)) + 1 }
 
-// readSmall returns the bytes of a regular file of at most limit bytes, or "".
-func readSmall(path string, limit int64) string {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > limit {
-		return ""
+// readSmall returns the bytes of a regular file. If there is one that it does not read, it says why.
+func readSmall(path string, limit int64) (text, unread string) {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return "", ""
 	}
-	data, _ := os.ReadFile(path)
-	return asString(data)
+	if info.Size() > limit {
+		return "", fmt.Sprintf("%s is over %d MB", OneLine(path), limit>>20)
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return "", OneLine(path) + " cannot be read"
+	}
+	return asString(data), ""
 }
 
 func readRules(path string) string {
-	text, _ := workspace.Decode(readSmall(path, maxRulesSize))
+	text, _ := readSmall(path, maxRulesSize)
+	text, _ = workspace.Decode(text)
 	return text
 }
 

@@ -41,7 +41,7 @@ func TestRandomIgnoreFilesHideWhatGitHides(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
 		for _, file := range []string{".gitignore", "a/.gitignore", "a/b/.gitignore", ".git/info/exclude"} {
 			mark := rapid.SampledFrom([]string{"", "\ufeff"}).Draw(rt, "mark")
-			ending := rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(rt, "ending")
+			ending := rapid.SampledFrom([]string{"\n", "\r\n", "\n", "\r\n", "\r"}).Draw(rt, "ending")
 			write(rt, p.root, files{file: mark + strings.Join(rapid.SliceOfN(line, 0, 6).Draw(rt, file), ending)})
 		}
 		equal(rt, p.names(t, Scope{}), untracked(rt, p.root))
@@ -98,15 +98,32 @@ func TestAWorktreeSharesItsRepositorysExcludes(t *testing.T) {
 func TestTrackedFilesAreNeverIgnored(t *testing.T) {
 	require(t, "git")
 	long := "out/" + strings.Repeat("x", 200)
-	for _, c := range []struct{ hash, version string }{{"sha1", "2"}, {"sha1", "4"}, {"sha256", "2"}} {
+	for _, c := range []struct{ hash, form string }{{"sha1", "--index-version=2"}, {"sha1", "--index-version=4"}, {"sha256", "--index-version=2"}, {"sha1", "--split-index"}} {
 		p := create(t, files{".gitignore": "*.log\nout\n", "a.log": "", "b.log": "", "later.log": "", "src/c.log": "", "src/out/d": "",
 			"out/.gitignore": "!*\n", "out/e": "", "out/in/f": "", "out/in/g": "", "out/other/h": "", long: ""})
 		output(t, p.root, "git", "init", "-q", "--object-format="+c.hash)
 		output(t, p.root, "git", "add", "-f", "a.log", "src/c.log", "out/in/f", long)
-		output(t, p.root, "git", "update-index", "--index-version", c.version)
+		output(t, p.root, "git", "update-index", c.form)
 		output(t, p.root, "git", "add", "-f", "--intent-to-add", "later.log")
 		equal(t, p.names(t, Scope{}), ".gitignore a.log later.log out/in/f "+long+" src/c.log")
 		equal(t, p.names(t, Scope{Path: "out/in"}), "out/in/f out/in/g")
+	}
+}
+
+func TestAResultSaysWhichOfGitsFilesWasTooLarge(t *testing.T) {
+	for name, limit := range map[string]int64{"sub/.gitignore": maxRulesSize, ".git/index": maxGitIndexSize} {
+		p := create(t, files{".git/index": "", ".gitignore": "*.log\n", "sub/.gitignore": "", "sub/a.log": "", "sub/b": ""})
+		path := filepath.Join(p.root, name)
+		must(t, os.Truncate(path, limit+1))
+		found, err := p.Grep(t.Context(), p.view, Scope{}, Query{Pattern: "x", Limit: 1})
+		must(t, err)
+		listed, _, err := p.List(p.view, "sub", 9)
+		must(t, err)
+		_, skipped, err := p.Files(t.Context(), p.view, Scope{Path: "sub"})
+		must(t, err)
+		for _, s := range []Skipped{found.Skipped, listed.Skipped, skipped} {
+			equal(t, strings.Contains(s.String(), OneLine(path)+" is over"), true)
+		}
 	}
 }
 

@@ -47,7 +47,7 @@ func (x *Index) Newest(ctx context.Context, view *workspace.View, scope Scope, l
 		}
 	}
 	slices.SortFunc(order, func(a, b dated) int { return cmp.Or(cmp.Compare(b.modified, a.modified), a.item-b.item) })
-	names := Names{Skipped: tally(items)}
+	names := Names{Skipped: w.tally(items)}
 	for err == nil && len(order) > 0 && len(names.Shown) < limit {
 		shown := make([]string, min(limit-len(names.Shown), len(order)))
 		err = Each(ctx, (len(shown)+namesAtOnce-1)/namesAtOnce, func(part int) {
@@ -104,6 +104,7 @@ func (x *Index) List(view *workspace.View, path string, limit int) (names Names,
 			names.Shown = append(names.Shown, name)
 		}
 	}
+	names.Skipped.Unheeded = rules.unheeded()
 	return names, ignored, nil
 }
 

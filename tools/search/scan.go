@@ -27,7 +27,7 @@ func (x *Index) Files(ctx context.Context, view *workspace.View, scope Scope) ([
 			entries = append(entries, w.entry(it.node))
 		}
 	}
-	return entries, tally(items), err
+	return entries, w.tally(items), err
 }
 
 // Scan calls visit, from many goroutines, for each text file of Files that
@@ -77,7 +77,7 @@ func (x *Index) scan(ctx context.Context, view *workspace.View, scope Scope, req
 		}
 	})
 	x.wantFilters(items)
-	return tally(items), ctx.Err()
+	return w.tally(items), ctx.Err()
 }
 
 // candidates walks the scope, and omits the files whose filters rule them out.
@@ -141,7 +141,8 @@ func (w *walk) entry(n *node) Entry {
 	return Entry{Path: n.path, Name: w.view.Describe(n.path).Name}
 }
 
-func tally(items []item) (skipped Skipped) {
+func (w *walk) tally(items []item) Skipped {
+	skipped := Skipped{Unheeded: w.unheeded}
 	for _, it := range items {
 		skipped.count(it.why)
 	}

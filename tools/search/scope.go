@@ -13,12 +13,6 @@ import (
 	"patchpal-lsp/tools/workspace"
 )
 
-// Limits on a glob: matching tries each combination of its {a,b} groups.
-const (
-	maxGlobLength = 4096
-	maxGlobGroups = 8
-)
-
 // MaxGlobs is how many globs or paths one call may give.
 const MaxGlobs = 1000
 
@@ -34,13 +28,6 @@ type Scope struct {
 	Accept func(path string) bool
 }
 
-// A glob is a pattern of a scope.
-type glob struct {
-	pattern  string
-	bases    []string // the folders that it may start from; none if it matches names
-	absolute bool
-}
-
 // A selection is a scope with its path resolved and its globs checked.
 type selection struct {
 	starts           []string
@@ -51,10 +38,7 @@ type selection struct {
 func (s Scope) resolve(view *workspace.View) (selection, error) {
 	sel := selection{starts: view.Roots(), accept: s.Accept}
 	s.Include, s.Exclude = splitLists(s.Include), splitLists(s.Exclude)
-	if len(s.Include)+len(s.Exclude) > MaxGlobs {
-		return sel, fmt.Errorf("give at most %d globs", MaxGlobs)
-	}
-	bases := view.Roots()
+	bases, choices := view.Roots(), 0
 	if s.Path != "" || len(sel.starts) == 0 {
 		at, err := view.Locate(s.Path)
 		if err != nil {
@@ -64,21 +48,23 @@ func (s Scope) resolve(view *workspace.View) (selection, error) {
 	}
 	for i, pattern := range slices.Concat(s.Include, s.Exclude) {
 		pattern, negated := strings.CutPrefix(filepath.ToSlash(pattern), "!")
-		switch {
-		case pattern == "":
-		case len(pattern) > maxGlobLength || strings.Count(pattern, "{") > maxGlobGroups:
-			return sel, fmt.Errorf("a glob may have %d characters and %d {} groups; use a simpler one", maxGlobLength, maxGlobGroups)
-		case !doublestar.ValidatePattern(pattern):
-			return sel, fmt.Errorf("the glob %q has an unclosed [ or {; close it, or put \\ before it", pattern)
-		case negated || i >= len(s.Include):
-			pattern = strings.TrimSuffix(pattern, "/")
-			sel.exclude = append(sel.exclude, newGlob(pattern, bases))
-		default:
-			if strings.HasSuffix(pattern, "/") {
-				pattern += "**"
-			}
-			sel.include = append(sel.include, newGlob(pattern, bases))
+		if pattern == "" {
+			continue
 		}
+		list := &sel.include
+		if negated || i >= len(s.Include) {
+			list, pattern = &sel.exclude, strings.TrimSuffix(pattern, "/")
+		} else if strings.HasSuffix(pattern, "/") {
+			pattern += "**"
+		}
+		g, err := newGlob(pattern, bases)
+		if err != nil {
+			return sel, err
+		}
+		if choices += len(g.choices); choices > MaxGlobs {
+			return sel, errTooManyGlobs()
+		}
+		*list = append(*list, g)
 	}
 	if len(sel.include) == 1 {
 		return sel, sel.narrow(view)
@@ -98,16 +84,6 @@ func splitLists(patterns []string) (all []string) {
 	return all
 }
 
-func newGlob(pattern string, bases []string) glob {
-	if !strings.Contains(pattern, "/") {
-		return glob{pattern: pattern}
-	}
-	if filepath.IsAbs(pattern) {
-		return glob{pattern: pattern, absolute: true}
-	}
-	return glob{pattern: strings.TrimPrefix(pattern, "./"), bases: bases}
-}
-
 // narrow starts the walk at the folder that the only glob names, as "dist" in
 // "dist/*.js". That folder may then be ignored, behind a symlink, or outside.
 func (sel *selection) narrow(view *workspace.View) error {
@@ -125,7 +101,7 @@ func (sel *selection) narrow(view *workspace.View) error {
 	}
 	if isFolder(at.Path) {
 		sel.starts = []string{at.Path}
-		sel.include[0] = glob{pattern: rest, bases: sel.starts}
+		sel.include[0] = glob{pattern: rest, choices: expandBraces(rest), bases: sel.starts}
 	}
 	return nil
 }
@@ -142,23 +118,6 @@ func (sel *selection) excludesStart(view *workspace.View, path string) bool {
 	for roots := view.Roots(); !slices.Contains(roots, path) && !workspace.IsUntitled(path) && !view.Describe(path).Outside; path = filepath.Dir(path) {
 		if anyMatches(sel.exclude, &node{path: path, name: filepath.Base(path)}) {
 			return true
-		}
-	}
-	return false
-}
-
-func anyMatches(globs []glob, n *node) bool {
-	for _, g := range globs {
-		if g.bases == nil && !g.absolute && doublestar.MatchUnvalidated(g.pattern, n.name) {
-			return true
-		}
-		if g.absolute && doublestar.MatchUnvalidated(g.pattern, filepath.ToSlash(n.path)) {
-			return true
-		}
-		for _, base := range g.bases {
-			if rel, ok := workspace.Within(base, n.path); ok && doublestar.MatchUnvalidated(g.pattern, filepath.ToSlash(rel)) {
-				return true
-			}
 		}
 	}
 	return false

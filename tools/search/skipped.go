@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 )
@@ -27,6 +28,8 @@ type Skipped struct {
 	Special    int // FIFOs, sockets and devices
 	Links      int
 	Binary     int
+	// Unheeded names an ignore file, or git's index, that was not read, and says why.
+	Unheeded string
 }
 
 func (s *Skipped) count(why omission) {
@@ -63,10 +66,14 @@ func (s Skipped) String() string {
 	add(s.Special, "special file", "special files")
 	add(s.Links, "symlink (give it as the path to follow it)", "symlinks (give one as the path to follow it)")
 	add(s.Binary, "binary file", "binary files")
-	if parts == nil {
-		return ""
+	line := ""
+	if parts != nil {
+		line = "Left out: " + strings.Join(parts, ", ") + "."
 	}
-	return "Left out: " + strings.Join(parts, ", ") + "."
+	if s.Unheeded != "" {
+		line += " " + s.Unheeded + ", so these are not quite the files that git would choose; check with git ls-files or git grep."
+	}
+	return strings.TrimSpace(line)
 }
 
 // Add adds the counts of another search.
@@ -77,4 +84,5 @@ func (s *Skipped) Add(other Skipped) {
 	s.Special += other.Special
 	s.Links += other.Links
 	s.Binary += other.Binary
+	s.Unheeded = cmp.Or(s.Unheeded, other.Unheeded)
 }

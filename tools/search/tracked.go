@@ -2,27 +2,61 @@ package search
 
 import (
 	"encoding/binary"
+	"encoding/hex"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 )
 
-// maxGitIndexSize bounds git's index: some two million files. A larger one is not read.
+// maxGitIndexSize bounds git's index: some two million files.
 const maxGitIndexSize = 256 << 20
 
 // tracked is the files in a repository's index, which no ignore rule hides.
 // A nil *tracked holds nothing.
 type tracked struct {
-	skip  int // the length of the top folder's path, with a separator
-	names func() []string
+	skip   int // the length of the top folder's path, with a separator
+	names  func() []string
+	unread atomic.Pointer[string] // why the index was not read, once it was needed
 }
 
 // newTracked puts off reading the index until a rule matches something.
 func newTracked(top, gitDir string, hashSize int) *tracked {
-	return &tracked{skip: prefixLength(top), names: sync.OnceValue(func() []string {
-		return parseGitIndex(readSmall(filepath.Join(gitDir, "index"), maxGitIndexSize), hashSize)
-	})}
+	t := &tracked{skip: prefixLength(top)}
+	t.names = sync.OnceValue(func() []string {
+		data, unread := readSmall(filepath.Join(gitDir, "index"), maxGitIndexSize)
+		t.unread.Store(&unread)
+		names := parseGitIndex(data, hashSize)
+		if shared := sharedIndex(gitDir, data); shared != "" {
+			data, unread := readSmall(shared, maxGitIndexSize)
+			t.unread.Store(&unread)
+			names = append(names, parseGitIndex(data, hashSize)...)
+			slices.Sort(names)
+		}
+		return names
+	})
+	return t
+}
+
+// sharedIndex returns the file that holds most entries of a split index, which names it by its hash.
+func sharedIndex(gitDir, index string) string {
+	entries, _ := os.ReadDir(gitDir)
+	for _, entry := range entries {
+		digits, shared := strings.CutPrefix(entry.Name(), "sharedindex.")
+		if hash, err := hex.DecodeString(digits); shared && err == nil && strings.Contains(index, string(hash)) {
+			return filepath.Join(gitDir, entry.Name())
+		}
+	}
+	return ""
+}
+
+func (t *tracked) unheeded() string {
+	if t == nil || t.unread.Load() == nil {
+		return ""
+	}
+	return *t.unread.Load()
 }
 
 // holds reports whether git tracks a file, or anything in a folder.

@@ -25,11 +25,12 @@ type item struct {
 
 // A visit is the walk of one folder.
 type visit struct {
-	path    string
-	ignores *ignores
-	named   bool // by the scope, rather than as a workspace folder
-	items   []item
-	err     error
+	path     string
+	ignores  *ignores
+	named    bool // by the scope, rather than as a workspace folder
+	items    []item
+	unheeded string // as in Skipped
+	err      error
 }
 
 // A walk lists the files of one scope.
@@ -40,10 +41,11 @@ type walk struct {
 	examine func(it *item, dir *folder)
 
 	selection
-	root    string // the first workspace folder, from which names start
-	began   time.Time
-	unsaved map[string]string
-	unborn  map[string][]*node // by folder: unsaved buffers with no file, and the folders they need
+	root     string // the first workspace folder, from which names start
+	began    time.Time
+	unsaved  map[string]string
+	unheeded string             // as in Skipped
+	unborn   map[string][]*node // by folder: unsaved buffers with no file, and the folders they need
 }
 
 func (x *Index) newWalk(view *workspace.View) *walk {
@@ -145,6 +147,7 @@ func (w *walk) visitAll(ctx context.Context, waiting []*visit) (total int) {
 				waiting = append(waiting, it.below)
 			}
 		}
+		w.unheeded = max(w.unheeded, v.unheeded) // the same one each time
 		busy, total = busy-1, total+len(v.items)
 		changed.Broadcast()
 	}
@@ -209,6 +212,7 @@ func (w *walk) visit(v *visit) {
 			w.examine(it, dir)
 		}
 	}
+	v.unheeded = rules.unheeded()
 }
 
 func (v *visit) flatten(items []item) []item {
