@@ -4,8 +4,11 @@
 package classify
 
 import (
+	"errors"
+	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -22,6 +25,8 @@ const (
 	maxSteps   = 200_000 // folders passed through, over all paths
 	maxFolders = 8       // that a command might run in, after cd's that may fail
 	maxNesting = 8       // of bash -c and eval
+	maxBraces  = 100     // in a word
+	maxFrames  = 5000    // of the parser's stack: a few hundred levels of nesting
 )
 
 // A Dialect is a family of shells.
@@ -112,12 +117,23 @@ func (j *judge) foreign(text string) {
 }
 
 func (j *judge) script(text string, in folders) {
-	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
+	file, err := syntax.NewParser().Parse(shallowReader{strings.NewReader(text)}, "")
 	if err != nil {
 		j.line.Plain, j.obscure = false, true
 		return
 	}
 	j.statements(file.Stmts, in)
+}
+
+// A shallowReader ends a parse that has gone too deep. The parser recurses
+// without a limit, on many kinds of syntax, but reads only a little at a time.
+type shallowReader struct{ text io.Reader }
+
+func (r shallowReader) Read(into []byte) (int, error) {
+	if runtime.Callers(maxFrames, make([]uintptr, 1)) > 0 {
+		return 0, errors.New("nested too deeply")
+	}
+	return r.text.Read(into)
 }
 
 // statements returns the folders after a list succeeds and after it fails.

@@ -368,6 +368,8 @@ func TestHugeLinesAreNotUnderstood(t *testing.T) {
 	for _, text := range []string{
 		"echo {1..999999999}",
 		"cat " + strings.Repeat("{a,b}", 40),
+		"echo " + strings.Repeat("{a,", 101) + strings.Repeat("}", 101),
+		strings.Repeat("( ", 5_000) + "ls" + strings.Repeat(" )", 5_000),
 		strings.Repeat("eval ", 20_000) + "ls",
 		strings.Repeat("env ", 20_000) + "ls",
 		strings.Repeat("find -exec ", 10_000),
@@ -375,6 +377,9 @@ func TestHugeLinesAreNotUnderstood(t *testing.T) {
 		strings.Repeat("echo $(", 10_000) + strings.Repeat(")", 10_000),
 	} {
 		t.Run(text[:10], func(t *testing.T) { check(t, at, "asks", text) })
+	}
+	if line, _ := Line(strings.Repeat("( ", 200)+"ls"+strings.Repeat(" )", 200), at); !line.Plain {
+		t.Error("200 levels are not understood")
 	}
 }
 

@@ -15,6 +15,9 @@ import (
 // matched here, as the parser's library differs from bash on dot files and on
 // ".." after a symlink.
 func (j *judge) fields(w *syntax.Word, dir string) (fields []string, ok bool) {
+	if strings.Count(unquotedText(w), "{") > maxBraces {
+		return nil, false
+	}
 	home, _ := os.UserHomeDir()
 	config := &expand.Config{Env: expand.ListEnviron("HOME=" + filepath.ToSlash(home))}
 	split := *w
