@@ -32,7 +32,7 @@ type Picture struct {
 }
 
 func isImage(head string) bool {
-	for _, mark := range []string{"\x89PNG\r\n\x1a\n", "\xff\xd8\xff", "GIF87a", "GIF89a"} {
+	for _, mark := range []string{pngMark, "\xff\xd8\xff", "GIF87a", "GIF89a"} {
 		if strings.HasPrefix(head, mark) {
 			return true
 		}
@@ -42,6 +42,7 @@ func isImage(head string) bool {
 
 // NewPicture scales and converts a PNG, JPEG, GIF, BMP or WebP image as far as it must.
 func NewPicture(data string) (Picture, error) {
+	data = withoutDamagedExtras(data)
 	size, format, err := image.DecodeConfig(strings.NewReader(data))
 	if errors.Is(err, image.ErrFormat) {
 		return Picture{}, errors.New("is damaged, or not a PNG, JPEG, GIF, BMP or WebP image; convert it to one")

@@ -62,12 +62,13 @@ func redWebP() string {
 }
 
 func TestPicturesSuitEveryService(t *testing.T) {
-	photo := encoded(marked(40, 24), asJPEG)
+	photo, shot := encoded(marked(40, 24), asJPEG), encoded(marked(40, 24), png.Encode)
 	for name, c := range map[string]struct {
 		data, mediaType string
 		size, red       image.Point
 	}{
-		"PNG":         {encoded(marked(40, 24), png.Encode), "image/png", image.Pt(40, 24), image.Pt(3, 3)},
+		"PNG":         {shot, "image/png", image.Pt(40, 24), image.Pt(3, 3)},
+		"bad profile": {shot[:33] + "\x00\x00\x00\x01iCCPxsum!" + shot[33:], "image/png", image.Pt(40, 24), image.Pt(3, 3)},
 		"JPEG":        {photo, "image/jpeg", image.Pt(40, 24), image.Pt(3, 3)},
 		"GIF":         {encoded(marked(40, 24), func(w io.Writer, m image.Image) error { return gif.Encode(w, m, nil) }), "image/png", image.Pt(40, 24), image.Pt(3, 3)},
 		"BMP":         {encoded(marked(40, 24), bmp.Encode), "image/png", image.Pt(40, 24), image.Pt(3, 3)},
@@ -124,6 +125,15 @@ func FuzzOrientation(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data string) {
 		if o := orientationOf(data); o < 1 || o > 8 {
 			t.Errorf("orientation %d", o)
+		}
+	})
+}
+
+func FuzzPNGChunks(f *testing.F) {
+	f.Add("\x00\x00\x00\x01iCCPxsum!\xff\xff\xff\xffIDAT0000")
+	f.Fuzz(func(t *testing.T, chunks string) {
+		if once := withoutDamagedExtras(pngMark + chunks); withoutDamagedExtras(once) != once {
+			t.Errorf("%q is still damaged", once)
 		}
 	})
 }

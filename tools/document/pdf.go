@@ -156,7 +156,7 @@ func startPDFium(ctx context.Context, cacheDir string, fileSize int) (engine pdf
 	return engine, stop, err
 }
 
-// engineMemory doubles as it grows. The default's small steps leave several
+// engineMemory grows in two steps at most. The default's small ones leave several
 // times the limit behind as garbage when a page expands without bound.
 type engineMemory struct {
 	data  []byte
@@ -165,7 +165,11 @@ type engineMemory struct {
 
 func (m *engineMemory) Reallocate(size uint64) []byte {
 	if size > uint64(cap(m.data)) {
-		m.data = append(make([]byte, 0, min(2*size, m.limit)), m.data...)
+		room := m.limit
+		if m.data == nil {
+			room = min(3*size, room) // enough for most documents
+		}
+		m.data = append(make([]byte, 0, room), m.data...)
 	}
 	m.data = m.data[:size]
 	return m.data

@@ -42,6 +42,7 @@ func TestPDF(t *testing.T) {
 	locked := "/ID[<01><01>]/Encrypt<</Filter/Standard/V 1/R 2/P -4/O" + digest + "/U" + digest + ">>"
 	checkText(t, "locked.pdf", documenttest.PDF(locked, "secret"), cache, "error: needs a password")
 	checkText(t, "scan.pdf", documenttest.PDF("", "", ""), cache, "error: scanned")
+	checkText(t, "long.pdf", strings.Replace(manual, "/Count 3", "/Count 20001", 1), cache, "error: 20001 pages")
 	checkText(t, "cut.pdf", manual[:60], cache, "error: damaged")
 
 	unused := t.TempDir()
