@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"patchpal-lsp/agent/llm/llmtest"
@@ -50,6 +51,31 @@ func TestAHugePromptIsRefusedBeforeItIsSent(t *testing.T) {
 	cmd.Stdin = strings.NewReader(strings.Repeat("x", 9<<20))
 	contains(t, p.finished(cmd, cmd.Run()).stderr, "over 8 MB")
 	equal(t, "requests", len(p.model.Requests()), 0)
+}
+
+func TestBackgroundJobsAreCounted(t *testing.T) {
+	needs(t, "sleep")
+	jobs := slices.Repeat([]llmtest.Step{call("run_shell", "command", "sleep 600", "is_background", true)}, 33)
+	ed := startIn(t, "yolo", nil, llmtest.Calls(jobs...), done)
+	ed.Prompt("go").Done()
+	contains(t, ed.results()[31], "job-32")
+	contains(t, ed.results()[32], "32 background jobs are running")
+}
+
+func TestBackgroundSubagentsAreCounted(t *testing.T) {
+	tasks := slices.Repeat([]llmtest.Step{call("task", "subagent_name", "general", "goal_prompt", "wait", "async", true)}, 9)
+	counted := make(chan struct{})
+	release := sync.OnceFunc(func() { close(counted) })
+	next := llmtest.Func(func(r llmtest.Request) llmtest.Step {
+		if len(r.Messages) > 1 { // the parent has its results
+			release()
+		}
+		return llmtest.Gate(counted, done)
+	})
+	ed := startIn(t, "yolo", nil, append([]llmtest.Step{llmtest.Calls(tasks...)}, slices.Repeat([]llmtest.Step{next}, 10)...)...)
+	ed.Prompt("go").Done()
+	contains(t, ed.results()[7], "task-8")
+	contains(t, ed.results()[8], "8 subagents are running")
 }
 
 func TestOversizedArgumentsAreRefused(t *testing.T) {

@@ -105,6 +105,9 @@ func runKeyCommand(ctx context.Context, command string) (string, error) {
 	if len(output) > maxKeyOutput {
 		return "", fmt.Errorf("apiKeyCommand printed over %d KB; make it print the key alone", maxKeyOutput>>10)
 	}
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return "", errors.New("apiKeyCommand did not end in time; run it in a terminal to see what it waits for")
+	}
 	if err != nil && !errors.Is(err, exec.ErrWaitDelay) { // it may leave an agent running
 		return "", fmt.Errorf("apiKeyCommand failed (%w); run it in a terminal to see why", err)
 	}
