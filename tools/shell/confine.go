@@ -57,6 +57,8 @@ func (r *Runner) confine(ctx context.Context, c *Command, l *launch, env environ
 		return err
 	}
 	env.add(quietTools...)
+	env.add("GIT_DISCOVERY_ACROSS_FILESYSTEM=1") // the workspace is a mount of its own
+	env["GODEBUG"] = strings.TrimPrefix(env["GODEBUG"]+","+r.doubts.goSetting(), ",")
 	l.box, err = sandbox.Open(spec)
 	return err
 }
@@ -66,12 +68,16 @@ func (l *launch) banner() string {
 	if l.box == nil {
 		return ""
 	}
-	banner := "Sandboxed: no network or local services, no writes outside the workspace or to .git"
+	banner := "Sandboxed: no network, local services or credentials, no writes outside the workspace or to .git"
 	if l.line.OnlyInquires() {
-		banner = "Sandboxed: no network or local services, no writes"
+		banner = "Sandboxed: no network, local services or credentials, no writes"
 	}
 	spec := l.fence.spec
-	if hidden := slices.DeleteFunc(slices.Clone(spec.Watched), func(path string) bool { return !withinAny(spec.Roots, path) }); len(hidden) > 0 {
+	// A read of a hidden file is noticed, but not a look into a hidden folder.
+	hidden := slices.DeleteFunc(slices.Clone(spec.Watched), func(path string) bool {
+		return !withinAny(spec.Roots, path) && (!withinAny(l.fence.reached, path) || !isDir(path))
+	})
+	if hidden = append(hidden, l.box.Unlisted...); len(hidden) > 0 {
 		banner += "; hidden: " + l.summary(hidden)
 	}
 	if len(spec.Histories) > 0 {

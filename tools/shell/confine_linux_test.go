@@ -202,7 +202,7 @@ func TestPipeDoesNotHideWhatTheSandboxRefused(t *testing.T) {
 	p.question("pytest 2>&1 | tail -30", "could not write")
 }
 
-func TestPlaceholderGoesWhenWeAreKilled(t *testing.T) {
+func TestNothingStaysWhenWeAreKilled(t *testing.T) {
 	const variable = "PLACEHOLDER_TEST_ROOT"
 	p := sandboxed(t, nil)
 	if root := os.Getenv(variable); root != "" {
@@ -210,7 +210,7 @@ func TestPlaceholderGoesWhenWeAreKilled(t *testing.T) {
 		p.unasked("pytest")
 		return
 	}
-	p.suite("touch ready; sleep 60")
+	p.suite("grep ' /dev/out-of-reach ' /proc/self/mountinfo | grep -o 'patchpal-sandbox-[0-9]*' > box; mv box ready; sleep 60")
 	agent := exec.Command(os.Args[0], "-test.run="+t.Name())
 	agent.Env = append(os.Environ(), variable+"="+p.root, "TMPDIR="+t.TempDir())
 	if err := agent.Start(); err != nil {
@@ -221,7 +221,13 @@ func TestPlaceholderGoesWhenWeAreKilled(t *testing.T) {
 	if p.unasked("mypy"); !p.has(".patchpal") {
 		t.Error("one run took away the placeholder of another")
 	}
+	name, _ := os.ReadFile(filepath.Join(p.root, "ready"))
+	box := filepath.Join("/dev/shm", strings.TrimSpace(string(name)))
+	if len(name) == 0 || !exists(box) {
+		t.Errorf("the run's files are not in %s", box)
+	}
 	_ = agent.Process.Kill()
 	_ = agent.Wait()
 	eventually(t, "the placeholder went", func() bool { return !p.has(".patchpal") })
+	eventually(t, "the run's files went", func() bool { return !exists(box) })
 }

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"patchpal-lsp/tools/need"
 	"patchpal-lsp/tools/shell/sandbox"
 	"patchpal-lsp/tools/workspace"
 )
@@ -33,30 +32,15 @@ type fence struct {
 
 func (f *fence) survey(ctx context.Context) error {
 	s := f.spec
-	for _, path := range slices.Concat(sandbox.Credentials(), f.Options.Private) {
-		s.Hidden = append(s.Hidden, workspace.Canonical(path))
-	}
-	for _, dir := range sandbox.System() {
-		s.Shown = append(s.Shown, workspace.Canonical(dir))
-	}
+	s.Hidden, s.Shown = canonical(slices.Concat(sandbox.Credentials(), f.Options.Private)), canonical(sandbox.System())
 	for _, dir := range sandbox.Shelves() {
-		s.Entered = append(s.Entered, workspace.Canonical(dir))
+		f.enter(dir)
 	}
-	steps := []struct {
-		paths []string
-		as    sweep
-	}{
-		{s.Roots, sweep{}},
-		{s.Toolchains(), sweep{shallow: true}},
-		{f.namedPlaces(), sweep{}},
-		{f.likelyPlaces(), sweep{bounded: true}},
-	}
-	for _, step := range steps {
-		for _, path := range slices.Compact(slices.Sorted(slices.Values(step.paths))) {
-			if err := f.show(ctx, path, step.as); err != nil {
-				return err
-			}
-		}
+	// A project is looked through even where it lies among installed software.
+	err := errors.Join(f.show(ctx, topOnly, s.Toolchains()), f.lookThrough(ctx, whole, f.projects()...),
+		f.show(ctx, whole, f.namedPlaces()), f.show(ctx, ifSmall, f.likelyPlaces()), f.show(ctx, ifSmall, f.gitFolders()))
+	if err != nil {
+		return err
 	}
 	s.Hidden = slices.DeleteFunc(append(s.Hidden, f.settings...), f.named)
 	s.Watched = slices.DeleteFunc(slices.Clone(f.withheld), func(path string) bool { return slices.Contains(s.Hidden, path) })
@@ -68,69 +52,76 @@ func (f *fence) survey(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// namedPlaces returns those that are shown whatever their size.
-func (f *fence) namedPlaces() []string {
-	paths := []string{"/etc", f.dir}
-	for _, n := range f.Line.Accesses() {
-		if n.Kind == need.Read {
-			paths = append(paths, n.Path)
-		}
+func canonical(paths []string) []string {
+	for i, path := range paths {
+		paths[i] = workspace.Canonical(path)
 	}
 	return paths
 }
 
-// likelyPlaces returns those that the command would probably touch.
-func (f *fence) likelyPlaces() []string {
-	env := f.spec.Env
-	folders := filepath.SplitList(env["PATH"])
-	paths := slices.Concat(sandbox.Settings(), folders, []string{env["VIRTUAL_ENV"]})
-	for _, root := range f.spec.Roots {
-		paths = append(paths, workspace.RepositoryOf(root))
-	}
-	for _, call := range f.Line.Calls {
-		if program, ok := lookPath(call.Words[0], folders); ok {
-			if dir := filepath.Dir(workspace.Canonical(program)); filepath.Base(dir) == "bin" {
-				paths = append(paths, filepath.Dir(dir))
+func distinct(paths []string) []string { return slices.Compact(slices.Sorted(slices.Values(paths))) }
+
+// show adds those of these places that are not yet in sight.
+func (f *fence) show(ctx context.Context, how depth, names []string) error {
+	for _, name := range distinct(names) {
+		path := workspace.Canonical(name)
+		there := exists(path)
+		if path != name || !there { // the link, or that there is nothing, must be in sight
+			f.enter(filepath.Dir(name))
+		}
+		switch {
+		case !there, f.spec.Shows(path), sandbox.Replaces(path):
+		case withinAny(f.spec.Hidden, path) && !f.named(path):
+			f.enter(filepath.Dir(path))
+		default:
+			if err := f.lookThrough(ctx, f.depthFor(path, how), path); err != nil {
+				return err
 			}
 		}
 	}
-	for _, path := range f.reached {
-		paths = append(paths, strings.TrimSuffix(path, largeMark))
-	}
-	return slices.DeleteFunc(paths, func(path string) bool { return !filepath.IsAbs(path) })
+	return nil
 }
 
-// show looks through a path and adds it. Of a folder that is too large, each part can be reached by itself.
-func (f *fence) show(ctx context.Context, name string, how sweep) error {
-	s, path := f.spec, workspace.Canonical(name)
-	if path != name || !exists(path) { // the link, or that there is nothing, must be in sight
-		s.Entered = append(s.Entered, workspace.Canonical(filepath.Dir(name)))
+func (f *fence) depthFor(path string, how depth) depth {
+	if sandbox.IsInstallation(path) && !holdsAny(path, f.spec.Roots) {
+		return topOnly
 	}
-	isRoot := slices.Contains(s.Roots, path) && !slices.Contains(s.Shown, path)
-	if !isRoot && (s.Shows(path) || sandbox.Replaces(path) || withinAny(s.Hidden, path) && !f.named(path) || !exists(path)) {
-		return nil
-	}
-	how.Command, how.listings, how.top, how.skipped = f.Command, &f.runner.listings, path, slices.Concat(s.Roots, s.Shown)
-	how.shallow = how.shallow || !isRoot && !holdsAny(path, s.Roots) && sandbox.IsInstallation(path)
-	found, err := findings{}, errTooLarge
-	if !how.bounded || !slices.Contains(f.reached, path+largeMark) {
-		if found, err = how.run(ctx); errors.Is(err, errTooLarge) {
-			f.runner.reached.add(f.Command, path+largeMark)
+	return how
+}
+
+// enter puts the names in a folder in sight, with each link on the way to it.
+func (f *fence) enter(dir string) {
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if !slices.Contains(f.spec.Entered, dir) {
+			f.spec.Entered = append(f.spec.Entered, workspace.Canonical(dir))
 		}
 	}
-	switch {
-	case errors.Is(err, errTooLarge):
-		if strings.Count(f.runner.listings.read(path), "\x00") <= maxEntered {
-			s.Entered = append(s.Entered, path)
+}
+
+// lookThrough shows places without their secrets. Of a folder that is too large, each part can be reached by itself.
+func (f *fence) lookThrough(ctx context.Context, how depth, paths ...string) error {
+	s := f.spec
+	for _, path := range paths {
+		found, err := findings{}, errTooLarge
+		if how != ifSmall || !slices.Contains(f.reached, path+largeMark) {
+			if found, err = f.sweep(ctx, path, how); errors.Is(err, errTooLarge) {
+				f.runner.reached.add(f.Command, path+largeMark)
+			}
 		}
-		return nil
-	case slices.Contains(found.withheld, path):
-		s.Entered = append(s.Entered, filepath.Dir(path))
-	default:
-		s.Shown = append(s.Shown, path)
+		switch f.add(found); {
+		case errors.Is(err, errTooLarge):
+			if names, _ := f.runner.listings.read(path); strings.Count(names, "\x00") <= maxEntered {
+				f.enter(path)
+			}
+		case err != nil:
+			return err
+		case slices.Contains(found.withheld, path):
+			f.enter(filepath.Dir(path))
+		default:
+			s.Shown = append(s.Shown, path)
+		}
 	}
-	f.add(found)
-	return err
+	return nil
 }
 
 // pinned returns the folders of the workspace that a file is withheld by the name of.
@@ -148,7 +139,7 @@ func (f *fence) pinned() (folders []string) {
 
 // sortHistories checks the history where the command runs, if that is quick, and those that commands have used.
 func (f *fence) sortHistories(ctx context.Context) {
-	for _, objects := range slices.Compact(slices.Sorted(slices.Values(f.objects))) {
+	for _, objects := range distinct(f.objects) {
 		h, clean, checked := f.history(objects), false, false
 		here := withinAny(h.tops, f.dir)
 		if wanted := slices.Contains(f.reached, objects) || here && !sandbox.HasTripwires; wanted || here {

@@ -165,6 +165,9 @@ func TestSandboxHidesAHistoryThatHoldsASecret(t *testing.T) {
 		"deleted":         {".", "", add + commit + " -m x; git rm -q .env; " + commit + " -m y"},
 		"amended away":    {".", "", add + commit + " -m x; git rm -q .env; " + commit + " --amend --allow-empty -m y"},
 		"only staged":     {".", "", add + "rm .env"},
+		"unstaged again":  {".", "", add + "git reset -q"},
+		"behind a link":   {".", "", "echo " + secret + " > netrc; ln -s $PWD/netrc ~/.netrc; git add netrc; " + commit + " -m x"},
+		"start-up file":   {"~", "", "echo " + secret + " > .zshrc; git add .zshrc; " + commit + " -m x"},
 		"stashed":         {".", "", add + "git -c user.name=a -c user.email=a@example.test stash -q"},
 		"denied":          {".", "", "echo " + secret + " > private; git add private; " + commit + " -m x"},
 		"large":           {".", many, add + commit + " -m x; git rm -q .env; " + commit + " -m y"},
@@ -172,7 +175,7 @@ func TestSandboxHidesAHistoryThatHoldsASecret(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			requirePrograms(t, "git")
-			p, _ := neighbourhood(t, map[string]string{"code/other/README": ""})
+			p, _ := neighbourhood(t, map[string]string{"code/other/README": "", "README": ""})
 			p.denied = "private"
 			p.allowed("cd " + c.dir + "; git init -q; git add README; " + commit + " -m first; " + c.before)
 			p.suite("cd " + c.dir + "; git log --format=%s && git cat-file --batch-all-objects --batch | grep -a hunter; true")
@@ -203,6 +206,13 @@ func TestTestsInAWorktreeCanUseGit(t *testing.T) {
 	p.allowed("cd ~/code/main; git init -q; git add README; git -c user.name=a -c user.email=a@example.test commit -qm first; git worktree add -q ~/trees/fix")
 	p.enter(filepath.Join(home, "trees/fix"))
 	p.suite("git log --format=%s")
-	got := p.unasked("pytest")
-	wantText(t, got.Text+got.Footer, "first", "!no plain pass")
+	p.once("pytest", "first")
+}
+
+func TestCopyOfACommittedTemplateHidesNoHistory(t *testing.T) {
+	requirePrograms(t, "git")
+	p := sandboxed(t, map[string]string{".env.example": "A=1", ".env": "A=1"})
+	p.allowed("git init -q; git add .env.example; git -c user.name=a -c user.email=a@example.test commit -qm first")
+	p.suite("git log --format=%s")
+	p.once("pytest", "first")
 }

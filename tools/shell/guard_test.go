@@ -58,7 +58,7 @@ func TestRememberedListingIsNotStale(t *testing.T) {
 	dir := filepath.Join(p.root, "a")
 	changed, _ := changeTime(dir)
 	p.listings.remember(dir, listing{changed, "fghost\x00"})
-	if got := p.listings.read(dir); got != "fghost\x00" {
+	if got, _ := p.listings.read(dir); got != "fghost\x00" {
 		t.Errorf("an unchanged folder was read again: %q", got)
 	}
 	eventually(t, "the folder's time moved on", func() bool {

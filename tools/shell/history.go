@@ -16,6 +16,8 @@ const (
 	smallHistory = 2_000
 	// indexEntry is about the bytes that an object takes in the index of a pack.
 	indexEntry = 28
+	// maxLoose is the largest hidden file that is looked for among the objects by its content.
+	maxLoose = 1 << 20
 )
 
 // histories remembers which repositories hold a withheld file, in any commit. The zero value is ready.
@@ -68,7 +70,9 @@ func (hs *histories) check(ctx context.Context, f *fence, h history, wanted bool
 	if err != nil || !wanted && count > smallHistory {
 		return false, false
 	}
-	now.rules = strings.Join(slices.DeleteFunc(slices.Clone(f.withheld), func(path string) bool { return !withinAny(h.tops, path) }), "\n")
+	// Some are not hidden for their own names: a shell's start-up file, or what a link such as ~/.netrc leads to.
+	hidden := slices.DeleteFunc(slices.Concat(f.withheld, f.spec.Hidden), func(path string) bool { return !withinAny(h.tops, path) })
+	now.rules = strings.Join(hidden, "\n")
 	before := hs.verdicts[h.objects]
 	if before.rules != now.rules {
 		before = verdict{}
@@ -83,9 +87,9 @@ func (hs *histories) check(ctx context.Context, f *fence, h history, wanted bool
 	now.clean = !repo.everHeld(before.tips, func(name string) bool {
 		return slices.ContainsFunc(h.tops, func(top string) bool {
 			at := f.Files.Describe(filepath.Join(top, name))
-			return at.Secret || f.withholdsOutside(at)
+			return at.Secret || f.withholdsOutside(at) || withinAny(hidden, at.Path)
 		})
-	})
+	}) && !repo.holdsLoose(hidden)
 	if !now.clean {
 		now.tips = ""
 	}
@@ -114,4 +118,24 @@ func (r *repository) everHeld(excluded string, matches func(name string) bool) b
 		cancel()
 	}
 	return cmd.Wait() != nil || found || lines.Err() != nil
+}
+
+// holdsLoose reports whether one of these files is among the objects though no commit
+// has it, as after git add and git reset. A copy of a file that is committed is no secret.
+func (r *repository) holdsLoose(files []string) bool {
+	files = slices.DeleteFunc(slices.Clone(files), func(path string) bool {
+		info, err := os.Stat(path)
+		return err != nil || !info.Mode().IsRegular() || info.Size() == 0 || info.Size() > maxLoose || strings.Contains(path, "\n")
+	})
+	if len(files) == 0 {
+		return false
+	}
+	hashes := r.ask(strings.Join(files, "\n"), "--git-dir=.", "hash-object", "--no-filters", "--stdin-paths")
+	for line := range strings.Lines(r.ask(hashes, "--git-dir=.", "cat-file", "--batch-check=%(objectname) %(objecttype)")) {
+		hash, found := strings.CutSuffix(line, " blob\n")
+		if found && r.ask("", "--git-dir=.", "log", "--no-show-signature", "--all", "-1", "--no-renames", "--format=%H", "-s", "--find-object="+hash) == "" {
+			return true
+		}
+	}
+	return false
 }

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"patchpal-lsp/tools/need"
 	"patchpal-lsp/tools/shell/classify"
@@ -15,6 +16,9 @@ import (
 
 // A launch is a command made ready to start.
 type launch struct {
+	runner  *Runner
+	command *Command
+	started time.Time
 	line    *need.Line
 	cmd     *exec.Cmd
 	scratch *workspace.Scratch
@@ -32,7 +36,7 @@ type launch struct {
 // as written. An unasked one loses credentials, and either has the sandbox, or
 // only looks and then finds no program of the project.
 func (r *Runner) prepare(ctx context.Context, c *Command, asked bool) (*launch, error) {
-	l := &launch{line: c.Line, scratch: c.Scratch}
+	l := &launch{runner: r, command: c, started: time.Now(), line: c.Line, scratch: c.Scratch}
 	outside := c.variant(func(line *need.Line) { line.Unsandboxed = true })
 	freed := c.Line.Sandbox && c.Permits(outside)
 	asked = asked || freed
@@ -133,17 +137,31 @@ func (l *launch) review(output string, code int) (notes []string, missed string)
 	if l.diffs && strings.Contains(output, "Binary files") {
 		notes = append(notes, "Files that need consent to be read, such as .env, show as binary.")
 	}
-	if l.box == nil {
-		return notes, ""
+	if l.box != nil {
+		var doubt string
+		doubt, missed = l.doubt(output, code)
+		l.box.Clear()
+		l.planted = l.box.Planted()
+		if notes = append(append(notes, l.banner()), l.planted...); doubt != "" {
+			return append(notes, "This is no plain pass or failure: "+doubt), missed
+		}
 	}
-	notes = append(notes, l.banner())
-	opened, closed := l.fence.widen(l.box.Touched())
-	if l.widened = l.summary(opened); len(opened) > 0 {
-		notes = append(notes, "This is no plain pass or failure: "+l.widened+" had not been looked through for secrets, and was out of reach. Run it again.")
-	} else if missed = l.missed(output, code, closed); missed != "" {
-		notes = append(notes, "This is no plain pass or failure: in the sandbox "+missed+". With unsandboxed, the user is asked to run it outside.")
+	if names := l.runner.leftovers(l.command); len(names) > 0 {
+		notes = append(notes, "Left from an earlier run, which the sandbox held back: "+summary(names)+". If the result rests on that, remove it and run again.")
 	}
-	l.box.Clear()
-	l.planted = l.box.Planted()
-	return append(notes, l.planted...), missed
+	return notes, ""
+}
+
+// doubt says why a sandboxed run's result may be wrong, and takes note of that.
+func (l *launch) doubt(output string, code int) (why, missed string) {
+	touched, first := l.box.Touched()
+	opened, closed := l.fence.widen(touched)
+	if l.widened, missed = l.summary(opened), l.missed(output, code, closed); len(opened) == 0 && missed == "" {
+		return "", ""
+	}
+	l.runner.doubts.add(doubt{line: l.line.Source(), started: l.started, reached: first, ended: time.Now()})
+	if len(opened) > 0 {
+		return l.widened + " had not been looked through for secrets, and was out of reach. Run it again.", ""
+	}
+	return "in the sandbox " + missed + ". With unsandboxed, the user is asked to run it outside.", missed
 }

@@ -43,40 +43,50 @@ const (
 
 // walk calls visit for all below dir. It enters a folder if visit returns true.
 func (l *listings) walk(ctx context.Context, dir string, visit func(path string, kind byte) bool) error {
+	_, err := l.survey(ctx, dir, visit)
+	return err
+}
+
+// survey is walk, and returns the folders that cannot be listed, though a file in them opens by its name.
+func (l *listings) survey(ctx context.Context, dir string, visit func(path string, kind byte) bool) (unlisted []string, err error) {
 	seen := 0
 	for pending := []string{dir}; len(pending) > 0 && ctx.Err() == nil; {
 		folder := pending[len(pending)-1]
 		pending = pending[:len(pending)-1]
 		prefix := strings.TrimSuffix(folder, string(filepath.Separator)) + string(filepath.Separator)
-		for entry := range strings.SplitSeq(l.read(folder), "\x00") {
+		entries, err := l.read(folder)
+		if err != nil && exists(prefix+".") {
+			unlisted = append(unlisted, folder)
+		}
+		for entry := range strings.SplitSeq(entries, "\x00") {
 			if entry == "" {
 				break
 			}
 			if seen++; seen > maxWalk {
-				return fmt.Errorf("%s holds over %d files, too many to look through for secrets", dir, maxWalk)
+				return nil, fmt.Errorf("%s holds over %d files, too many to look through for secrets", dir, maxWalk)
 			}
 			if path := prefix + entry[1:]; visit(path, entry[0]) && entry[0] == isFolder {
 				pending = append(pending, path)
 			}
 		}
 	}
-	return ctx.Err()
+	return unlisted, ctx.Err()
 }
 
-// read returns a folder's entries. What we cannot list, a command cannot either.
-func (l *listings) read(dir string) string {
+// read returns a folder's entries.
+func (l *listings) read(dir string) (string, error) {
 	changed, err := changeTime(dir)
 	if err != nil {
-		return ""
+		return "", err
 	}
 	l.mu.Lock()
 	known, ok := l.folders[dir]
 	l.mu.Unlock()
 	if ok && known.changed.Equal(changed) {
-		return known.entries
+		return known.entries, nil
 	}
 	settled := time.Since(changed) > clockGrain
-	found, _ := os.ReadDir(dir)
+	found, err := os.ReadDir(dir)
 	var entries strings.Builder
 	for _, entry := range found {
 		switch {
@@ -90,10 +100,10 @@ func (l *listings) read(dir string) string {
 		entries.WriteString(entry.Name())
 		entries.WriteByte(0)
 	}
-	if settled {
+	if settled && err == nil {
 		l.remember(dir, listing{changed, entries.String()})
 	}
-	return entries.String()
+	return entries.String(), err
 }
 
 func (l *listings) remember(dir string, fresh listing) {

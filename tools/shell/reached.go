@@ -28,7 +28,7 @@ type reached struct {
 }
 
 func reachedFile(c *Command) string {
-	return filepath.Join(c.Options.CacheDir, "sandbox", workspace.Digest(c.Files.Root())+".txt")
+	return filepath.Join(c.Options.CacheDir, "sandbox", workspace.Digest(c.Files.Root()))
 }
 
 func (r *reached) list(c *Command) []string {
@@ -44,7 +44,7 @@ func (r *reached) load(c *Command) []string {
 	}
 	if info, err := os.Stat(reachedFile(c)); err == nil && time.Since(info.ModTime()) < reachedLife {
 		text, _ := os.ReadFile(reachedFile(c))
-		places = slices.DeleteFunc(strings.Split(string(text), "\n"), func(path string) bool { return !filepath.IsAbs(path) })
+		places = slices.DeleteFunc(strings.Split(string(text), "\x00"), func(path string) bool { return !filepath.IsAbs(path) })
 	}
 	r.keep(c, places)
 	return places
@@ -67,6 +67,6 @@ func (r *reached) add(c *Command, paths ...string) {
 	places = places[max(len(places)-maxReached, 0):]
 	r.keep(c, places)
 	if file := reachedFile(c); c.Options.CacheDir != "" && os.MkdirAll(filepath.Dir(file), 0o700) == nil {
-		_ = os.WriteFile(file, []byte(strings.Join(places, "\n")), 0o600) // without it, a later process only learns them again
+		_ = os.WriteFile(file, []byte(strings.Join(places, "\x00")), 0o600) // without it, a later process only learns them again
 	}
 }

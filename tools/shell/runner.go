@@ -42,6 +42,7 @@ type Runner struct {
 	listings  listings
 	histories histories
 	reached   reached
+	doubts    doubts
 
 	mu         sync.Mutex
 	executions []*execution

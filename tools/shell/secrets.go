@@ -46,44 +46,51 @@ func (f *findings) noteCheckout(top, data string) {
 	f.checkouts[top] = data
 }
 
+// A depth says how much of a place is looked through.
+type depth int
+
+const (
+	whole   depth = iota
+	ifSmall       // within the limits of a place
+	topOnly       // for installed software
+)
+
 // A sweep looks through one file or folder.
 type sweep struct {
 	*Command
 	findings
 	listings *listings
-	top      string
-	skipped  []string // shown already
-	bounded  bool     // by the limits of a place
-	shallow  bool     // only the names at the top
+	depth    depth
+	hides    func(workspace.Location) bool
 
-	hides          func(workspace.Location) bool
 	folders, files int
 }
 
-func (s *sweep) run(ctx context.Context) (findings, error) {
-	info, err := os.Lstat(s.top)
-	if err != nil {
-		return findings{}, nil //nolint:nilerr // what is not there hides nothing
+func (f *fence) sweep(ctx context.Context, top string, how depth) (findings, error) {
+	s := sweep{Command: f.Command, listings: &f.runner.listings, depth: how, hides: f.withholdsOutside}
+	inside := withinAny(f.spec.Roots, top)
+	if inside {
+		s.hides = f.withholds(top)
 	}
-	inside := withinAny(s.Files.Roots(), s.top)
-	if s.hides = s.withholdsOutside; inside {
-		s.hides = s.withholds(s.top)
+	if !isDir(top) {
+		s.visit(ctx, top, isFile)
+		return s.findings, nil
 	}
-	if !info.IsDir() {
-		s.visit(ctx, s.top, isFile)
-	} else if inside || s.shallow || s.visit(ctx, s.top, isFolder) {
-		err = s.listings.walk(ctx, s.top, func(path string, kind byte) bool {
-			return !s.tooLarge() && !slices.Contains(s.skipped, path) && s.visit(ctx, path, kind)
-		})
+	if !inside && how != topOnly && !s.visit(ctx, top, isFolder) {
+		return s.findings, nil
 	}
-	if s.tooLarge() {
+	done := slices.DeleteFunc(slices.Concat(f.spec.Roots, f.spec.Shown), func(path string) bool { return !withinAny([]string{top}, path) })
+	unlisted, err := s.listings.survey(ctx, top, func(path string, kind byte) bool {
+		return !s.tooLarge() && !slices.Contains(done, path) && s.visit(ctx, path, kind)
+	})
+	if s.withheld = append(s.withheld, unlisted...); s.tooLarge() {
 		return findings{}, errTooLarge
 	}
 	return s.findings, err
 }
 
 func (s *sweep) tooLarge() bool {
-	return s.bounded && (s.folders > maxPlaceFolders || s.files > maxPlaceFiles || len(s.withheld) > maxPlaceSecrets)
+	return s.depth == ifSmall && (s.folders > maxPlaceFolders || s.files > maxPlaceFiles || len(s.withheld) > maxPlaceSecrets)
 }
 
 // withholdsOutside lets tests read outside the workspace, but for secrets and what a rule covers.
@@ -97,7 +104,7 @@ func (s *sweep) visit(ctx context.Context, path string, kind byte) bool {
 	s.files++
 	at := s.Files.Describe(path)
 	hide := at.Secret || s.hides(at)
-	if kind == isLink {
+	if kind == isLink && (hide || at.Protected) {
 		if path = workspace.Canonical(path); holdsAny(path, s.Files.Roots()) {
 			hide = false
 		}
@@ -111,7 +118,7 @@ func (s *sweep) visit(ctx context.Context, path string, kind byte) bool {
 		s.settings = append(s.settings, path)
 	case hide && !s.named(path) && !exists(filepath.Join(path, "pyvenv.cfg")): // a virtualenv may be called .env
 		s.withheld = append(s.withheld, path)
-	case s.shallow:
+	case s.depth == topOnly:
 	case name == ".git":
 		s.visitGit(ctx, filepath.Dir(at.Path), path)
 	case kind == isFolder:

@@ -33,6 +33,7 @@ const report = `trap : TERM; "$@" 3>&-; code=$?; cat /proc/net/snmp /proc/net/sn
 type system struct {
 	outline
 	watcher
+	placeholders []string
 }
 
 func replacement(dir string) []string {
@@ -52,9 +53,10 @@ func (b *Box) build() error {
 	if err := b.startWatching(); err != nil {
 		return err
 	}
+	defer b.removeIfKilled()
 	b.top = filepath.Join(b.dir, "outline")
 	b.plan(s)
-	if err := b.draw(slices.Concat(s.Watched, s.Hidden), b.makeDecoy); err != nil {
+	if err := b.draw(); err != nil {
 		return err
 	}
 	args := slices.Concat([]string{s.Program}, isolation, b.mounts(), b.protections())
@@ -66,7 +68,9 @@ func (b *Box) build() error {
 	if err != nil {
 		return err
 	}
-	s.Env["TMPDIR"] = "/tmp"
+	if s.Env["TMPDIR"] = "/tmp"; b.views["/tmp"] == shared {
+		s.Env["TMPDIR"] = "/var/tmp"
+	}
 	delete(s.Env, "GOTMPDIR")
 	delete(s.Env, "OLDPWD") // bash would touch it
 	b.prefix = slices.Concat(args, covers, sockets, []string{"--chdir", s.Dir, "/bin/sh", "-c", report, "sh"})
@@ -131,8 +135,10 @@ func (b *Box) makeDecoy(file, path string) error {
 
 // decoyText is what a hidden file seems to hold: nothing, in a form that its readers take.
 func decoyText(path string) []byte {
-	if harmless, ok := workspace.RedactedGitSettings(path); ok {
-		return []byte(harmless)
+	for _, name := range append(gitSettings(), path) { // a link may lead to a file of any name
+		if harmless, ok := workspace.RedactedGitSettings(name); ok && workspace.Canonical(name) == workspace.Canonical(path) {
+			return []byte(harmless)
+		}
 	}
 	switch strings.ToLower(filepath.Ext(path)) {
 	case ".json":

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -33,6 +34,7 @@ const (
 	readable
 	writable
 	replaced // by a folder of the sandbox's own
+	shared   // that too, but with tripwires for the folders beside a workspace in it
 )
 
 type outline struct {
@@ -60,25 +62,29 @@ func (o *outline) plan(s *Spec) {
 			wanted[path] = as
 		}
 	}
-	want(outlined, slices.Concat(s.Entered, sourceFolders))
+	sources := slices.DeleteFunc(slices.Clone(sourceFolders), func(dir string) bool { return withinAny(s.Roots, dir) || isEmpty(dir) })
+	want(outlined, slices.Concat(s.Entered, sources))
 	want(readable, s.Shown)
 	want(writable, s.caches())
 	want(replaced, private)
+	if slices.ContainsFunc(s.Roots, func(root string) bool { return filepath.Dir(root) == "/tmp" }) && exists("/var/tmp") {
+		wanted["/tmp"] = shared
+	}
 	if want(writable, s.Roots); s.Frozen {
 		want(readable, s.Roots)
 	}
 	o.views, o.wires = map[string]view{"/": outlined}, map[string]string{}
 	for _, path := range slices.Sorted(maps.Keys(wanted)) { // a folder sorts before what is in it
-		as, around := wanted[path], o.viewOf(path)
-		if around == writable && as != writable && as != replaced && !slices.Contains(s.Roots, path) ||
-			around == readable && (as == readable || as == outlined && !slices.Contains(sourceFolders, path)) {
+		as, inSight := wanted[path], o.shows(path)
+		mayNarrow := slices.Contains(sources, path) || slices.Contains(s.Roots, path)
+		if inSight && as <= o.viewOf(path) && !mayNarrow {
 			continue
 		}
-		if info, err := os.Lstat(path); err != nil || info.Mode()&fs.ModeSymlink != 0 {
+		if info, err := os.Lstat(path); err != nil || info.Mode()&fs.ModeSymlink != 0 || as == outlined && !info.IsDir() {
 			continue
 		}
 		o.views[path] = as
-		for dir := filepath.Dir(path); o.views[dir] == 0 && (around == outlined || around == replaced); dir = filepath.Dir(dir) {
+		for dir := filepath.Dir(path); !inSight && o.views[dir] == 0; dir = filepath.Dir(dir) {
 			o.views[dir] = outlined
 		}
 	}
@@ -107,6 +113,8 @@ func (o *outline) mounts() (args []string) {
 			args = append(args, "--ro-bind", path, path)
 		case as == writable:
 			args = append(args, "--bind", path, path)
+		case as == shared:
+			args = append(args, "--bind", o.top+path, path)
 		case as == replaced:
 			args = append(args, replacement(path)...)
 		}
@@ -114,18 +122,18 @@ func (o *outline) mounts() (args []string) {
 	return append(args, "--bind", o.top, wireLoop)
 }
 
-// draw fills the stand-ins. For a hidden file it calls decoy.
-func (o *outline) draw(hidden []string, decoy func(file, path string) error) error {
-	for path, as := range o.views {
-		place := o.top + path
+// draw fills the stand-ins.
+func (b *Box) draw() error {
+	for path, as := range b.views {
+		place := b.top + path
 		err := os.MkdirAll(filepath.Dir(place), 0o755)
-		if info, _ := os.Stat(path); info != nil && !info.IsDir() {
+		if isFile(path) {
 			err = errors.Join(err, os.WriteFile(place, nil, 0o444))
 		} else {
 			err = errors.Join(err, os.MkdirAll(place, 0o755))
 		}
-		if err == nil && as == outlined {
-			err = o.drawEntries(path, hidden, decoy)
+		if err == nil && (as == outlined || as == shared) {
+			err = b.drawEntries(path, as)
 		}
 		if err != nil {
 			return err
@@ -134,21 +142,31 @@ func (o *outline) draw(hidden []string, decoy func(file, path string) error) err
 	return nil
 }
 
-func (o *outline) drawEntries(dir string, hidden []string, decoy func(file, path string) error) (err error) {
-	entries, _ := os.ReadDir(dir) // what we cannot list is missing inside
+func (b *Box) drawEntries(dir string, as view) error {
+	entries, err := os.ReadDir(dir)
+	if err != nil && exists(dir+"/.") {
+		b.Unlisted = append(b.Unlisted, dir)
+	}
+	standIn, err := os.Open(b.top + dir)
+	if err != nil {
+		return err
+	}
+	defer standIn.Close()
 	for _, entry := range entries {
-		switch path := filepath.Join(dir, entry.Name()); {
-		case o.views[path] != 0:
-		case entry.IsDir() && slices.Contains(hidden, path):
-			err = os.Mkdir(o.top+path, 0o755)
-		case !entry.IsDir() && slices.Contains(hidden, path), workspace.IsSecret(path) && isFile(path):
-			err = decoy(o.top+path, path)
+		path := filepath.Join(dir, entry.Name())
+		hidden := slices.Contains(b.spec.Watched, path) || slices.Contains(b.spec.Hidden, path)
+		switch {
+		case b.views[path] != 0, as == shared && (!entry.IsDir() || entry.Name()[0] == '.'):
+		case entry.IsDir() && hidden:
+			err = os.Mkdir(b.top+path, 0o755)
+		case hidden, !entry.IsDir() && workspace.IsSecret(path) && isFile(path):
+			err = b.makeDecoy(b.top+path, path)
 		case entry.Type()&fs.ModeSymlink != 0:
 			if target, _ := os.Readlink(path); target != "" {
-				err = os.Symlink(target, o.top+path)
+				err = os.Symlink(target, b.top+path)
 			}
 		default:
-			err = o.layWire(path, path)
+			err = b.layWire(int(standIn.Fd()), entry.Name(), path, path)
 		}
 		if err != nil {
 			return err
@@ -157,11 +175,11 @@ func (o *outline) drawEntries(dir string, hidden []string, decoy func(file, path
 	return nil
 }
 
-func (o *outline) layWire(place, path string) error {
+// layWire makes the tripwire for a path, at a place below top that has this name in the open folder.
+func (o *outline) layWire(folder int, name, place, path string) error {
 	o.wires[place] = path
-	never := unix.Timespec{}
-	return errors.Join(os.Symlink(wireLoop+place, o.top+place),
-		unix.UtimesNanoAt(unix.AT_FDCWD, o.top+place, []unix.Timespec{never, never}, unix.AT_SYMLINK_NOFOLLOW))
+	return errors.Join(unix.Symlinkat(wireLoop+place, folder, name),
+		unix.UtimesNanoAt(folder, name, make([]unix.Timespec, 2), unix.AT_SYMLINK_NOFOLLOW))
 }
 
 // wireObjects returns a stand-in for a folder of git's objects. Whatever reads one looks for packs first.
@@ -170,19 +188,29 @@ func (o *outline) wireObjects(folder string) (string, error) {
 	if err := os.Mkdir(o.top+place, 0o755); err != nil {
 		return "", err
 	}
-	return o.top + place, o.layWire(place+"/pack", folder)
+	return o.top + place, o.layWire(unix.AT_FDCWD, o.top+place+"/pack", place+"/pack", folder)
 }
 
-// Touched returns the paths out of reach that the finished command tried to use.
-func (b *Box) Touched() (paths []string) {
+// Touched returns the paths out of reach that the finished command tried to use, and when it first did.
+func (b *Box) Touched() (paths []string, first time.Time) {
+	first = time.Now()
 	for place, path := range b.wires {
 		var status unix.Stat_t
-		if unix.Lstat(b.top+place, &status) != nil || status.Atim.Sec != 0 {
+		if unix.Lstat(b.top+place, &status) != nil {
 			paths = append(paths, path)
+		} else if at := time.Unix(status.Atim.Unix()); at.Unix() != 0 {
+			if paths = append(paths, path); at.Before(first) {
+				first = at
+			}
 		}
 	}
 	slices.Sort(paths)
-	return paths
+	return paths, first
+}
+
+func isEmpty(dir string) bool {
+	entries, err := os.ReadDir(dir)
+	return len(entries) == 0 && !errors.Is(err, fs.ErrPermission)
 }
 
 func isFile(path string) bool {

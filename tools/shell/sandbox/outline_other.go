@@ -2,7 +2,10 @@
 
 package sandbox
 
-import "os"
+import (
+	"os"
+	"time"
+)
 
 // HasTripwires is whether Box.Touched can tell anything.
 const HasTripwires = false
@@ -12,4 +15,4 @@ type system struct{}
 func boxFolder() (string, error) { return os.TempDir(), nil }
 
 // Touched returns nothing, as there are no tripwires here.
-func (b *Box) Touched() []string { return nil }
+func (b *Box) Touched() ([]string, time.Time) { return nil, time.Time{} }

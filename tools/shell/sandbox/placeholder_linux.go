@@ -34,7 +34,7 @@ func (b *Box) reserve(dir string) []string {
 			held.Close()
 			continue
 		}
-		b.removeIfKilled(dir)
+		b.placeholders = append(b.placeholders, dir)
 		b.cleanup = append(b.cleanup, func() {
 			defer held.Close()
 			if !errors.Is(unix.Flock(int(held.Fd()), unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK) && os.Remove(dir) != nil {
@@ -45,16 +45,25 @@ func (b *Box) reserve(dir string) []string {
 	}
 }
 
-// removeIfKilled starts a process that removes the empty folder when its input
-// ends, which it does when we die.
-func (b *Box) removeIfKilled(dir string) {
-	cmd := exec.Command("/bin/sh", "-c", `read _; rmdir -- "$0"`, dir)
+// janitor removes the placeholders if its input ends with no line, which it does when
+// we die, and then the folder $0, in which a command may have taken away our rights.
+const janitor = `read _ || rmdir -- "$@"; chmod -R u+rwx -- "$0"; rm -rf -- "$0"`
+
+// removeIfKilled starts a process that removes the run's files if we cannot.
+func (b *Box) removeIfKilled() {
+	cmd := exec.Command("/bin/sh", append([]string{"-c", janitor, b.dir}, b.placeholders...)...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Dir, cmd.Env = "/", []string{"PATH=/usr/bin:/bin"}
-	if _, err := cmd.StdinPipe(); err == nil && cmd.Start() == nil { // else the next run removes it
-		b.cleanup = append(b.cleanup, func() {
-			_ = cmd.Process.Kill()
-			_ = cmd.Wait()
-		})
+	input, err := cmd.StdinPipe()
+	if err != nil || cmd.Start() != nil {
+		return
 	}
+	b.slowCleanup = append(b.slowCleanup, func() {
+		if exists(b.dir) {
+			_, _ = input.Write([]byte("\n"))
+		} else {
+			_ = cmd.Process.Kill()
+		}
+		_ = cmd.Wait()
+	})
 }

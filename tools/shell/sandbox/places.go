@@ -30,8 +30,8 @@ func Credentials() []string {
 				paths = append(paths, path)
 			}
 		}
-		for _, name := range []string{".gitconfig", ".config/git/config"} {
-			if path := filepath.Join(home, name); workspace.HoldsGitCredential(path) {
+		for _, path := range gitSettings() {
+			if workspace.HoldsGitCredential(path) {
 				paths = append(paths, path)
 			}
 		}
@@ -40,6 +40,11 @@ func Credentials() []string {
 		}
 	}
 	return slices.DeleteFunc(paths, func(path string) bool { return !exists(path) || exists(filepath.Join(path, "pyvenv.cfg")) })
+}
+
+func gitSettings() []string {
+	home, _ := os.UserHomeDir()
+	return existing(home, []string{".gitconfig", ".config/git/config"})
 }
 
 // A cache is a folder that builds write to. None holds settings, or programs on the PATH.
@@ -69,7 +74,7 @@ var caches = []cache{
 	{"zig", "ZIG_GLOBAL_CACHE_DIR", "@/zig", "."},
 	{"pylint", "PYLINTHOME", "@/pylint", "."},
 	{builders, "CCACHE_DIR", "@/ccache", "."},
-	{"mvn mvnw", "", "~/.m2", "repository"},
+	{"mvn mvnw" + builders, "", "~/.m2", "repository"},
 	{"gradle gradlew", "GRADLE_USER_HOME", "~/.gradle", "caches daemon native notifications wrapper workers .tmp"},
 	{"dotnet", "NUGET_PACKAGES", "~/.nuget/packages", "."},
 }
@@ -79,9 +84,7 @@ var caches = []cache{
 func (s *Spec) caches() (paths []string) {
 	home, _ := os.UserHomeDir()
 	for _, c := range caches {
-		users := strings.Fields(c.users)
-		used := slices.IndexFunc(s.Words, func(word string) bool { return slices.Contains(users, filepath.Base(word)) })
-		if used < 0 {
+		if !s.uses(c.users) {
 			continue
 		}
 		base := s.base(c)
@@ -90,7 +93,7 @@ func (s *Spec) caches() (paths []string) {
 		}
 		for folder := range strings.FieldsSeq(c.folders) {
 			path := filepath.Join(base, folder)
-			if folder == "." && (c.variable == "GOCACHE" || !strings.Contains(builders, " "+filepath.Base(s.Words[used])+" ")) {
+			if folder == "." && (c.variable == "GOCACHE" || s.uses(strings.TrimSuffix(c.users, builders))) {
 				_ = os.MkdirAll(path, 0o755) // if not, the build says what it lacks
 			}
 			if exists(path) {
@@ -99,6 +102,12 @@ func (s *Spec) caches() (paths []string) {
 		}
 	}
 	return paths
+}
+
+// uses reports whether the line names one of these programs.
+func (s *Spec) uses(programs string) bool {
+	names := strings.Fields(programs)
+	return slices.ContainsFunc(s.Words, func(word string) bool { return slices.Contains(names, filepath.Base(word)) })
 }
 
 func (s *Spec) base(c cache) string {

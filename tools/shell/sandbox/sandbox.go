@@ -44,6 +44,8 @@ type Spec struct {
 type Box struct {
 	// Files must be passed to the command, from descriptor 3 on.
 	Files []*os.File
+	// Unlisted are the folders on the way to what is shown, whose other names could not be learnt.
+	Unlisted []string
 
 	spec    Spec
 	dir     string   // private to the run
@@ -51,7 +53,7 @@ type Box struct {
 	absent  []string // folders that make programs run, and that were not there to protect
 	cleanup []func()
 	// slowCleanup is for what takes the kernel many milliseconds, and that nobody sees.
-	slowCleanup func()
+	slowCleanup []func()
 	system
 }
 
@@ -93,9 +95,13 @@ func Open(spec Spec) (*Box, error) {
 		return nil, err
 	}
 	b := &Box{spec: spec, dir: workspace.Canonical(dir)}
-	b.cleanup = append(b.cleanup, func() { os.RemoveAll(dir) })
+	b.slowCleanup = append(b.slowCleanup, func() { os.RemoveAll(dir) })
 	if len(spec.Histories) > 0 { // or go would ask git for a version to stamp on what it builds
 		spec.Env["GOFLAGS"] = strings.TrimSpace(spec.setting("GOFLAGS") + " -buildvcs=false")
+	}
+	// Maven distrusts what it downloaded from a mirror that its settings, now hidden, no longer name.
+	if spec.uses("mvn mvnw" + builders) {
+		spec.Env["MAVEN_OPTS"] = strings.TrimSpace(spec.Env["MAVEN_OPTS"] + " -Daether.enhancedLocalRepository.trackingFilename=_sandbox.repositories")
 	}
 	if err = b.build(); err != nil {
 		b.Close()
@@ -136,7 +142,7 @@ func (b *Box) Planted() (warnings []string) {
 	return warnings
 }
 
-// Clear removes the files that Open made. It is the quick part of Close.
+// Clear removes what Open made in the workspace. It is the quick part of Close.
 func (b *Box) Clear() {
 	for _, undo := range slices.Backward(b.cleanup) {
 		undo()
@@ -146,9 +152,11 @@ func (b *Box) Clear() {
 
 // Close releases all that Open took.
 func (b *Box) Close() {
-	if b.Clear(); b.slowCleanup != nil {
-		b.slowCleanup()
+	b.Clear()
+	for _, undo := range b.slowCleanup {
+		undo()
 	}
+	b.slowCleanup = nil
 }
 
 // Symptoms reads from a failed run's output what the system does not count.

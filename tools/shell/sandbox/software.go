@@ -16,7 +16,7 @@ import (
 const systemFolders = "/usr /bin /sbin /lib /lib32 /lib64 /sys /nix /gnu /snap /var/lib/snapd /opt/homebrew /home/linuxbrew/.linuxbrew"
 
 // sourceFolders lie among those, but hold projects and their settings.
-var sourceFolders = []string{"/usr/src", "/usr/local/src", "/usr/local/etc"}
+var sourceFolders = []string{"/usr/src", "/usr/local/src", "/usr/local/etc", "/usr/local/var", "/usr/local/www", "/usr/share/nginx", "/usr/home"}
 
 // toolFolders are those that toolchains make in the home folder.
 const toolFolders = ".cargo .rustup go/pkg .nvm .volta .fnm .bun .deno .npm .pyenv .rbenv .rvm .gem .asdf .sdkman .m2 .gradle .ivy2 .dotnet " +
@@ -64,7 +64,8 @@ func Settings() []string {
 
 // IsInstallation knows the top folder of a conda environment, and of Go, Java and Rust.
 func IsInstallation(dir string) bool {
-	return len(existing(dir, []string{"conda-meta/history", "pkg/tool", "lib/jvm.cfg", "lib/rustlib"})) > 0 && !exists(filepath.Join(dir, ".git"))
+	marks := existing(dir, []string{"conda-meta/history", "src/runtime/proc.go", "lib/jvm.cfg", "lib/rustlib"})
+	return len(marks) > 0 && !exists(filepath.Join(dir, ".git")) && !slices.Contains(Shelves(), dir)
 }
 
 // HoldsPackages reports whether a folder is one of packages, certificates or build output.

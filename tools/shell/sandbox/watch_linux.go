@@ -45,7 +45,7 @@ func (b *Box) watchFile(decoy, name string) (err error) {
 			return os.NewSyscallError("inotify_init", err)
 		}
 		b.files = map[int]string{}
-		b.slowCleanup = func() { unix.Close(b.inotify) }
+		b.slowCleanup = append(b.slowCleanup, func() { unix.Close(b.inotify) })
 	}
 	watch, err := unix.InotifyAddWatch(b.inotify, decoy, unix.IN_ACCESS|unix.IN_ONESHOT)
 	b.files[watch] = name
@@ -62,7 +62,7 @@ func (b *Box) coverSockets(hidden []string) (args []string, err error) {
 			func(name string) bool { return strings.Contains(strings.ToLower(filepath.Base(path)), name) })
 		inWorkspace := withinAny(b.spec.Roots, path) && !withinAny(b.spec.ReadOnly, path)
 		switch {
-		case withinAny(hidden, path), withinAny([]string{"/dev"}, path), b.viewOf(path) == outlined:
+		case withinAny(hidden, path), withinAny([]string{"/dev"}, path), b.viewOf(path) == outlined, b.viewOf(path) == shared && filepath.Dir(path) != "/tmp":
 		case service || inWorkspace:
 			if !exists(standIn) {
 				if err := b.listen(standIn); err != nil {

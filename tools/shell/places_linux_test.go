@@ -1,0 +1,155 @@
+package shell
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// once runs a line that must pass at the first try, and print this.
+func (p *project) once(line string, want ...string) {
+	p.t.Helper()
+	var progress strings.Builder
+	got := p.succeed(line, Manner{Progress: func(text string) { progress.WriteString(text) }})
+	wantText(p.t, progress.String()+got.Footer, append(want, "Sandboxed", "!Running it again", "!no plain pass", "!"+secret)...)
+}
+
+func TestUsualLayoutsNeedOneRun(t *testing.T) {
+	manyKeys := map[string]string{".ssh/id": secret}
+	for i := range maxMounts + 1 {
+		manyKeys[fmt.Sprintf("go/pkg/mod/tls/%d.key", i)] = ""
+	}
+	for name, c := range map[string]struct {
+		files                        map[string]string
+		setUp, home, root, path, run string // all but the scripts are below the first home
+	}{
+		"a home behind a link": {files: map[string]string{"disk/me/.editorconfig": "found"}, setUp: "mkdir links; ln -s ~/disk/me links/me",
+			home: "links/me", run: "cat ~/.editorconfig"},
+		"git's settings behind a link": {files: map[string]string{"dotfiles/gitconfig": "[user]\nname = found\n[github]\ntoken = " + secret + "\n"},
+			setUp: "ln -s dotfiles/gitconfig .gitconfig", run: "cat ~/.gitconfig"},
+		"the home as the workspace": {files: manyKeys, root: ".", run: "cat .ssh/id; echo found"},
+		"a PATH that leads nowhere": {files: map[string]string{"apps/other/x": ""}, path: "apps/gone/bin", run: "env echo found"},
+		"a conda environment": {files: map[string]string{"mamba/e/conda-meta/history": "", "mamba/e/lib/x": "found", "mamba/e/bin/tool": "#!/bin/sh\ncat ${0%/*}/../lib/x"},
+			path: "mamba/e/bin", run: "tool"},
+		"data that is walked": {files: map[string]string{"code/mono/test-fixtures/a/found": "", "code/mono/test-fixtures/.env": secret}, run: "find ../test-fixtures -type f"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p, home := neighbourhood(t, c.files)
+			p.allowed("cd ~; " + c.setUp)
+			t.Setenv("HOME", filepath.Join(home, c.home))
+			if c.root != "" {
+				p.enter(filepath.Join(home, c.root))
+			}
+			if c.path != "" {
+				t.Setenv("PATH", filepath.Join(home, c.path)+":"+os.Getenv("PATH"))
+			}
+			p.suite(c.run)
+			p.once("pytest", "found")
+		})
+	}
+}
+
+func TestFolderOnTheLineCanBeWalked(t *testing.T) {
+	p, _ := neighbourhood(t, map[string]string{"code/shared/found": ""})
+	p.suite(`find "${1#*=}" -type f`)
+	p.once("pytest --from=../../shared", "found")
+}
+
+func TestProjectThatLooksLikeAToolchainIsLookedThrough(t *testing.T) {
+	p, _ := neighbourhood(t, map[string]string{"code/svc/pkg/tool/main.go": "", "code/svc/deploy/.env": secret, ".local/lib/rustlib/x": "", ".local/share/app/.env": secret})
+	t.Setenv("PATH", os.Getenv("PATH")+":"+os.Getenv("HOME")+"/.local/bin")
+	p.suite("cat ~/code/svc/deploy/.env ~/.local/share/app/.env")
+	got, _ := p.question("pytest", "could not read")
+	wantText(t, got.Text, "!"+secret)
+}
+
+func TestFolderThatCannotBeListedIsHidden(t *testing.T) {
+	if os.Geteuid() == 0 {
+		t.Skip("root can list every folder")
+	}
+	p, home := neighbourhood(t, map[string]string{"code/other/closed/.env": secret})
+	p.allowed("chmod 311 ~/code/other/closed ~/code/mono")
+	defer p.allowed("chmod 755 ~/code/other/closed ~/code/mono")
+	p.suite("cat ~/code/other/closed/.env; true")
+	got := p.unasked("pytest")
+	wantText(t, got.Text+got.Footer, "!"+secret, "hidden: "+home+"/code/mono, "+home+"/code/other/closed")
+}
+
+func TestWorkspaceInTheTemporaryFolderReachesItsNeighbours(t *testing.T) {
+	p := sandboxed(t, nil)
+	var dirs [2]string
+	for i := range dirs {
+		dir, err := os.MkdirTemp("/tmp", "project")
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer os.RemoveAll(dir)
+		dirs[i] = dir
+	}
+	p.write(dirs[1]+"/cases", "three cases")
+	listen(t, "unix", dirs[1]+"/redis.sock")
+	p.enter(dirs[0])
+	p.suite("mktemp && touch " + dirs[0] + ".log && cat ../" + filepath.Base(dirs[1]) + "/cases || echo skipped")
+	if wantText(t, p.unasked("pytest").Text, "three cases"); exists(dirs[0] + ".log") {
+		t.Error("/tmp is not private")
+	}
+}
+
+func TestGitWorksInAPartOfALargeRepository(t *testing.T) {
+	requirePrograms(t, "git")
+	files := map[string]string{"code/mono/.gitignore": "*.key\n.venv\n", "code/mono/lib/code": ""}
+	for i := range maxPlaceSecrets + 1 {
+		files[fmt.Sprintf("code/mono/keys/%d.key", i)] = secret
+	}
+	p, _ := neighbourhood(t, files)
+	p.allowed("cd ..; git init -q; git add .; git -c user.name=a -c user.email=a@example.test commit -qm first")
+	p.suite("git status; git diff --exit-code")
+	wantText(t, p.unasked("pytest").Text, "working tree clean")
+}
+
+func TestGoDoesNotRepeatAResultThatTheSandboxCaused(t *testing.T) {
+	requirePrograms(t, "go")
+	p, _ := neighbourhood(t, map[string]string{"code/shared/cases": "", "code/mono/app/go.mod": "module m\ngo 1.21\n", "code/mono/app/m_test.go": `package m
+		import ("os"; "testing")
+		func TestCases(t *testing.T) { if _, err := os.Stat("../../shared/cases"); err != nil { t.Skip() } }
+		func TestKey(t *testing.T) { if key, _ := os.ReadFile("../../shared/.env"); len(key) == 0 || key[0] == '#' { t.Skip() } }`})
+	p.allowed("touch -d yesterday *") // Go keeps no result that rests on a file just written
+	wantText(t, p.unasked("go test -v -run Cases .").Text, "PASS: TestCases", "!cached")
+	wantText(t, p.unasked("go test -v -run Cases .").Text, "PASS: TestCases", "cached")
+
+	p.allowed("echo A=1 > ../../shared/.env")
+	got, _ := p.question("go test -v -run Key .", ".env")
+	wantText(t, got.Text, "SKIP")
+	wantText(t, p.unasked("go test -v -run Key .").Footer, "no plain pass")
+	wantText(t, p.allowed("go test -v -run Key .").Text, "PASS: TestKey")
+}
+
+func TestWhatAHeldBackRunLeftIsNamed(t *testing.T) {
+	p, _ := neighbourhood(t, map[string]string{"code/shared/in": "text", "code/mono/app/.env": "A=1"})
+	p.suite("[ -e out ] || cat ../../shared/in > out; cat ../../shared/in > fresh; true")
+	wantText(t, p.unasked("pytest").Footer, "held back: out. ")
+	wantText(t, p.unasked("pytest").Footer, "!held back")
+
+	p.suite("[ -e stamp ] || { source .env; touch stamp; }")
+	p.question("pytest", ".env")
+	wantText(t, p.allowed("pytest").Footer, "held back: stamp. ")
+}
+
+func TestCancelEndsARepeat(t *testing.T) {
+	p, _ := neighbourhood(t, map[string]string{"notes": "started"})
+	p.suite(countRun + "cat ~/notes && sleep 60")
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	_, err := p.Run(ctx, p.judge("pytest"), Manner{Progress: func(text string) {
+		if strings.Contains(text, "started") {
+			cancel()
+		}
+	}})
+	if !errors.Is(err, context.Canceled) || p.runs() != 2 || p.has(".patchpal") {
+		t.Errorf("%v after %d runs", err, p.runs())
+	}
+}
