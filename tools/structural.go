@@ -26,7 +26,7 @@ type analysisArgs struct {
 	Depth    int    `json:"depth,omitempty" jsonschema:"hops, 1-5"`
 }
 
-const analysisCaveat = "By name on syntax trees: comments and strings do not count, namesakes are not told apart, and aliases are not followed."
+const analysisCaveat = "By name on syntax trees: comments and strings do not count, namesakes are not told apart, and of aliases only an import's \"as\" is followed."
 
 func planAnalysis(_ context.Context, env *Env, args analysisArgs) (Plan, error) {
 	q := relations.Question{Mode: strings.ToLower(args.Mode), Symbol: args.Symbol, Depth: cmp.Or(args.Depth, 1)}
@@ -80,14 +80,13 @@ func planAnalysis(_ context.Context, env *Env, args analysisArgs) (Plan, error) 
 type analyzedFiles struct{ *sourceFiles }
 
 func (p analyzedFiles) Scan(path string, words []string, accept func(name string) bool, visit func(relations.File)) error {
-	isModule := func(name string) bool { return filepath.Base(name) == "go.mod" }
 	scope := search.Scope{Path: cmp.Or(path, p.scope.Path)}
 	scope.Accept = func(file string) bool {
-		wanted := isModule(file) || p.mayBe(file, func(l *syntax.Language) bool { return relations.Supports(l.Name) })
+		wanted := relations.IsManifest(filepath.ToSlash(file)) || p.mayBe(file, func(l *syntax.Language) bool { return relations.Supports(l.Name) })
 		return wanted && (accept == nil || accept(p.env.Files.Describe(file).Name))
 	}
 	return p.scan(scope, words, func(e search.Entry, text []byte) {
-		if isModule(e.Name) {
+		if relations.IsManifest(e.Name) {
 			visit(relations.File{Name: e.Name, Text: text})
 		} else if l := p.languageOf(e.Path, text); l != nil && relations.Supports(l.Name) {
 			visit(relations.File{Name: search.OneLine(e.Name), Language: l, Text: text})

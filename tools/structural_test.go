@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -212,6 +213,28 @@ func TestAnalysisSeesPastTheMacrosOfACDeclaration(t *testing.T) {
 	} {
 		if result, err := p.Run("structural_analysis", map[string]string{"mode": c[0], "symbol": c[1]}); err != nil || !strings.Contains(result.Text, c[2]) {
 			t.Errorf("%s of %s: %q, %v; want %q", c[0], c[1], result.Text, err, c[2])
+		}
+	}
+}
+
+func TestAnalysisFollowsRenamingImportsAndPathAliases(t *testing.T) {
+	p := tooltest.New(t, map[string]string{
+		"web/tsconfig.json": "\ufeff" + `{"compilerOptions": {"baseUrl": "src", // ours
+			"paths": {"@lib/*": ["missing/*", "lib/*"], "kit": ["lib/util.ts"],}}}`,
+		"web/src/lib/util.ts": "export function helper() {}\n",
+		"web/src/a.ts":        "import { helper as h } from '@lib/util';\nfunction a() { h(); Other(helper as Other) }\n",
+		"web/src/b.ts":        "import 'lib/util';\nimport 'kit';\nimport 'react';\n",
+		"other/c.ts":          "import '@lib/util';\nh();\n",
+		"d.py":                "from m import helper as g\n\ndef d():\n    g()\n",
+		"e.rs":                "use m::helper as k;\nfn e() { k(); }\n",
+	})
+	for question, want := range map[string]string{
+		`{"mode": "callers", "symbol": "helper"}`:                   "d.py:4 e.rs:2 web/src/a.ts:2",
+		`{"mode": "dependencies", "target": "web/src/lib/util.ts"}`: "web/src/a.ts:1 web/src/b.ts:1 web/src/b.ts:2",
+	} {
+		result, err := p.Run("structural_analysis", question)
+		if got := strings.Join(regexp.MustCompile(`(?m)^\S+:\d+`).FindAllString(result.Text, -1), " "); err != nil || got != want {
+			t.Errorf("%s: %v\n%s\nwant %s", question, err, result.Text, want)
 		}
 	}
 }

@@ -104,6 +104,11 @@ func wordsOfImports(files []string, m *modules) []string {
 			words = append(words, stem(path.Base(name)))
 		}
 	}
+	for _, alias := range m.aliases {
+		if hidesName := func(target string) bool { return !strings.HasSuffix(target, "/*") }; slices.ContainsFunc(alias.targets, hidesName) {
+			words = append(words, cmp.Or(alias.start(), "import"))
+		}
+	}
 	slices.Sort(words)
 	return slices.Compact(words)
 }
@@ -138,17 +143,12 @@ func (a *analysis) imports(words []string, accept func(string) bool, wanted func
 func quotesModule(file File, wanted func(importation) bool) bool {
 	for _, quote := range []byte("\"'`") {
 		for quoted := range bytes.SplitSeq(file.Text, []byte{quote}) {
-			if isScriptPath(quoted) && wanted(importation{site{file: file.Name}, "javascript", sparse.Clip(bytes.Trim(quoted, quoteMarks))}) {
+			if len(quoted) > 0 && !bytes.ContainsAny(quoted[:1], " ,;:)\r\n") && wanted(importation{site{file: file.Name}, "javascript", sparse.Clip(bytes.Trim(quoted, quoteMarks))}) {
 				return true
 			}
 		}
 	}
 	return false
-}
-
-// isScriptPath is false for a package's name, which leads to no file.
-func isScriptPath(module []byte) bool {
-	return len(module) > 0 && strings.IndexByte(".@~", module[0]) >= 0
 }
 
 func (s *source) importations() []importation {

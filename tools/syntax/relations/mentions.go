@@ -45,6 +45,7 @@ type hunt struct {
 	inner         role // calls or extends, to fill mention.inner
 	onlyFunctions bool // only definitions of functions are kept, so most mentions need no parse
 	all           bool // however many there are, since the caller sifts them
+	renames       int  // how many of the symbols are one file's names for the others
 }
 
 // mentions makes one pass over the project. The result is sorted by place.
@@ -56,6 +57,9 @@ func (a *analysis) mentions(h hunt) ([]mention, error) {
 	p := pass[mention]{words: words, read: h.mentionsIn, bounded: !h.all}
 	p.choose = func(file File, g *grammar) []skim.Span {
 		offsets := h.offsets(file.Text, g)
+		if wider := h.andPossibleRenames(file.Text, offsets); wider.renames > 0 {
+			offsets = wider.offsets(file.Text, g)
+		}
 		switch {
 		case len(offsets) == 0:
 			return nil
@@ -120,7 +124,11 @@ func followsReceiver(before []byte) bool {
 
 func (h hunt) mentionsIn(s *source) []mention {
 	var found []mention
-	offsets := h.offsets(s.tree.Text, s.grammar)
+	offsets, wider := h.offsets(s.tree.Text, s.grammar), h
+	if h.andPossibleRenames(s.tree.Text, offsets).renames > 0 {
+		wider = h.andRenames(s, offsets)
+		offsets = wider.offsets(s.tree.Text, s.grammar)
+	}
 	s.tree.Root.Walk(func(n *sparse.Node) bool {
 		if !n.Holds(offsets) {
 			return false
@@ -128,8 +136,8 @@ func (h hunt) mentionsIn(s *source) []mention {
 		if !isName(n) {
 			return true
 		}
-		if h.wants(n.Text(), s.family) {
-			if m, d := s.mentionOf(n); h.keep(m) {
+		if wider.wants(n.Text(), s.family) && renameIn(n.Parent) != n {
+			if m, d := s.mentionOf(n); h.keep(m) && (d == nil || h.wants(n.Text(), s.family)) {
 				if d != nil && h.inner != uses {
 					m.inner = s.mentionsWithin(d, h.inner)
 				}

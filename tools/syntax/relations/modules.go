@@ -10,7 +10,7 @@ import (
 	"patchpal-lsp/tools/syntax"
 )
 
-// modules finds the files that an import names, by their paths alone.
+// modules finds the files that an import names, by their paths and the manifests.
 type modules struct {
 	names     []string            // sorted
 	families  map[string]string   // by file
@@ -18,6 +18,7 @@ type modules struct {
 	byModule  map[string][]string // by all of it
 	byFolder  map[string][]string
 	goModules map[string]string // module path by folder
+	aliases   []pathAlias
 }
 
 func (a *analysis) modules() (*modules, error) {
@@ -41,6 +42,10 @@ func (a *analysis) modules() (*modules, error) {
 			m.families[file.Name] = factsOf(file.Language.Name).family
 			return
 		}
+		if path.Ext(file.Name) == ".json" {
+			m.aliases = append(m.aliases, readPathAliases(file)...)
+			return
+		}
 		for line := range strings.Lines(string(file.Text)) {
 			if words := strings.Fields(line); len(words) > 1 && words[0] == "module" {
 				m.goModules[path.Dir(file.Name)] = strings.Trim(words[1], `"`)
@@ -51,6 +56,7 @@ func (a *analysis) modules() (*modules, error) {
 		m.names = append(m.names, name)
 	}
 	slices.Sort(m.names)
+	slices.SortFunc(m.aliases, compareAliases)
 	for _, name := range m.names {
 		module := modulePath(name)
 		last := path.Base(module)
@@ -89,14 +95,7 @@ func (m *modules) resolve(imp importation) []string {
 	case "go":
 		return m.goPackage(module)
 	case "javascript":
-		if alias, rest, _ := strings.Cut(module, "/"); alias == "@" || alias == "~" {
-			return m.ending(imp, rest, nil)
-		}
-		if module[:min(1, len(module))] != "." {
-			return nil
-		}
-		target := path.Join(dir, module)
-		return firstOf(m.at(imp, target), m.at(imp, modulePath(target+".js")), m.at(imp, modulePath(target)))
+		return m.script(imp)
 	case "python":
 		return m.pythonModule(imp)
 	case "rust":
@@ -220,6 +219,26 @@ func (m *modules) goPackage(module string) []string {
 				})
 			}
 		}
+	}
+	return nil
+}
+
+func (m *modules) script(imp importation) []string {
+	at := func(target string) []string {
+		return firstOf(m.at(imp, target), m.at(imp, modulePath(target+".js")), m.at(imp, modulePath(target)))
+	}
+	if strings.HasPrefix(imp.module, ".") {
+		return at(path.Join(path.Dir(imp.file), imp.module))
+	}
+	for _, alias := range m.aliases {
+		for _, target := range alias.expand(imp) {
+			if found := at(target); found != nil {
+				return found
+			}
+		}
+	}
+	if alias, rest, _ := strings.Cut(imp.module, "/"); alias == "@" || alias == "~" { // as bundlers set them up
+		return m.ending(imp, rest, nil)
 	}
 	return nil
 }
