@@ -45,7 +45,7 @@ func (k *call) remarkOnSyntax(landed workspace.Change, known syntaxVerdicts) {
 		verdict.problems = addedErrors(landed)
 	}
 	if len(verdict.problems) > 0 {
-		k.remark("This edit added syntax errors:\n%s", listSyntaxErrors(landed.After.Name, verdict.problems))
+		k.remark("This edit added syntax errors, or syntax newer than the parser:\n%s", listSyntaxErrors(landed.After.Name, verdict.problems))
 	}
 }
 

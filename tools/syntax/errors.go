@@ -90,7 +90,7 @@ func (l *Language) faults(path, languageID, text string) []fault {
 
 func (l *Language) treeFaults(text string) ([]fault, error) {
 	text = terminated(text)
-	tree, err := l.Parse(asBytes(text))
+	tree, err := l.Parse(l.Undecorated(asBytes(text)))
 	if err != nil {
 		return nil, err
 	}

@@ -23,6 +23,9 @@ var decorated = []struct{ files, text, want string }{
 func TestMacrosAroundADeclarationDoNotHideItsName(t *testing.T) {
 	for _, c := range decorated {
 		for file := range strings.FieldsSeq(c.files) {
+			if errors := syntax.Errors(file, "", c.text); len(errors) > 0 {
+				t.Errorf("%s of %q: %v", file, c.text, errors)
+			}
 			var got []string
 			for s := range syntax.Walk(survey(t, file, c.text).Symbols) {
 				got = append(got, s.Kind+" "+s.Name)
