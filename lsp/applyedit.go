@@ -10,6 +10,7 @@ import (
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
 
+	"patchpal-lsp/tools/textedit"
 	"patchpal-lsp/tools/workspace"
 )
 
@@ -38,6 +39,9 @@ func (e editor) edit(ctx context.Context, c workspace.Change) ([]workspace.Chang
 	}
 	if !d.fitToBuffer() {
 		return e.writeToDisk(ctx, c)
+	}
+	if e.client.hidesFileFormat && textedit.OnlyCR(d.base) {
+		return nil, errors.New("it has unsaved text with lines that end in CR alone, which this editor may count in two ways; ask the user to save it, and try again")
 	}
 	if err := d.computeRanges(e.client.addsNewline); err != nil {
 		return nil, err

@@ -26,6 +26,7 @@ type client struct {
 	takesFocus      bool // for each document that it is asked to show
 	hidesBuffers    bool // it edits files that it does not report
 	loadsOnlyToEdit bool // it does not load a file for an empty list of edits
+	hidesFileFormat bool // its text does not tell whether a CR with no LF in sight ends a line
 	reloads         bool // a buffer without unsaved work, when its file changes
 
 	// settings are the editor's, as last sent. Only the read loop uses them.
@@ -81,6 +82,7 @@ func describeClient(name string, can capabilities) client {
 		addsNewline:     neovim || helix,
 		takesFocus:      helix,
 		loadsOnlyToEdit: neovim,
+		hidesFileFormat: neovim,
 		reloads:         neovim,
 	}
 	c.hidesBuffers = (neovim || helix) && !c.extended

@@ -65,3 +65,21 @@ func TestALineEditOfAFileWithCRsIsMergedOverTypingAndUndone(t *testing.T) {
 		ed.wantText("f", c.shown("mine\n1\ntwo\n3\n4\n5\n"))
 	}
 }
+
+// Neovim sends the same text whether or not it takes the CRs for line ends.
+func TestNeovimGetsNoRangesInTextWithCRs(t *testing.T) {
+	t.Parallel()
+	for _, format := range []string{"mac", "unix"} {
+		t.Run(format, func(t *testing.T) {
+			change := edit("f.ini", "3", "three")
+			nv := editing(t, "auto-edit", "f.ini", files{"f.ini": withCR(five)}, change, done, change, done)
+			nv.lua("vim.cmd('edit ++fileformat=" + format + " | setlocal nofixeol | normal! ggIx')")
+			nv.awaitAttached()
+			nv.turn("go")
+			contains(t, nv.lastResult(), "save it")
+			nv.lua("vim.cmd('write')")
+			nv.turn("again")
+			nv.wantTree(files{"f.ini": withCR("x1\n2\nthree\n4\n5\n")})
+		})
+	}
+}
