@@ -38,7 +38,7 @@ function carries(document: vscode.TextDocument, stored: string | undefined, edit
   const otherEnding = document.eol === vscode.EndOfLine.CRLF ? /(?<!\r)\n/ : /\r/;
   return stored === document.getText() // or the save would conflict
     && (document.lineCount > 1 || !edits.some(({ newText }) => otherEnding.test(newText))) // one line has the default ending
-    && isActive(document.uri); // only the active editor is saved quietly without hooks
+    && isActive(document.uri) && vscode.window.activeTextEditor?.document === document; // only the active editor is saved quietly without hooks
 }
 
 /** VS Code drops what is typed while it deletes a file. So it deletes only one with unsaved work, whose buffer has to go. */

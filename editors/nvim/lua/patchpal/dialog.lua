@@ -93,7 +93,7 @@ local function new_buffer(project, dialog, width)
   end
   for i, choice in ipairs(choices) do
     local command = commands[choice] or choice == ANOTHER and ':PatchPal TEXT' or ':PatchPal answer ' .. i
-    local hint = (' '):rep(math.max(17 - vim.fn.strdisplaywidth(choice), 0)) .. command
+    local hint = (' '):rep(math.max(math.min(17, width - #command - 4) - vim.fn.strdisplaywidth(choice), 0)) .. command
     if vim.fn.strdisplaywidth(lines[i + 1] .. hint) < width then -- half a command would be another command
       api.nvim_buf_set_extmark(buf, namespace, i, 0, { virt_text = { { hint, 'PatchPalMuted' } } })
     end

@@ -65,17 +65,18 @@ export default () => {
   });
 
   scenario('Deny changes nothing, and a reason from the chat reaches the model', async () => {
-    user.files({ 'deny.txt': lines });
-    await user.script(edit('deny.txt', 'two', '2'), edit('deny.txt', 'three', '3'), say('As you wish.'));
+    user.files({ 'deny.txt': lines, 'reason.txt': lines });
+    await user.script(edit('deny.txt', 'two', '2'), edit('reason.txt', 'three', '3'), say('As you wish.'));
     await user.send('change it');
     await user.clickToast('deny.txt', 'Deny');
     await diff().locator('.view-line', { hasText: /^3$/ }).waitFor();
+    await user.chat('.request', 'reason.txt').waitFor();
     await user.chat('.request input').fill('spell numbers out');
     await user.chat('.request input').press('Enter');
     await user.chat('.markdown', 'As you wish').waitFor();
     assert.match(await user.told(), /spell numbers out/);
-    assert.equal(user.disk('deny.txt'), lines);
-    for (const gone of [diff(), waiting(), user.toast('deny.txt'), user.chat('.request')]) await gone.waitFor({ state: 'hidden' });
+    assert.deepEqual([user.disk('deny.txt'), user.disk('reason.txt')], [lines, lines]);
+    for (const gone of [diff(), waiting(), user.toast('reason.txt'), user.chat('.request')]) await gone.waitFor({ state: 'hidden' });
   });
 
   scenario('typing goes on while the dialog waits, and the status bar answers after the toast has gone', async () => {
@@ -152,6 +153,8 @@ export default () => {
     await listed('3 changes');
     await eventually(async () => (await lens('Revert').count()) === 3);
     await user.screenshot('hunks');
+    await user.find('.view-line', /^7$/).locator('span').last().hover();
+    await user.find('.monaco-hover', /Before PatchPal's change:\s*seven/).waitFor();
     await lens('Compare').first().click();
     await diff().locator('.view-line', { hasText: 'four' }).first().waitFor();
     await user.command('workbench.action.closeActiveEditor');

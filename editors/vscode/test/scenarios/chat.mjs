@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { eventually } from '../stage.mjs';
-import { call, say, scenario, stage, user } from '../user.mjs';
+import { call, edit, say, scenario, stage, user } from '../user.mjs';
 
 const pixel = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==';
 
@@ -78,6 +78,28 @@ export default () => {
     await user.chat('.working').waitFor();
     await user.press('Escape');
     await user.chat('.notice', 'Stopped').waitFor();
+  });
+
+  scenario('the keyboard answers a request, queues a message of two lines and recalls it, and the chip leaves the file out', async () => {
+    user.files({ 'chip.txt': 'chosen\n' });
+    await user.script(edit('chip.txt', 'chosen', 'changed'), say('Edited.'), say('And that.'));
+    await user.open('chip.txt', 0, 0, 0, 6);
+    await user.chat('.chip', 'chip.txt:1').waitFor();
+    await user.send('change it');
+    await user.chat('.request', 'chip.txt').waitFor();
+    assert.match(await user.told(), /chosen/);
+    await user.chat('.chip').click();
+    await user.chat('textarea').fill('then');
+    await user.press('Shift+Enter');
+    await user.type('this');
+    await user.press('Alt+Enter');
+    await user.press('ArrowUp');
+    assert.equal(await user.chat('textarea').inputValue(), 'then\nthis');
+    await user.press('Control+Alt+y');
+    await user.pick(/^Allow$/);
+    await user.chat('.markdown', 'And that').waitFor();
+    assert.equal(await user.told(), 'then\nthis');
+    await user.chat('.chip').click();
   });
 
   scenario('the pickers change the mode and the model, and open a past conversation', async () => {

@@ -69,7 +69,7 @@ export default () => {
     await user.command('workbench.action.closeActiveEditor');
     await user.send('keep me');
     await user.toast('not running').waitFor();
-    assert.equal(await user.chat('textarea').inputValue(), 'keep me');
+    await eventually(async () => assert.equal(await user.chat('textarea').inputValue(), 'keep me'));
     await user.set('patchpal.serverPath', null);
     await user.script(say('Back.'));
     await user.send('hello');
@@ -80,6 +80,7 @@ export default () => {
     const pid = await watchServer();
     await user.chat('.mode').click();
     await user.pick(/^plan/);
+    await user.chat('.mode', 'plan').waitFor();
     await user.script(say('Before the crash.'), { hang: true }, say('After the crash.'));
     await user.send('one');
     await user.chat('.markdown', 'Before the crash').waitFor();
