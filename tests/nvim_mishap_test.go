@@ -135,7 +135,9 @@ func TestNeovimGivesDecryptedTextOnlyWhenItIsSelected(t *testing.T) {
 func TestNeovimShowsUnsavedTextOfAnySize(t *testing.T) {
 	release := make(chan struct{})
 	big := strings.Repeat(strings.Repeat("x", 99)+"\n", 60_000)
-	first := func(name string) llmtest.Step { return call("read_lines", "path", name, "start_line", 1, "end_line", 1) }
+	first := func(name string) llmtest.Step {
+		return call("read_lines", "path", name, "start_line", 1, "end_line", 1)
+	}
 	nv := editing(t, "ask", "a", files{"a": "a\n", "before": big, "during": big}, llmtest.Gate(release, llmtest.Calls(first("before"), first("during"))), done)
 	nv.lua("vim.cmd('silent edit before | normal! Otyped') vim.cmd('silent edit a')")
 	nv.ex("PatchPal read them")
