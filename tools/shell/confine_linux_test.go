@@ -179,7 +179,7 @@ func TestRealProjectsPassInTheSandbox(t *testing.T) {
 
 // The difference between "outside" and the others is what the sandbox adds.
 func BenchmarkSandbox(b *testing.B) {
-	for _, name := range []string{"outside", "small", "12000 files"} {
+	for _, name := range []string{"outside", "small", "12000 files", "5000 neighbours"} {
 		b.Run(name, func(b *testing.B) {
 			p := sandboxed(b, map[string]string{".env": secret, ".git/config": ""})
 			p.suite("true")
@@ -188,6 +188,9 @@ func BenchmarkSandbox(b *testing.B) {
 					p.write(fmt.Sprintf("src/%d/%d/file%d.go", i/300, i/10, i), "")
 				}
 				eventually(b, "the listings are remembered", func() bool { p.unasked("pytest"); return len(p.listings.folders) > 1240 })
+			}
+			if name == "5000 neighbours" {
+				p.allowed("cd ..; seq 5000 | xargs mkdir")
 			}
 			for b.Loop() {
 				p.succeed("pytest", Manner{Consented: name == "outside"})

@@ -14,6 +14,9 @@ import (
 	"patchpal-lsp/tools/workspace"
 )
 
+// signalled is what a shell adds to the number of the signal that ended a command.
+const signalled = 128
+
 // A launch is a command made ready to start.
 type launch struct {
 	runner  *Runner
@@ -145,6 +148,9 @@ func (l *launch) review(output string, code int) (notes []string, missed string)
 		if notes = append(append(notes, l.banner()), l.planted...); doubt != "" {
 			return append(notes, "This is no plain pass or failure: "+doubt), missed
 		}
+	}
+	if code > signalled { // it gave no result, and a cancel must not wait
+		return notes, ""
 	}
 	if names := l.runner.leftovers(l.command); len(names) > 0 {
 		notes = append(notes, "Left from an earlier run, which the sandbox held back: "+summary(names)+". If the result rests on that, remove it and run again.")

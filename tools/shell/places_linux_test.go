@@ -5,9 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"patchpal-lsp/tools/workspace"
 )
 
 // once runs a line that must pass at the first try, and print this.
@@ -152,4 +155,24 @@ func TestCancelEndsARepeat(t *testing.T) {
 	if !errors.Is(err, context.Canceled) || p.runs() != 2 || p.has(".patchpal") {
 		t.Errorf("%v after %d runs", err, p.runs())
 	}
+}
+
+func TestEachRootIsWritableAndKeepsItsSecrets(t *testing.T) {
+	p, home := neighbourhood(t, map[string]string{"far/api/.git/config": "", "far/api/deploy/.npmrc": secret, "code/mono/app/inner/.npmrc": secret})
+	p.request.Files = workspace.New(p.root, home+"/far/api", p.root+"/inner").View(p.request.Permits)
+	p.suite("exec 2>/dev/null; cat inner/.npmrc; cd ~/far/api; cat deploy/.npmrc; for f in built .git/config; do echo >> $f && echo wrote $f; done; true")
+	p.once("pytest", "wrote built", "!wrote .git")
+}
+
+func TestMavenUsesWhatCameFromAMirror(t *testing.T) {
+	if _, err := exec.LookPath("mvn"); err != nil {
+		t.Skip("mvn is not on the PATH")
+	}
+	const start, parent = "<project><modelVersion>4.0.0</modelVersion>", "<groupId>g</groupId><artifactId>base</artifactId><version>1</version>"
+	p := sandboxed(t, map[string]string{
+		"pom.xml":                            start + "<parent>" + parent + "</parent><artifactId>app</artifactId></project>",
+		"repo/g/base/1/base-1.pom":           start + parent + "<packaging>pom</packaging></project>",
+		"repo/g/base/1/_remote.repositories": "base-1.pom>company=\n",
+	})
+	wantText(t, p.unasked("mvn -B -o -Dmaven.repo.local=repo validate").Text, "BUILD SUCCESS")
 }
