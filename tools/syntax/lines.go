@@ -116,11 +116,7 @@ func (p *linePatterns) blanked(text string) string {
 		if len(part) >= 2 && (part[0] == '"' || part[0] == '\'') && !slices.Contains(part, '\n') {
 			part = part[1 : len(part)-1]
 		}
-		for i, b := range part {
-			if b != '\n' {
-				part[i] = ' '
-			}
-		}
+		blank(part)
 	}
 	return string(code)
 }

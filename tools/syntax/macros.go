@@ -40,11 +40,7 @@ func withoutMacros(text []byte) []byte {
 		case ";", "{", "}":
 			scope := word == "{" && !assigns && (!calls || namesScope(head))
 			for _, macro := range decorations(head, scope) {
-				for i := macro.start; i < macro.end; i++ {
-					if code[i] != '\n' {
-						code[i] = ' '
-					}
-				}
+				blank(code[macro.start:macro.end])
 			}
 			if word == "{" && !scope { // a function's body, or a value
 				token.end = endOfCGroup(source, token)

@@ -28,7 +28,16 @@ var exportedClass = sync.OnceValue(func() *regexp.Regexp {
 func withoutExportMacros(text []byte) []byte {
 	text = bytes.Clone(text)
 	for _, at := range exportedClass().FindAllSubmatchIndex(text, -1) {
-		copy(text[at[2]:], bytes.Repeat([]byte(" "), at[3]-at[2]))
+		blank(text[at[2]:at[3]])
 	}
 	return text
+}
+
+// blank puts spaces for all but the line breaks, so that offsets and lines stay.
+func blank(part []byte) {
+	for i, b := range part {
+		if b != '\n' {
+			part[i] = ' '
+		}
+	}
 }

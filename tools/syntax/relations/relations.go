@@ -23,7 +23,7 @@ const (
 // A File is a text of the project.
 type File struct {
 	Name     string           // with slashes
-	Language *syntax.Language // one that Supports accepts, or nil for a go.mod
+	Language *syntax.Language // one that Supports accepts, or nil for a manifest
 	Text     []byte           // valid during the visit
 }
 
