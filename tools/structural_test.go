@@ -238,3 +238,11 @@ func TestAnalysisFollowsRenamingImportsAndPathAliases(t *testing.T) {
 		}
 	}
 }
+
+func TestARuleOnAWholeScriptMatchesFromItsFirstLine(t *testing.T) {
+	p := tooltest.New(t, map[string]string{"p.js": "function a() {}\nfunction b() { foo() }\n"})
+	result, err := p.Run("ast_grep", map[string]string{"rule": "kind: program\nhas: {pattern: foo(), stopBy: end}"})
+	if err != nil || !strings.HasPrefix(result.Text, "p.js:1: function a() {}") {
+		t.Errorf("got %q, %v", result.Text, err)
+	}
+}

@@ -119,7 +119,7 @@ func (r *rule) withinDeclaration() bool {
 	case r.goal != nil && r.goal.hole == nil:
 		return true
 	case r.kind != "":
-		return !slices.Contains([]string{"source_file", "module", "ERROR"}, r.kind)
+		return !slices.Contains([]string{"source_file", "module", "program", "ERROR"}, r.kind)
 	}
 	return slices.ContainsFunc(r.all, (*rule).withinDeclaration) ||
 		r.any != nil && !slices.ContainsFunc(r.any, func(option *rule) bool { return !option.withinDeclaration() })
