@@ -9,7 +9,7 @@ import (
 )
 
 // runCommand runs an approved command, which sees the disk and not the buffers.
-func (k *call) runCommand(ctx context.Context, plan tools.Plan, leave tools.Leave) (tools.Result, error) {
+func (k *call) runCommand(ctx context.Context, plan tools.Plan, approval tools.Approval) (tools.Result, error) {
 	agent := k.turn.agent
 	onlyReads := k.harmless(plan)
 	if err := cmp.Or(k.getSaved(ctx, plan.Title, onlyReads), ctx.Err()); err != nil {
@@ -24,5 +24,5 @@ func (k *call) runCommand(ctx context.Context, plan tools.Plan, leave tools.Leav
 		k.turn.checkpoint.NoteCommand()
 		defer agent.applier.Reload(ctx)
 	}
-	return plan.Run(ctx, leave)
+	return plan.Run(ctx, approval)
 }

@@ -121,13 +121,13 @@ func (k *call) runPlan(ctx context.Context, plan tools.Plan) (tools.Result, erro
 	if err != nil {
 		return tools.Result{}, err
 	}
-	leave := tools.Leave{Consented: consented, Progress: func(text string) {
+	approval := tools.Approval{Consented: consented, Progress: func(text string) {
 		k.emit(Event{Type: OutputEvent, ID: k.request.ID, Text: text})
 	}}
 	if slices.ContainsFunc(plan.Needs, func(n *need.Need) bool { return n.Kind == need.Command }) {
-		return k.runCommand(ctx, plan, leave)
+		return k.runCommand(ctx, plan, approval)
 	}
-	result, err := plan.Run(ctx, leave)
+	result, err := plan.Run(ctx, approval)
 	if path := k.firstRead.Load(); err == nil && path != nil && k.tool.Effect == tools.Reads {
 		k.remarkOnGuides(*path)
 	}

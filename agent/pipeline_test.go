@@ -16,7 +16,7 @@ func callWith(t *testing.T, effect tools.Effect, calls int, run func() tools.Res
 	a := New(Options{Root: t.TempDir(), Getenv: func(name string) string { return map[string]string{"HOME": home}[name] }})
 	defer a.Close()
 	tool := tools.Define("probe", effect, "", func(context.Context, *tools.Env, struct{}) (tools.Plan, error) {
-		return tools.Plan{Run: func(context.Context, tools.Leave) (tools.Result, error) { return run(), nil }}, nil
+		return tools.Plan{Run: func(context.Context, tools.Approval) (tools.Result, error) { return run(), nil }}, nil
 	})
 	s, _ := a.Session("")
 	s.do(t.Context(), func(turn *Turn) (string, error) {

@@ -30,7 +30,7 @@ func planAskUser(ctx context.Context, _ *tools.Env, args askUserArgs) (tools.Pla
 	}
 	options := slices.DeleteFunc(args.Options, func(option string) bool { return strings.TrimSpace(option) == "" })
 	dialog := Dialog{Kind: QuestionDialog, Message: args.Question, Choices: options, FreeText: true}
-	return tools.Plan{Title: "Ask: " + args.Question, Run: func(ctx context.Context, _ tools.Leave) (tools.Result, error) {
+	return tools.Plan{Title: "Ask: " + args.Question, Run: func(ctx context.Context, _ tools.Approval) (tools.Result, error) {
 		k := callOf(ctx)
 		answer := k.ask(ctx, dialog)
 		if answer.Choice == "" {

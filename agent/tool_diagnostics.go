@@ -36,7 +36,7 @@ func planDiagnostics(ctx context.Context, env *tools.Env, args diagnosticsArgs) 
 			paths = []string{scope.Path}
 		}
 	}
-	run := func(ctx context.Context, _ tools.Leave) (tools.Result, error) {
+	run := func(ctx context.Context, _ tools.Approval) (tools.Result, error) {
 		reports, _, _ := agent.diagnostics.snapshot()
 		for _, path := range slices.Concat(env.Files.OpenPaths(), slices.Collect(maps.Keys(reports))) {
 			if _, inside := workspace.Within(scope.Path, path); (inside || args.Path == "") && env.Files.MayRead(path) {

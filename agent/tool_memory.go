@@ -49,7 +49,7 @@ func planSaveMemory(ctx context.Context, _ *tools.Env, args saveMemoryArgs) (too
 	if !global && at.Path != path {
 		return tools.Plan{}, errors.New("the project's memory file is a link to another place, so nothing is written there")
 	}
-	run := func(ctx context.Context, _ tools.Leave) (tools.Result, error) {
+	run := func(ctx context.Context, _ tools.Approval) (tools.Result, error) {
 		if err := k.appendMemory(ctx, at, fact); err != nil {
 			return tools.Result{}, err
 		}

@@ -40,7 +40,7 @@ func planTask(ctx context.Context, _ *tools.Env, args taskArgs) (tools.Plan, err
 	}
 	sub := brief.subagents[i]
 	title := "Subagent " + sub.Name + ": " + args.Goal
-	return tools.Plan{Title: title, Run: func(ctx context.Context, _ tools.Leave) (tools.Result, error) {
+	return tools.Plan{Title: title, Run: func(ctx context.Context, _ tools.Approval) (tools.Result, error) {
 		c := &conversation{turn: k.turn, history: &history{}, subagent: sub, callPrefix: k.request.ID + ".", accepts: sub.accepts}
 		c.add(&llm.Message{Role: llm.User, Text: args.Goal, Typed: args.Goal})
 		if args.Async && !k.turn.single {
@@ -72,7 +72,7 @@ func planCheckTasks(ctx context.Context, env *tools.Env, args checkTasksArgs) (t
 	if k := callOf(ctx); k.subagent == nil {
 		known = k.turn.tasks.list()
 	}
-	run := func(context.Context, tools.Leave) (result tools.Result, err error) {
+	run := func(context.Context, tools.Approval) (result tools.Result, err error) {
 		i := slices.IndexFunc(known, func(t *task) bool { return t.id == args.ID })
 		switch {
 		case action == "list":

@@ -76,7 +76,7 @@ func todoTools() []*tools.Tool {
 			}),
 		tools.Define("todo_pause", tools.Arranges, "Stop working on the todo list, because something blocks it.",
 			func(ctx context.Context, _ *tools.Env, args todoPauseArgs) (tools.Plan, error) {
-				return tools.Plan{Title: "Pause: " + args.Reason, Run: func(context.Context, tools.Leave) (tools.Result, error) {
+				return tools.Plan{Title: "Pause: " + args.Reason, Run: func(context.Context, tools.Approval) (tools.Result, error) {
 					callOf(ctx).guard.paused = true
 					return tools.Result{Text: "Paused: " + args.Reason}, nil
 				}}, nil
@@ -93,7 +93,7 @@ func todoTool[A any](name, description string, change func(*todoList, A) (string
 		if err == nil && len(list.Items) > maxTodos {
 			err = fmt.Errorf("the list holds at most %d tasks", maxTodos)
 		}
-		return tools.Plan{Title: "Update todos", Run: func(context.Context, tools.Leave) (tools.Result, error) {
+		return tools.Plan{Title: "Update todos", Run: func(context.Context, tools.Approval) (tools.Result, error) {
 			s.mu.Lock()
 			s.todos = list
 			s.mu.Unlock()

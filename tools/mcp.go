@@ -61,8 +61,8 @@ func mcpTool(name string, t mcp.Tool) *Tool {
 		return Plan{
 			Title: name + " " + args.String(),
 			Needs: []*need.Need{{Kind: need.MCP, Tool: name}},
-			Run: func(ctx context.Context, leave Leave) (Result, error) {
-				reply, err := t.Call(ctx, args.Bytes(), leave.Progress)
+			Run: func(ctx context.Context, approval Approval) (Result, error) {
+				reply, err := t.Call(ctx, args.Bytes(), approval.Progress)
 				if err != nil {
 					return Result{}, err
 				}

@@ -66,7 +66,7 @@ func TestMCPCall(t *testing.T) {
 		if err != nil || plan.Title != tool.Name+` {"sql":"`+query+`"}` || tool.Effect != tools.Acts || *plan.Needs[0] != (need.Need{Kind: need.MCP, Tool: tool.Name}) {
 			t.Fatalf("planned %+v, %v", plan, err)
 		}
-		result, err := plan.Run(t.Context(), tools.Leave{Progress: func(string) {}})
+		result, err := plan.Run(t.Context(), tools.Approval{Progress: func(string) {}})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -36,7 +36,7 @@ func planRepoMap(_ context.Context, env *Env, args repoMapArgs) (Plan, error) {
 			return Plan{}, err
 		}
 	}
-	return Plan{Title: "Map the project", Run: func(ctx context.Context, _ Leave) (Result, error) {
+	return Plan{Title: "Map the project", Run: func(ctx context.Context, _ Approval) (Result, error) {
 		return repoMap(ctx, env, args)
 	}}, nil
 }

@@ -42,7 +42,7 @@ func planASTRead(_ context.Context, env *Env, args astReadArgs) (Plan, error) {
 	if workspace.IsBinary(file.Text) {
 		return Plan{}, fmt.Errorf("%s is a binary file, not source code; try read_file", file.Name)
 	}
-	return Plan{Title: "Read " + file.Name, Run: func(ctx context.Context, _ Leave) (Result, error) {
+	return Plan{Title: "Read " + file.Name, Run: func(ctx context.Context, _ Approval) (Result, error) {
 		return astRead(ctx, env, file, max(args.Offset, 1), cmp.Or(args.Limit, MaxResultLines))
 	}}, nil
 }

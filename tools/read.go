@@ -67,7 +67,7 @@ func planRead(env *Env, path string, span readSpan) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
-	return Plan{Title: "Read " + at.Name + span.title(), Run: func(ctx context.Context, _ Leave) (Result, error) {
+	return Plan{Title: "Read " + at.Name + span.title(), Run: func(ctx context.Context, _ Approval) (Result, error) {
 		if info, err := os.Stat(at.Path); err == nil && info.Size() > readStreamSize {
 			return readLarge(ctx, env, path, at, span)
 		}

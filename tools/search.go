@@ -55,7 +55,7 @@ func planGrep(_ context.Context, env *Env, args grepArgs) (Plan, error) {
 		query.IgnoreCase = !*args.CaseSensitive
 	}
 	scope := search.Scope{Path: args.Path, Include: args.Glob}
-	run := func(ctx context.Context, _ Leave) (Result, error) {
+	run := func(ctx context.Context, _ Approval) (Result, error) {
 		found, err := env.Search.Grep(ctx, env.Files, scope, query)
 		if err != nil {
 			return Result{}, err
@@ -94,7 +94,7 @@ type findArgs struct {
 
 func planFind(_ context.Context, env *Env, args findArgs) (Plan, error) {
 	limit, err := searchLimit(args.Limit, defaultFindLimit)
-	run := func(ctx context.Context, _ Leave) (Result, error) {
+	run := func(ctx context.Context, _ Approval) (Result, error) {
 		names, err := env.Search.Newest(ctx, env.Files, search.Scope{Path: args.Path, Include: []string{args.Pattern}}, limit)
 		if err != nil {
 			return Result{}, err
@@ -111,7 +111,7 @@ type lsArgs struct {
 
 func planLs(_ context.Context, env *Env, args lsArgs) (Plan, error) {
 	limit, err := searchLimit(args.Limit, defaultFindLimit)
-	run := func(context.Context, Leave) (Result, error) {
+	run := func(context.Context, Approval) (Result, error) {
 		names, ignored, err := env.Search.List(env.Files, args.Path, limit)
 		if err != nil {
 			return Result{}, err

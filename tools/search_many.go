@@ -28,7 +28,7 @@ func planReadMany(_ context.Context, env *Env, args readManyArgs) (Plan, error) 
 	if len(args.Paths) > search.MaxGlobs {
 		return Plan{}, fmt.Errorf("give at most %d paths; a folder or a glob names many files", search.MaxGlobs)
 	}
-	run := func(ctx context.Context, _ Leave) (Result, error) {
+	run := func(ctx context.Context, _ Approval) (Result, error) {
 		var many manyFiles
 		for _, path := range args.Paths {
 			if err := many.gather(ctx, env, path, args.Exclude); err != nil {

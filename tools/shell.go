@@ -36,9 +36,9 @@ func planShell(_ context.Context, env *Env, args shellArgs) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
-	run := func(ctx context.Context, leave Leave) (Result, error) {
+	run := func(ctx context.Context, approval Approval) (Result, error) {
 		outcome, err := env.Shell.Run(ctx, command, shell.Manner{
-			Owner: env.Session, Consented: leave.Consented, Background: args.Background, Progress: leave.Progress,
+			Owner: env.Session, Consented: approval.Consented, Background: args.Background, Progress: approval.Progress,
 			Timeout: time.Duration(min(args.Timeout, maxShellTimeout.Seconds()) * float64(time.Second)),
 		})
 		return Result{Text: outcome.Text, Footer: outcome.Footer, Failed: outcome.Failed, Keep: KeepTail}, err

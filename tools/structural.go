@@ -54,7 +54,7 @@ func planAnalysis(_ context.Context, env *Env, args analysisArgs) (Plan, error) 
 	if language != nil && !relations.Supports(language.Name) {
 		return Plan{}, fmt.Errorf("this tool knows %s; for %s use ast_grep, grep or code_structure", relations.Languages, language.Name)
 	}
-	run := func(ctx context.Context, _ Leave) (Result, error) {
+	run := func(ctx context.Context, _ Approval) (Result, error) {
 		if relations.TakesTarget(q.Mode) && subject != "" {
 			at, err := env.Files.Locate(subject)
 			if err != nil {

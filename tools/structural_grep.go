@@ -71,7 +71,7 @@ func planAstGrep(_ context.Context, env *Env, args astGrepArgs) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
-	run := func(ctx context.Context, _ Leave) (Result, error) {
+	run := func(ctx context.Context, _ Approval) (Result, error) {
 		return astGrep(newSourceFiles(ctx, env, search.Scope{Path: args.Path, Include: args.Globs}, language), spec, limit)
 	}
 	return Plan{Title: searchTitle("Search syntax for", cmp.Or(args.Pattern, string(args.Rule)), args.Path), Run: run}, nil

@@ -48,11 +48,11 @@ type Plan struct {
 	Note    string // told to the model with the diff, once the changes have landed
 
 	// Run does the work. It may return a *need.Need, and is then planned and run again.
-	Run func(ctx context.Context, leave Leave) (Result, error)
+	Run func(ctx context.Context, approval Approval) (Result, error)
 }
 
-// Leave is what the pipeline hands to an approved plan.
-type Leave struct {
+// An Approval is what the pipeline hands to a plan that may run.
+type Approval struct {
 	// Consented is true if the user agreed to this call, by a dialog, grant or
 	// rule, or through yolo mode. It is false if the call runs because it is harmless.
 	Consented bool
@@ -105,5 +105,5 @@ func Define[A any](name string, effect Effect, description string, plan func(con
 
 // Answer returns the plan of a call whose result is known already.
 func Answer(title string, result Result) Plan {
-	return Plan{Title: title, Run: func(context.Context, Leave) (Result, error) { return result, nil }}
+	return Plan{Title: title, Run: func(context.Context, Approval) (Result, error) { return result, nil }}
 }

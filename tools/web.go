@@ -71,7 +71,7 @@ func planWebService(env *Env, name, usualAddress, query string, ask func(context
 	return Plan{
 		Title: fmt.Sprintf("Ask %s for %q", name, query),
 		Needs: []*need.Need{webNeed(web.Host(address))},
-		Run:   func(ctx context.Context, _ Leave) (Result, error) { return ask(ctx, address) },
+		Run:   func(ctx context.Context, _ Approval) (Result, error) { return ask(ctx, address) },
 	}, nil
 }
 

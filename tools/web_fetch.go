@@ -39,7 +39,7 @@ func planWebFetch(_ context.Context, env *Env, args webFetchArgs) (Plan, error) 
 	default:
 		return Plan{}, fmt.Errorf("there is no format %q; use markdown, text or html", args.Format)
 	}
-	run := func(ctx context.Context, _ Leave) (Result, error) {
+	run := func(ctx context.Context, _ Approval) (Result, error) {
 		response, err := fetcher.Get(ctx, address)
 		if err != nil {
 			return Result{}, err

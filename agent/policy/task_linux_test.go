@@ -32,7 +32,7 @@ func TestOrdinaryTaskNeedsNoDialog(t *testing.T) {
 		if d.Verdict != policy.Allow {
 			t.Fatalf("%s: %+v", command, d)
 		}
-		result, err := plan.Run(t.Context(), tools.Leave{Consented: d.Consented, Progress: func(string) {}})
+		result, err := plan.Run(t.Context(), tools.Approval{Consented: d.Consented, Progress: func(string) {}})
 		if text := result.Text + result.Footer; err != nil || !strings.Contains(text, want) || strings.Contains(text, "hunter") {
 			t.Fatalf("%s: %v\n%s", command, err, text)
 		}

@@ -89,5 +89,5 @@ func (p *Project) Run(name string, args any) (tools.Result, error) {
 	if err != nil {
 		return tools.Result{}, err
 	}
-	return plan.Run(p.t.Context(), tools.Leave{Progress: func(string) {}})
+	return plan.Run(p.t.Context(), tools.Approval{Progress: func(string) {}})
 }
