@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"maps"
 	"os"
 	"path/filepath"
@@ -17,6 +18,9 @@ var noTerminal = []string{
 	"GIT_EDITOR=true", "GIT_SEQUENCE_EDITOR=true", "GIT_TERMINAL_PROMPT=0",
 }
 
+// loadPaths name the places that programs load code from.
+var loadPaths = []string{"LD_LIBRARY_PATH", "LD_PRELOAD", "DYLD_LIBRARY_PATH", "PYTHONPATH", "PERL5LIB", "BASH_ENV"}
+
 // An environment holds variables by name.
 type environment map[string]string
 
@@ -28,12 +32,17 @@ func inherited(o Options) environment {
 		if key := os.Getenv(name); len(key) >= workspace.MinKeyLength {
 			maps.DeleteFunc(env, func(_, value string) bool { return strings.Contains(value, key) })
 		}
-		delete(env, variableName(name))
+		env.unset(name)
 	}
 	env.add(noTerminal...)
+	if runtime.GOOS == "windows" {
+		// Python writes to a pipe in the ANSI code page, and fails on any other character.
+		env.set("PYTHONIOENCODING", cmp.Or(os.Getenv("PYTHONIOENCODING"), "utf-8"))
+	}
 	return env
 }
 
+// variableName returns a name as the system compares it.
 func variableName(name string) string {
 	if runtime.GOOS == "windows" {
 		return strings.ToUpper(name)
@@ -41,17 +50,34 @@ func variableName(name string) string {
 	return name
 }
 
+// set keeps a name's spelling, which bash and names such as TF_VAR_region depend
+// on even on Windows, except for the names that we look up.
+func (env environment) set(name, value string) {
+	env.unset(name)
+	if known := variableName(name); known == "PATH" || known == "VIRTUAL_ENV" || slices.Contains(loadPaths, known) {
+		name = known
+	}
+	env[name] = value
+}
+
+func (env environment) unset(name string) {
+	delete(env, name)
+	if runtime.GOOS == "windows" {
+		maps.DeleteFunc(env, func(other, _ string) bool { return strings.EqualFold(other, name) })
+	}
+}
+
 func (env environment) add(pairs ...string) {
 	for _, pair := range pairs {
 		if name, value, _ := strings.Cut(pair, "="); name != "" {
-			env[variableName(name)] = value
+			env.set(name, value)
 		}
 	}
 }
 
 func (env environment) addSettings(o Options) {
 	for name, value := range o.Env {
-		env[variableName(name)] = value
+		env.set(name, value)
 	}
 }
 
@@ -68,7 +94,7 @@ func (env environment) list() []string {
 // names of the credentials that it took out.
 func (env environment) scrub() (withheld []string) {
 	for name, value := range env {
-		if altersCommands(name) {
+		if altersCommands(variableName(name)) {
 			delete(env, name)
 		} else if workspace.IsCredential(name, value) {
 			delete(env, name)
@@ -108,7 +134,7 @@ func outsideOf(roots []string, list string) []string {
 // loadNothingFrom keeps programs from loading libraries or start-up files of the project. It
 // returns the variables that it changed, as they were.
 func (env environment) loadNothingFrom(roots []string) (before []string) {
-	for _, name := range []string{"LD_LIBRARY_PATH", "LD_PRELOAD", "DYLD_LIBRARY_PATH", "PYTHONPATH", "PERL5LIB", "BASH_ENV"} {
+	for _, name := range loadPaths {
 		if kept := strings.Join(outsideOf(roots, env[name]), string(filepath.ListSeparator)); kept != env[name] {
 			before, env[name] = append(before, name+"="+env[name]), kept
 		}

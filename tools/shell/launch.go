@@ -86,8 +86,8 @@ func (r *Runner) prepare(ctx context.Context, c *Command, asked bool) (*launch, 
 		}
 		argv = l.box.Wrap(argv)
 	}
-	l.cmd = newCmd(argv)
-	l.cmd.Dir, l.cmd.Env = dir, env.list()
+	l.cmd = newCmd(argv, env)
+	l.cmd.Dir = dir
 	if confined {
 		l.cmd.ExtraFiles = l.box.Files
 	}

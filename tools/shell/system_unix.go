@@ -11,7 +11,11 @@ import (
 
 func defaultShells([]string) []string { return []string{"bash", "/bin/bash", "sh", "/bin/sh"} }
 
-func newCmd(argv []string) *exec.Cmd { return exec.Command(argv[0], argv[1:]...) }
+func newCmd(argv []string, env environment) *exec.Cmd {
+	cmd := exec.Command(argv[0], argv[1:]...)
+	cmd.Env = env.list()
+	return cmd
+}
 
 // changeTime returns a time that, unlike that of modification, tar and rsync cannot set back.
 func changeTime(path string) (time.Time, error) {

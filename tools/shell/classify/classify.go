@@ -280,6 +280,11 @@ func (j *judge) changeFolder(target string, in folders) (ok, failed folders, nee
 }
 
 func canEnter(dir string) bool {
-	_, err := os.Stat(dir + string(filepath.Separator) + ".")
-	return err == nil
+	info, err := os.Stat(dir + string(filepath.Separator) + ".")
+	if err != nil || !info.IsDir() {
+		return false
+	}
+	// Windows drops the step before ".." unseen, and its bash does not.
+	climb := strings.LastIndex(filepath.ToSlash(dir), "/..")
+	return runtime.GOOS != "windows" || climb <= 0 || canEnter(dir[:climb])
 }

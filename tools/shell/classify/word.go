@@ -2,6 +2,7 @@ package classify
 
 import (
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -150,6 +151,8 @@ func (j *judge) touch(how use, name string, in folders) []*need.Need {
 			j.line.Plain = false
 			break
 		}
+		// On Windows, bash's /proc also shows the registry, where keys are kept.
+		at.Secret = at.Secret || !filepath.IsAbs(full) && strings.HasPrefix(path.Clean(full), "/proc/")
 		at.Secret = at.Secret && how != names
 		// What these name depends on who asks, and on Windows bash has a root of its own.
 		at.Outside = at.Outside || strings.HasPrefix(name, "/proc/") || strings.HasPrefix(name, "/dev/") || !filepath.IsAbs(full)

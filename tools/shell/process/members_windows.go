@@ -21,6 +21,12 @@ type members struct{ job windows.Handle }
 
 // start holds the program suspended until it is in the job, so that no child escapes.
 func start(cmd *exec.Cmd) (members, error) {
+	if cmd.SysProcAttr == nil {
+		cmd.SysProcAttr = &windows.SysProcAttr{}
+	}
+	if err := interpretBatchFile(cmd); err != nil {
+		return members{}, err
+	}
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return members{}, err
@@ -31,9 +37,6 @@ func start(cmd *exec.Cmd) (members, error) {
 	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
 		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
 	if err == nil {
-		if cmd.SysProcAttr == nil {
-			cmd.SysProcAttr = &windows.SysProcAttr{}
-		}
 		cmd.SysProcAttr.CreationFlags |= windows.CREATE_SUSPENDED | windows.CREATE_NO_WINDOW | windows.CREATE_NEW_PROCESS_GROUP
 		err = cmd.Start()
 	}
