@@ -45,7 +45,7 @@ type documentID struct {
 // parseURI returns a URI's normal form and its path, which is "" for what is
 // neither a file nor an untitled buffer.
 func parseURI(raw string) (key uri.URI, path string) {
-	key, err := uri.Parse(raw)
+	key, err := normalURI(raw)
 	switch {
 	case err != nil || raw == "":
 		return "", ""
@@ -59,9 +59,20 @@ func parseURI(raw string) (key uri.URI, path string) {
 	return key, ""
 }
 
+// normalURI is uri.Parse, which also takes a Windows share as Neovim spells it:
+// its whole path, with slashes of either kind, after "file://".
+func normalURI(raw string) (uri.URI, error) {
+	if path, isFile := strings.CutPrefix(raw, "file://"); isFile && filepath.Separator == '\\' {
+		if path = strings.NewReplacer("%5C", "/", "%5c", "/").Replace(path); strings.HasPrefix(path, "//") {
+			raw = "file://" + strings.TrimLeft(path, "/")
+		}
+	}
+	return uri.Parse(raw)
+}
+
 // find returns a copy of the open document at a URI.
 func (d *documents) find(raw string) (document, bool) {
-	key, _ := uri.Parse(raw)
+	key, _ := normalURI(raw)
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if doc := d.open[key]; doc != nil {

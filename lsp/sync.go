@@ -68,7 +68,7 @@ type didChangeParams struct {
 }
 
 func (s *server) didChange(params didChangeParams) {
-	key, _ := uri.Parse(params.TextDocument.URI)
+	key, _ := normalURI(params.TextDocument.URI)
 	d := &s.documents
 	d.mu.Lock()
 	doc := d.open[key]
@@ -106,7 +106,7 @@ func (s *server) didSave(params struct{ TextDocument documentID }) {
 }
 
 func (s *server) didClose(params struct{ TextDocument documentID }) {
-	key, _ := uri.Parse(params.TextDocument.URI)
+	key, _ := normalURI(params.TextDocument.URI)
 	d := &s.documents
 	d.mu.Lock()
 	doc := d.open[key]

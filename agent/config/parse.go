@@ -14,6 +14,8 @@ import (
 	"github.com/tailscale/hujson"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"patchpal-lsp/tools/workspace"
 )
 
 const (
@@ -45,7 +47,7 @@ func (l *loader) read(path string) []byte {
 	case isAbsent(err):
 	case err != nil:
 		l.fail("", cause(err))
-	case !info.Mode().IsRegular():
+	case !workspace.IsFile(info):
 		l.fail("", "not a regular file")
 	case info.Size() > maxSourceSize:
 		l.fail("", fmt.Sprintf("larger than the limit of %d MB", maxSourceSize>>20))

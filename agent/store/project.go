@@ -139,7 +139,7 @@ func replace(path string, data []byte) error {
 	}
 	_, err = f.Write(data)
 	if err = errors.Join(err, f.Sync(), f.Close()); err == nil {
-		err = os.Rename(temporary, path)
+		err = workspace.WhenFree(func() error { return os.Rename(temporary, path) })
 	}
 	if err != nil {
 		os.Remove(temporary)

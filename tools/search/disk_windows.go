@@ -3,6 +3,7 @@ package search
 import (
 	"io/fs"
 	"os"
+	"path/filepath"
 )
 
 // A folder is a directory that is being walked.
@@ -20,9 +21,20 @@ func (d *folder) each(use func(name string, kind fs.FileMode)) error {
 	d.listed = make(map[string]fs.DirEntry, len(entries))
 	for _, entry := range entries {
 		d.listed[entry.Name()] = entry
-		use(entry.Name(), entry.Type())
+		use(entry.Name(), d.kindOf(entry))
 	}
 	return err
+}
+
+// kindOf tells apart what Go calls irregular: a junction is a link, and what
+// lies in a cloud folder is an ordinary file or folder.
+func (d *folder) kindOf(entry fs.DirEntry) fs.FileMode {
+	if entry.Type()&fs.ModeIrregular != 0 {
+		if _, err := os.Readlink(filepath.Join(d.path, entry.Name())); err == nil {
+			return fs.ModeSymlink
+		}
+	}
+	return entry.Type() &^ fs.ModeIrregular
 }
 
 func (d *folder) stamp() (stamp, error) { return stamp{}, nil }

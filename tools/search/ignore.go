@@ -100,7 +100,7 @@ func prefixLength(dir string) int { return len(strings.TrimSuffix(dir, separator
 // readSmall returns the bytes of a regular file. If there is one that it does not read, it says why.
 func readSmall(path string, limit int64) (text, unread string) {
 	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() {
+	if err != nil || !workspace.IsFile(info) {
 		return "", ""
 	}
 	if info.Size() > limit {
@@ -192,7 +192,7 @@ func ignoresAbove(dir string, roots []string) *ignores {
 	g := repositoryIgnores(chain[top])
 	for i := top; i > 0; i-- {
 		file := filepath.Join(chain[i], ".gitignore")
-		if info, err := os.Lstat(file); err == nil && info.Mode().IsRegular() {
+		if info, err := os.Lstat(file); err == nil && workspace.IsFile(info) {
 			g = g.with(file, chain[i])
 		}
 		if g.matches(newNode(chain[i], filepath.Base(chain[i-1]), os.ModeDir)) {

@@ -113,7 +113,7 @@ func (w *walk) admit(n *node) omission {
 	switch {
 	case n.kind&fs.ModeSymlink != 0:
 		return linked
-	case n.kind&^fs.ModeIrregular != 0: // Windows calls a file in a cloud folder irregular
+	case !n.kind.IsRegular():
 		return special
 	case !w.view.MayRead(n.path):
 		return denied

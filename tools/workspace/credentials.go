@@ -64,7 +64,7 @@ func RedactedGitSettings(path string) (string, bool) {
 	if !strings.EqualFold(name, ".gitconfig") && (!strings.EqualFold(name, "config") || parent != "git" && !inFolder(dir, []string{".git"})) {
 		return "", false
 	}
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxGitSettings {
+	if info, err := os.Stat(path); err != nil || !IsFile(info) || info.Size() > maxGitSettings {
 		return "", false
 	}
 	text, _ := os.ReadFile(path)

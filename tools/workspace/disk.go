@@ -23,9 +23,7 @@ func (Disk) Apply(_ context.Context, c Change) ([]Change, error) {
 	case c.After.Exists:
 		err = write(c)
 	default:
-		if err = unchanged(c.Before); err == nil {
-			err = os.Remove(c.Before.Path)
-		}
+		err = ifUnchanged(c.Before, func() error { return os.Remove(c.Before.Path) })
 	}
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		return nil, pathErr.Err
@@ -61,10 +59,7 @@ func write(c Change) error {
 	temp := newDraft(dir)
 	err := writeNew(temp, c)
 	if err == nil {
-		err = unchanged(c.Before)
-	}
-	if err == nil {
-		if err = os.Rename(temp, c.After.Path); errors.Is(err, fs.ErrNotExist) {
+		if err = ifUnchanged(c.Before, func() error { return os.Rename(temp, c.After.Path) }); errors.Is(err, fs.ErrNotExist) {
 			err = ErrStale // another process has swept the draft away
 		}
 	}
@@ -107,6 +102,16 @@ func writeNew(path string, c Change) error {
 		}
 	}
 	return f.Close()
+}
+
+// ifUnchanged looks again before each try, since whoever held the file may have written it.
+func ifUnchanged(before File, act func() error) error {
+	return WhenFree(func() error {
+		if err := unchanged(before); err != nil {
+			return err
+		}
+		return act()
+	})
 }
 
 func unchanged(before File) error {

@@ -29,3 +29,6 @@ func inherit(f *os.File, replaced string) (fs.FileMode, error) {
 	}
 	return special, nil
 }
+
+// WhenFree renames or removes a file, which here an open one does not hinder.
+func WhenFree(act func() error) error { return act() }

@@ -67,6 +67,10 @@ func readDisk(at Location) (File, error) {
 	return file, nil
 }
 
+// IsFile reports whether info is that of an ordinary file, which on Windows
+// counts as irregular when it lies in a cloud folder.
+func IsFile(info fs.FileInfo) bool { return info.Mode().Type()&^fs.ModeIrregular == 0 }
+
 // openRegular refuses what a read could block on for ever, such as a FIFO.
 func openRegular(at Location) (*os.File, fs.FileInfo, error) {
 	info, err := os.Stat(at.Path)
@@ -77,7 +81,7 @@ func openRegular(at Location) (*os.File, fs.FileInfo, error) {
 		return nil, nil, fmt.Errorf("%s: %w", at.Name, errors.Unwrap(err))
 	case info.IsDir():
 		return nil, nil, fmt.Errorf("%s is a directory; name a file in it", at.Name)
-	case !info.Mode().IsRegular():
+	case !IsFile(info):
 		return nil, nil, fmt.Errorf("%s is not a regular file", at.Name)
 	}
 	f, err := os.Open(at.Path)

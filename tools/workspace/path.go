@@ -116,7 +116,7 @@ func Canonical(path string) string {
 }
 
 func resolveLinks(path string, links int) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+	if resolved, err := evalLinks(path); err == nil {
 		return asStored(resolved)
 	}
 	dir, base := filepath.Split(strings.TrimRightFunc(path, func(r rune) bool { return r == '/' || r == filepath.Separator }))

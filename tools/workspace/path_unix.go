@@ -12,3 +12,5 @@ func (w *Workspace) locate(name string) (absolute, canonical string, err error) 
 	}
 	return name, Canonical(name), nil
 }
+
+func evalLinks(path string) (string, error) { return filepath.EvalSymlinks(path) }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"patchpal-lsp/tools/need"
+	"patchpal-lsp/tools/workspace"
 )
 
 // A checker describes test runners, builds and type checks. They run the
@@ -183,7 +184,7 @@ func (c checker) groupsUnsafe(arg, name string) bool {
 func holdsSource(name string, in folders) bool {
 	return slices.ContainsFunc(in, func(dir string) bool {
 		info, err := os.Stat(under(dir, name))
-		if err != nil || !info.Mode().IsRegular() {
+		if err != nil || !workspace.IsFile(info) {
 			return false
 		}
 		ext := path.Ext(name)
