@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
 	"testing"
 )
@@ -51,7 +52,7 @@ func TestNeovimLoadsThePluginFromTheRepository(t *testing.T) {
 		must(t, git.Run())
 	}
 	spec := filepath.Join(nv.home, "spec.lua")
-	nv.write(spec, fmt.Sprintf("REPOSITORY_URL = %q\nvim.fn.confirm = function() return 1 end\n%s", "file://"+origin, examples(t, "../docs/neovim.md")[0]))
+	nv.write(spec, "vim.fn.confirm = function() return 1 end\n"+examples(t, "../docs/neovim.md")[0])
 	nv.start("--cmd", "set messagesopt=wait:0,history:500", "--cmd", "source "+spec)
 	clone := nv.lua("vim.pack.get()[1].path")
 	must(t, os.Mkdir(filepath.Join(clone, "bin"), 0o755))
@@ -72,7 +73,11 @@ func TestNeovimLoadsThePluginFromTheRepository(t *testing.T) {
 func TestSetupNeovimReplacesOnlyItsOwnCopy(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, nil)
-	installed := filepath.Join(p.env["XDG_DATA_HOME"], "nvim", "site", "pack", "patchpal", "start", "patchpal")
+	app := "nvim"
+	if runtime.GOOS == "windows" {
+		app = "nvim-data"
+	}
+	installed := filepath.Join(p.env["XDG_DATA_HOME"], app, "site", "pack", "patchpal", "start", "patchpal")
 	leftover := filepath.Join(installed, "plugin", "old.lua")
 	p.write(leftover, "")
 	contains(t, p.exits(1, "setup", "nvim").stderr, "move it away")
