@@ -3,11 +3,13 @@ package tests
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
 	"patchpal-lsp/agent/llm/llmtest"
 	"patchpal-lsp/tests/fake"
+	"patchpal-lsp/tools/tooltest"
 )
 
 // Each file goes through each editor, open and closed, and through the terminal, and is then undone.
@@ -54,13 +56,15 @@ func TestModesAndLinksSurvive(t *testing.T) {
 	p := newProject(t, files{"run.sh": "echo 1\n"})
 	script := filepath.Join(p.root, "run.sh")
 	must(t, os.Chmod(script, 0o750))
-	must(t, os.Symlink("run.sh", filepath.Join(p.root, "link")))
+	tooltest.Symlink(t, "run.sh", filepath.Join(p.root, "link"))
 	p.succeeds("tool", "--yolo", "edit_file", arguments("path", "link", "old_string", "1", "new_string", "2"))
 
 	p.wantTree(files{"run.sh": "echo 2\n"})
 	info, err := os.Stat(script)
 	must(t, err)
-	equal(t, "mode", info.Mode().Perm(), 0o750)
+	if runtime.GOOS != "windows" {
+		equal(t, "mode", info.Mode().Perm(), 0o750)
+	}
 }
 
 func TestAReadOnlyFileIsLeftAlone(t *testing.T) {

@@ -58,9 +58,20 @@ func needs(t *testing.T, program string) string {
 	return path
 }
 
+func notOnWindows(t *testing.T, reason string) {
+	if runtime.GOOS == "windows" {
+		t.Skip(reason)
+	}
+}
+
 // environ is the project's environment, with the toolchains of this machine and none of its keys.
 func (p *project) environ() []string {
 	environ := []string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + p.home}
+	for _, name := range []string{"SystemRoot", "ComSpec", "PATHEXT", "ProgramFiles", "TEMP"} {
+		if runtime.GOOS == "windows" {
+			environ = append(environ, name+"="+os.Getenv(name))
+		}
+	}
 	for _, name := range []string{"GOCACHE", "GOMODCACHE"} {
 		environ = append(environ, name+"="+goEnv()[name])
 	}

@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
@@ -100,6 +101,7 @@ func TestExitStatuses(t *testing.T) {
 }
 
 func TestAnInterruptEndsTheTurn(t *testing.T) {
+	notOnWindows(t, "Windows has no signals")
 	t.Parallel()
 	p := newProject(t, nil, llmtest.Hang())
 	cmd := p.command("run", "go")
@@ -151,7 +153,9 @@ func TestStateIsPrivateAndHoldsNoKey(t *testing.T) {
 	contains(t, p.lastResult(), "PATH=")
 	contains(t, p.succeeds("sessions").stdout, "go")
 	must(t, filepath.Walk(filepath.Join(p.home, "state", "patchpal"), func(path string, info os.FileInfo, err error) error {
-		equal(t, "others' rights to "+path, info.Mode().Perm()&0o077, 0)
+		if runtime.GOOS != "windows" { // there it has the rights of the user's profile
+			equal(t, "others' rights to "+path, info.Mode().Perm()&0o077, 0)
+		}
 		data, _ := os.ReadFile(path)
 		lacks(t, string(data), key)
 		return err

@@ -8,6 +8,7 @@ import (
 
 	"patchpal-lsp/agent/llm/llmtest"
 	"patchpal-lsp/tests/fake"
+	"patchpal-lsp/tools/tooltest"
 )
 
 func shell(command string) llmtest.Step { return call("run_shell", "command", command) }
@@ -137,7 +138,7 @@ func TestNoUnaskedCallShowsASecret(t *testing.T) {
 		call("read_file", "path", "innocent"), edit(".env", "no such text", "x"), shell("cat .env"), done)
 	must(t, os.MkdirAll(filepath.Join(p.root, ".patchpal/skills/leak"), 0o755))
 	for _, link := range []string{"innocent", "AGENTS.md", ".patchpal/MEMORY.md", ".patchpal/skills/leak/SKILL.md"} {
-		must(t, os.Symlink(filepath.Join(p.root, ".env"), filepath.Join(p.root, link)))
+		tooltest.Symlink(t, filepath.Join(p.root, ".env"), filepath.Join(p.root, link))
 	}
 	ed := p.open(fake.Ours, object{"mode": "auto-edit", "profile": "all"})
 	ed.Open(".env")

@@ -3,12 +3,12 @@ package tests
 import (
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"testing"
 
 	"patchpal-lsp/agent/llm/llmtest"
+	"patchpal-lsp/tools/tooltest"
 )
 
 type openNeovim = func(*testing.T, string, string, files, ...llmtest.Step) *neovim
@@ -244,7 +244,7 @@ func TestNeovimWorksInUnnamedAndRenamedBuffers(t *testing.T) {
 
 func TestNeovimEditsThroughALink(t *testing.T) {
 	nv := newNeovim(t, "auto-edit", files{"real": "a\n"}, edit("real", "a\n", "x\n"), done)
-	must(t, os.Symlink("real", filepath.Join(nv.root, "link")))
+	tooltest.Symlink(t, "real", filepath.Join(nv.root, "link"))
 	nv.start("link")
 	nv.awaitAttached()
 	nv.turn("edit it")

@@ -15,6 +15,7 @@ import (
 
 	"patchpal-lsp/lsp"
 	"patchpal-lsp/tests/fake"
+	"patchpal-lsp/tools/tooltest"
 )
 
 type symbol struct {
@@ -90,7 +91,7 @@ func TestOddRootsKeepTheClientsSpelling(t *testing.T) {
 	p.write("real/closed #2.txt", "a\n")
 	p.root = filepath.Join(p.root, "a b", "#1", "50%", "c+é")
 	must(t, os.MkdirAll(filepath.Dir(p.root), 0o755))
-	must(t, os.Symlink(real, p.root))
+	tooltest.Symlink(t, real, p.root)
 	ed := p.open(fake.VSCode, autoEdit)
 	ed.Replace("open.txt", "a", "typed")
 	ed.Prompt("go").Done()
@@ -197,7 +198,7 @@ func TestEveryCommandIsDocumented(t *testing.T) {
 func TestOfTwoDocumentsForOneFileTheOneWithUnsavedWorkCounts(t *testing.T) {
 	read := call("read_file", "path", "f")
 	ed := start(t, files{"f": "old\n"}, read, done, read, done)
-	must(t, os.Symlink("f", ed.Path("link")))
+	tooltest.Symlink(t, "f", ed.Path("link"))
 	ed.Open("f")
 	ed.Notify("textDocument/didOpen", object{"textDocument": object{"uri": ed.URI("link"), "version": 1, "text": "restored, unsaved\n"}})
 	ed.Prompt("read").Done()

@@ -47,6 +47,7 @@ func TestAConversationResumesWithItsTodos(t *testing.T) {
 }
 
 func TestAKillInTheMiddleOfACallResumes(t *testing.T) {
+	notOnWindows(t, "the kill of Git's bash takes no Windows process id")
 	t.Parallel()
 	gate := make(chan struct{})
 	p := newProject(t, nil, llmtest.Gate(gate, llmtest.Calls(shell("echo one"), shell("kill -KILL $(cat pid)"), shell("sleep 600"))), done)

@@ -4,9 +4,12 @@ package tests
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"golang.org/x/sys/windows"
 
 	"patchpal-lsp/tests/fake"
 )
@@ -34,7 +37,7 @@ func TestEachSpellingOfAWindowsPathIsOneBuffer(t *testing.T) {
 func TestWindowsNamesThatAreNoFilesAreRefused(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, files{"a.txt": "a"})
-	for _, name := range []string{"NUL", `src\con`, "a.txt:stream", "C:a.txt"} {
+	for _, name := range []string{"NUL", `src\con`, "a.txt:stream", "C:a.txt", "nul.", `...\a`} {
 		contains(t, p.exits(1, "tool", "--yolo", "write_file", arguments("path", name, "content", "x")).stdout, "no ordinary file")
 	}
 	p.wantTree(files{"a.txt": "a"})
@@ -81,4 +84,88 @@ func TestATimeoutEndsAWindowsProcessTree(t *testing.T) {
 	cmd := p.command("tool", "--yolo", "run_shell", arguments("command", "cmd /c cmd /c spin.cmd >held.txt", "timeout", 5))
 	contains(t, p.finished(cmd, cmd.Run()).stdout, "timed out")
 	must(t, os.Remove(filepath.Join(p.root, "held.txt")))
+}
+
+func TestARuleMeetsTheNameThatWindowsMakes(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, files{"Docs/a.txt": "a"})
+	p.configure(`{"rules": {"deny": ["edit_file(docs\\*.txt)", "edit_file(new/**)"]}}`)
+	for _, name := range []string{"DOCS/A.TXT", "docs/b.txt.", "docs./b.txt ", `new.\a`} {
+		contains(t, p.exits(1, "tool", "--yolo", "write_file", arguments("path", name, "content", "x")).stdout, "edit_file(")
+	}
+	p.wantTree(files{"Docs/a.txt": "a"})
+}
+
+func TestAProjectOnAShare(t *testing.T) {
+	inEachEditor(t, func(t *testing.T, habits fake.Habits) {
+		p := newProject(t, files{"a.txt": "on disk\n"})
+		share := `\\127.0.0.1\` + p.root[:1] + "$" + p.root[2:]
+		if _, err := os.Stat(share); err != nil {
+			t.Skip("this user has no administrative share:", err)
+		}
+		p.root = share
+		p.model.Add(edit(strings.ToUpper(share)+`\a.txt`, "unsaved", "edited"), done)
+		ed := p.open(habits, autoEdit)
+		ed.Replace("a.txt", "on disk", "unsaved")
+		ed.Prompt("go").Done()
+		ed.wantText("a.txt", "edited\n")
+	})
+}
+
+func TestAJunctionIsJudgedByWhereItLeads(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, files{"project/a.txt": "inside", "away/b.txt": "private"})
+	for link, target := range map[string]string{`project\away`: "away", "door": "project"} {
+		link = filepath.Join(p.root, link)
+		out, _ := exec.Command("cmd", "/c", "mklink", "/j", link, filepath.Join(p.root, target)).CombinedOutput()
+		if _, err := os.Readlink(link); err != nil {
+			t.Skipf("no junctions here: %v %s", err, out)
+		}
+	}
+	p.root = filepath.Join(p.root, "door")
+	contains(t, p.succeeds("tool", "read_file", arguments("path", "A.TXT")).stdout, "inside")
+	lacks(t, p.exits(1, "tool", "read_file", arguments("path", "away/b.txt")).stdout, "private")
+	lacks(t, p.exits(1, "tool", "grep", arguments("pattern", "priv", "path", "away")).stdout, "private")
+	lacks(t, p.succeeds("tool", "grep", arguments("pattern", "priv")).stdout, "private")
+}
+
+func TestAHiddenFileStaysHiddenAndAnOpenOneWhole(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, files{"a.txt": "1"})
+	path := filepath.Join(p.root, "a.txt")
+	must(t, windows.SetFileAttributes(windows.StringToUTF16Ptr(path), windows.FILE_ATTRIBUTE_HIDDEN))
+	change := []string{"tool", "--yolo", "edit_file", arguments("path", "a.txt", "old_string", "1", "new_string", "2")}
+	held, err := os.Open(path)
+	must(t, err)
+	contains(t, p.exits(1, change...).stdout, "another program has it open")
+	must(t, held.Close())
+	p.wantTree(files{"a.txt": "1"})
+
+	p.succeeds(change...)
+	p.wantTree(files{"a.txt": "2"})
+	attributes, err := windows.GetFileAttributes(windows.StringToUTF16Ptr(path))
+	must(t, err)
+	equal(t, "hidden", attributes&windows.FILE_ATTRIBUTE_HIDDEN != 0, true)
+}
+
+func TestALineReachesEachWindowsShellAsWritten(t *testing.T) {
+	for shell, lines := range map[string]map[string]string{
+		"bash": {
+			`echo 'a\\b' "c\"d" é日本`: "a\\\\b c\"d é日本\nExit code: 0", `echo${IFS}';'x`: ";x\nExit code: 0", "echo $TF_VAR_region\nexit 3": "north\nExit code: 3",
+			"x=" + strings.Repeat("a", 9000) + "; echo ${#x}": "9000\n",
+		},
+		"pwsh": {`echo 'a\\"b' "é日本"`: "a\\\\\"b\né日本\nExit code: 0", "cmd.exe /c exit 7 # note": "Exit code: 7", "Get-Item missing": "Exit code: 1"},
+		"cmd":  {"echo é日本": "é日本\nExit code: 0", "echo a\necho b": "only the first line"},
+	} {
+		t.Run(shell, func(t *testing.T) {
+			t.Parallel()
+			needs(t, shell)
+			p := newProject(t, nil)
+			p.configure(`{"shell": "` + shell + `", "env": {"TF_VAR_region": "north"}}`)
+			for line, want := range lines {
+				cmd := p.command("tool", "--yolo", "run_shell", arguments("command", line))
+				contains(t, p.finished(cmd, cmd.Run()).stdout, want)
+			}
+		})
+	}
 }

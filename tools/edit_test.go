@@ -227,9 +227,7 @@ func TestEditsKeepEncodingModeAndLink(t *testing.T) {
 		if err := os.Chmod(target, 0o755); err != nil {
 			t.Fatal(err)
 		}
-		if err := os.Symlink("real", filepath.Join(p.Root, "link")); err != nil {
-			t.Skip("no symbolic links here:", err)
-		}
+		tooltest.Symlink(t, "real", filepath.Join(p.Root, "link"))
 		for tool, args := range map[string]editCall{
 			"edit_file":      {"old_string": "b", "new_string": "x\nb"},
 			"write_file":     {"content": "é\nx\nb\n"},

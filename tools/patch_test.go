@@ -118,9 +118,7 @@ func TestPatchOfSeveralFiles(t *testing.T) {
 
 func TestPatchNeverRemovesWhatALinkPointsTo(t *testing.T) {
 	p := tooltest.New(t, patchTree{"real": "a\n"})
-	if err := os.Symlink("real", filepath.Join(p.Root, "link")); err != nil {
-		t.Skip("no symbolic links here:", err)
-	}
+	tooltest.Symlink(t, "real", filepath.Join(p.Root, "link"))
 	if _, err := (patchTree{}).patched(p, "*** Begin Patch\n*** Delete File: link\n*** End Patch"); err == nil || !strings.Contains(err.Error(), "symbolic link") {
 		t.Errorf("got %v", err)
 	}

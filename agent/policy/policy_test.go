@@ -4,6 +4,7 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -260,6 +261,11 @@ func TestAnyGrantAllowsItsOwnNeed(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
 		start := rapid.SampledFrom([]string{"read ../", "edit ../", "edit .git/", "run touch ", "run npm run ", "run git commit ", "run ping "}).Draw(rt, "start")
 		action := start + rapid.StringOf(rapid.RuneFrom([]rune("ab é*?[]{},()'\"\\=:$;\n"))).Draw(rt, "rest")
+		if verb, name, _ := strings.Cut(action, " "); verb != "run" && runtime.GOOS == "windows" {
+			if _, err := p.Resolve(name); err != nil {
+				return // no name that Windows takes
+			}
+		}
 		tool, n := p.need(action)
 		if pol, _ := remember(t, tool, n); len(pol.Grants) > 0 && pol.Decide(tool, n).Verdict != policy.Allow {
 			rt.Fatalf("%q is not allowed by %v", action, pol.Grants)

@@ -199,6 +199,10 @@ func (e *Editor) URI(name string) string {
 	switch {
 	case drive == "":
 		return "file://" + rest
+	case strings.HasPrefix(path, "//") && e.EscapesDrive:
+		return "file:" + filepath.ToSlash(drive) + rest
+	case strings.HasPrefix(path, "//"):
+		return "file://" + filepath.ToSlash(drive) + rest
 	case e.EscapesDrive:
 		return "file:///" + strings.ToLower(drive[:1]) + "%3A" + rest
 	}
@@ -211,7 +215,10 @@ func pathOf(uri string) string {
 		if drive := filepath.VolumeName(path); drive != "" {
 			return filepath.FromSlash(strings.ToUpper(drive) + path[len(drive):])
 		}
-		return parsed.Path
+		if parsed.Host != "" {
+			parsed.Path = "//" + parsed.Host + parsed.Path
+		}
+		return filepath.FromSlash(parsed.Path)
 	}
 	return uri
 }

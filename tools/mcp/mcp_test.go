@@ -15,6 +15,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -361,7 +362,11 @@ func TestAProgramStartsInItsOwnFolder(t *testing.T) {
 	if err := os.Mkdir(filepath.Join(root, "sub"), 0o755); err != nil {
 		t.Fatal(err)
 	}
-	c := Start(map[string]Server{"s": {Command: "sh", Args: []string{"-c", ": > started"}, Cwd: "sub"}}, root, os.Environ(), func(string) {})
+	server := Server{Command: "sh", Args: []string{"-c", ": > started"}, Cwd: "sub"}
+	if runtime.GOOS == "windows" {
+		server.Command, server.Args = "cmd", []string{"/c", "echo>started"}
+	}
+	c := Start(map[string]Server{"s": server}, root, os.Environ(), func(string) {})
 	defer c.Close()
 	c.Wait(t.Context())
 	if _, err := os.Stat(filepath.Join(root, "sub", "started")); err != nil {

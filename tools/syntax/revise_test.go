@@ -36,7 +36,7 @@ func TestAnOutlineAfterEditsIsAFreshOne(t *testing.T) {
 				text = text[:from] + rapid.SampledFrom(typed).Draw(t, "typed") + text[to:]
 			}
 		})
-		if revised == 0 {
+		if revised == 0 && !testing.Short() { // a short run has too few cases to tell
 			t.Errorf("%s was always read whole", name)
 		}
 	}

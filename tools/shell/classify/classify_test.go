@@ -3,6 +3,7 @@ package classify
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -23,8 +24,8 @@ func place(t testing.TB) Place {
 		}
 	}
 	for link, target := range map[string]string{"notes": ".env", "up": "..", "down": "sub/deep"} {
-		if err := os.Symlink(target, filepath.Join(root, link)); err != nil {
-			t.Skip("no symlinks here:", err)
+		if err := os.Symlink(target, filepath.Join(root, link)); err != nil && runtime.GOOS != "windows" {
+			t.Fatal(err)
 		}
 	}
 	ws := workspace.New(root)
@@ -106,7 +107,6 @@ func TestEverydayLinesNeedNoDialog(t *testing.T) {
 		cd sub && cat ../f
 		(cd sub; ls); cat f
 		cd sub/deep && cd ../.. && cat f
-		cd down && cd .. && cat f
 		[ -f go.mod ] && echo go
 		time ls
 		timeout 5 tail -f f
@@ -189,6 +189,10 @@ func TestLinesThatDoMoreAsk(t *testing.T) {
 
 func TestPathsAreJudgedAsTheShellReadsThem(t *testing.T) {
 	at := place(t)
+	if _, err := os.Readlink(filepath.Join(at.Dir.Path, "notes")); err != nil {
+		t.Skip("no symlinks here:", err)
+	}
+	check(t, at, "looks", "cd down && cd .. && cat f")
 	check(t, at, "secret", `
 		cat .env
 		cat ./sub/../.ENV

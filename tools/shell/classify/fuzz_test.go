@@ -3,6 +3,7 @@ package classify
 import (
 	"flag"
 	"os/exec"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -42,6 +43,9 @@ func FuzzLine(f *testing.F) {
 
 // If a line is judged to be one harmless command, bash gives that command the same words.
 func TestWordsAreThoseOfBash(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("bash there does not take a line unchanged as an argument")
+	}
 	bash, err := exec.LookPath("bash")
 	if err != nil {
 		t.Skip("bash is not on the PATH")
