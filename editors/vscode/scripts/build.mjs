@@ -16,6 +16,8 @@ const bundles = await Promise.all([
 
 const inputs = bundles.flatMap(({ metafile }) => Object.keys(metafile.inputs));
 const packages = new Set(inputs.flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []));
+// minimatch comes as a bundle that already holds its dependencies.
+for (const name of ['brace-expansion', 'balanced-match', '@isaacs/nonrecursive-glob-match']) packages.add(`node_modules/${name}`);
 const notices = [...packages].sort().flatMap((folder) =>
   readdirSync(join(root, folder))
     .filter((name) => /^licen[cs]e/i.test(name))
