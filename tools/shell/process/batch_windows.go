@@ -32,7 +32,8 @@ func interpretBatchFile(cmd *exec.Cmd) error {
 		words = append(words, quoteForBatch(arg))
 	}
 	cmd.Path = filepath.Join(os.Getenv("SystemRoot"), `System32\cmd.exe`)
-	cmd.Env = append(cmd.Environ(), percentVariable+"=%")
+	// npm's batch files call node by name, and cmd.exe would look in the project first.
+	cmd.Env = append(cmd.Environ(), percentVariable+"=%", "NoDefaultCurrentDirectoryInExePath=1")
 	cmd.SysProcAttr.CmdLine = `cmd.exe /d /v:off /s /c "` + strings.Join(words, " ") + `"`
 	return nil
 }
