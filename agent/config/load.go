@@ -122,7 +122,7 @@ func (l *loader) applyPolicyFolder(dir string) {
 		case strings.HasPrefix(entry.Name(), "."):
 		case ext == ".toml" || ext == ".yaml" || ext == ".yml":
 			l.begin(path)
-			l.warn("", "not read: write policy files as JSON, and name them *.json")
+			l.fail("", "not read: write policy files as JSON, and name them *.json")
 		case ext == ".json" || ext == ".jsonc":
 			root := l.parse(l.read(path))
 			l.allowAdds = true

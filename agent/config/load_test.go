@@ -128,9 +128,9 @@ func TestRulesAndPoliciesCombine(t *testing.T) {
 			s.Rules = Rules{Allow: allow, Ask: []string{"b", "e"}, Deny: []string{"c", "run_shell(rm -RF)", "mcp__Db__Drop"}}
 		}
 	}
-	check(t, s, want("a", "d"), "3.toml: not read")
+	check(t, s, want("a", "d"), "!3.toml: not read")
 	s.editor = `{"rules": {"allow": ["f"], "ask": ["e"]}}`
-	check(t, s, want("f"), "3.toml: not read")
+	check(t, s, want("f"), "!3.toml: not read")
 }
 
 func TestFilesAsUsersSaveThem(t *testing.T) {
@@ -142,6 +142,7 @@ func TestFilesAsUsersSaveThem(t *testing.T) {
 	for _, text := range []string{
 		"\ufeff" + everything, utf16(unicode.LittleEndian), utf16(unicode.BigEndian),
 		strings.ReplaceAll(everything, "\n", " // caf\xe9\r\n"),
+		strings.ReplaceAll("// mine\n"+everything, "\n", "\r"),
 		"/* mine */" + everything + "// the end",
 		strings.ReplaceAll(everything, "}", ",}"),
 		strings.NewReplacer("baseURL", "base_url", `"mode"`, `"Mode"`, "yolo", " YOLO", "500", `"500"`, "true", `"Yes"`).Replace(everything),
@@ -203,6 +204,9 @@ func TestMistakesAreNamedAndGrantNothing(t *testing.T) {
 		`{"policies": {"allow-web": "sure"}}`:   `!policies.allow-web: "sure" is neither`,
 		`{"rules": {"allow": ["run_shell()"]}}`: "!rules.allow[0]",
 		`{"rules": ["run_shell"]}`:              "!rules: expected an object, found a list",
+		`{"rules": {"denny": ["a"]}}`:           "!rules.denny: unknown key",
+		`{"deny": ["a"]}`:                       `!deny: unknown key; deny and ask lists belong in "rules"`,
+		`{"permissions": {"ask": ["a"]}}`:       "!permissions: unknown key",
 		`{"allowSudo": "maybe"}`:                "!allowSudo",
 		`{"maxSteps": 0}`:                       "!maxSteps",
 		`{"maxSteps": 1.5}`:                     "!maxSteps",

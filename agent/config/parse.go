@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"reflect"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -74,7 +75,8 @@ func (l *loader) parse(data []byte) node {
 		l.fail("", fmt.Sprintf("more than %d objects and lists", maxContainers))
 		return nil
 	}
-	data = append(data, '\n') // ends a comment on the last line
+	data = bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n")) // only LF ends a comment
+	data = append(data, '\n')                                                                                 // ends a comment on the last line
 	value, err := hujson.Parse(data)
 	if err == nil {
 		return toNode(value)
@@ -140,7 +142,7 @@ func (l *loader) members(path string, n node, known []string) object {
 		if known != nil {
 			name, ok := match(m.name, known)
 			if !ok {
-				l.warn(join(path, m.name), "unknown key, ignored"+suggest(m.name, known))
+				l.reportUnknown(path, m, known)
 				continue
 			}
 			m.name = name
@@ -155,6 +157,23 @@ func (l *loader) members(path string, n node, known []string) object {
 		members = append(members, m)
 	}
 	return members
+}
+
+// reportUnknown warns of a key, or fails if rules that restrict would be lost with it.
+func (l *loader) reportUnknown(path string, m member, known []string) {
+	restricts := func(m member) bool {
+		items, _ := m.node.(list)
+		return len(items) > 0 && (fold(m.name) == "deny" || fold(m.name) == "ask")
+	}
+	inner, _ := m.node.(object)
+	switch {
+	case path == "rules":
+		l.fail(join(path, m.name), "unknown key; the lists are allow, ask and deny")
+	case path == "" && (restricts(m) || slices.ContainsFunc(inner, restricts)):
+		l.fail(m.name, `unknown key; deny and ask lists belong in "rules"`)
+	default:
+		l.warn(join(path, m.name), "unknown key, ignored"+suggest(m.name, known))
+	}
 }
 
 func join(path, name string) string { return strings.TrimPrefix(path+"."+name, ".") }

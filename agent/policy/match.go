@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/text/unicode/norm"
 
 	"patchpal-lsp/tools/need"
 	"patchpal-lsp/tools/workspace"
@@ -40,8 +41,11 @@ func (r Rule) restricts(tool string, n *need.Need) bool {
 	case isAbsolute(name) && !n.Outside: // in a further workspace folder
 		glob = "**/" + glob
 	}
-	return matchesPath(strings.ToLower(glob), strings.ToLower(name))
+	return matchesPath(foldPath(glob), foldPath(name))
 }
+
+// foldPath evens out letter case, and the two ways to write an accent.
+func foldPath(path string) string { return norm.NFC.String(strings.ToLower(path)) }
 
 // toolFor returns the tool whose bare rules hold for a need, whichever tool has it.
 func toolFor(n *need.Need) string {
