@@ -18,8 +18,13 @@ func (k *call) dialog(plan tools.Plan, needs []*need.Need) (Dialog, []policy.Rul
 	d := Dialog{Kind: PermissionDialog, Flag: "--yolo", Choices: []string{Allow, AllowForSession, AlwaysAllow, Deny}}
 	var grants []policy.Rule
 	var covered, accesses []string
+	yolo := k.policy
+	yolo.Mode = policy.ModeYolo
 	for _, n := range needs {
 		rules, covers := policy.Grant(k.tool.Name, n)
+		if yolo.Decide(k.tool.Name, n).Verdict != policy.Allow { // an ask rule beats grants and modes
+			rules, covers, d.Flag = nil, "", ""
+		}
 		grants = append(grants, rules...)
 		if covers != "" && !slices.Contains(covered, covers) {
 			covered = append(covered, covers)

@@ -90,9 +90,9 @@ func (d *definition) set(key string, value any) {
 	case "description":
 		d.Description = text
 	case "disablemodelinvocation":
-		d.UserOnly = strings.EqualFold(text, "true")
+		d.UserOnly = restricts(text)
 	case "readonly":
-		d.ReadOnly = d.ReadOnly || strings.EqualFold(text, "true")
+		d.ReadOnly = d.ReadOnly || restricts(text)
 	case "mode", "permissionmode":
 		d.ReadOnly = d.ReadOnly || strings.EqualFold(text, policy.ModePlan)
 	case "disallowedtools":
@@ -109,6 +109,11 @@ func (d *definition) set(key string, value any) {
 			d.Tools = d.toolNames(text)
 		}
 	}
+}
+
+// restricts reads a switch that takes rights away, which only a clear no turns off.
+func restricts(text string) bool {
+	return !slices.Contains([]string{"false", "no", "off", "0", ""}, strings.ToLower(text))
 }
 
 // toolNames reads a list, or names with commas.

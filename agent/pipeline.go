@@ -79,6 +79,10 @@ func (k *call) perform(ctx context.Context) (result tools.Result, err error) {
 		return result, k.unavailable(k.request.Name)
 	}
 	k.policy = k.currentPolicy()
+	// Settings that broke during the turn may have lost their deny rules.
+	if err := k.turn.agent.CheckSettings(); err != nil {
+		return result, fmt.Errorf("not run, since the user's settings have an error: %w", err)
+	}
 	if err := k.approveTool(ctx); err != nil {
 		return result, err
 	}

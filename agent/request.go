@@ -13,7 +13,7 @@ import (
 
 // request sends the history, shortened if need be, and appends the reply.
 func (c *conversation) request(ctx context.Context) (llm.Reply, error) {
-	if err := errors.Join(ctx.Err(), c.turn.checkCost()); err != nil {
+	if err := errors.Join(ctx.Err(), c.turn.checkCost(), c.turn.agent.CheckSettings()); err != nil {
 		return llm.Reply{}, err
 	}
 	model, err := c.turn.agent.model(ctx, c.turn.session.ID)

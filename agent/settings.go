@@ -2,6 +2,8 @@ package agent
 
 import (
 	"encoding/json"
+	"errors"
+	"slices"
 	"strings"
 
 	"patchpal-lsp/agent/config"
@@ -55,7 +57,7 @@ func setToolFlags(f *config.Flags, names []string) {
 func (a *Agent) Settings() config.Loaded { return a.setup.Load().Loaded }
 
 // CheckSettings returns the problems that keep the agent from working.
-func (a *Agent) CheckSettings() error { return a.setup.Load().check(nil) }
+func (a *Agent) CheckSettings() error { return a.setup.Load().check() }
 
 // reconfigure loads the settings with changed flags, unless the change is bad.
 func (a *Agent) reconfigure(change func(*config.Flags)) error {
@@ -64,9 +66,12 @@ func (a *Agent) reconfigure(change func(*config.Flags)) error {
 	flags := a.flags
 	change(&flags)
 	next := a.load(flags)
-	if flags != a.flags {
-		if err := next.check(a.setup.Load().Problems); err != nil {
-			return err
+	for _, p := range next.Problems {
+		if flags != a.flags && p.Fatal && !slices.Contains(a.setup.Load().Problems, p) {
+			if strings.HasPrefix(p.Source, "--") { // the user typed no flag
+				return errors.New(p.Message)
+			}
+			return errors.New(p.String())
 		}
 	}
 	a.flags = flags

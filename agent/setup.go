@@ -31,10 +31,10 @@ type setup struct {
 	modelKey string
 }
 
-func (s *setup) check(known []config.Problem) error {
+func (s *setup) check() error {
 	var fatal []error
 	for _, p := range s.Problems {
-		if p.Fatal && !slices.Contains(known, p) {
+		if p.Fatal {
 			fatal = append(fatal, errors.New(p.String()))
 		}
 	}
@@ -118,7 +118,7 @@ func (s *setup) loadTools() {
 			s.policy.ShellOnly = append(s.policy.ShellOnly, prefix)
 		}
 		wholeShell = wholeShell || isShell && !limited
-		if name == "ShellTool" {
+		if name == "ShellTool" || limited {
 			name = "run_shell"
 		}
 		if !slices.Contains(s.offered, name) {

@@ -70,10 +70,19 @@ func (set toolset) names() []string {
 	return names
 }
 
-// ActiveTools returns the names of the tools that the next request will offer.
+// ActiveTools returns the tools that the next request will offer, in the form
+// that SetTools takes: a limited shell is listed with its limits.
 func (a *Agent) ActiveTools() []string {
 	s := a.setup.Load()
-	return s.toolset(s.offered, s.Mode, a.servers.tools()).names()
+	names := s.toolset(s.offered, s.Mode, a.servers.tools()).names()
+	if at := slices.Index(names, "run_shell"); at >= 0 && s.policy.ShellOnly != nil {
+		var limits []string
+		for _, prefix := range s.policy.ShellOnly {
+			limits = append(limits, "ShellTool("+prefix+")")
+		}
+		return slices.Replace(names, at, at+1, limits...)
+	}
+	return names
 }
 
 // chooseTools settles the tools of the next request.
