@@ -31,23 +31,25 @@ const (
 const usage = `patchpal-lsp is a coding agent inside a language server.
 
 Usage:
-  patchpal-lsp [--stdio]                 serve an editor
-  patchpal-lsp run [flags] PROMPT        work on the current directory; - reads or adds stdin
-  patchpal-lsp tool [flags] [NAME [JSON]]  call one tool, or list them; - reads JSON from stdin
-  patchpal-lsp undo [--skip]             take back the last turn's edits in this project
-  patchpal-lsp sessions                  list this project's conversations
-  patchpal-lsp doctor [-]                show the settings; try the model, sandbox and MCP servers;
-                                         - adds an editor's settings, as JSON from stdin
-  patchpal-lsp setup nvim|helix          set up an editor
+  patchpal-lsp [--stdio]                   serve an editor
+  patchpal-lsp run [flags] PROMPT          work on the current directory
+  patchpal-lsp tool [flags] [NAME [JSON]]  call one tool, or list them
+  patchpal-lsp undo [--skip]               take back the last turn's edits in this project
+  patchpal-lsp sessions                    list this project's conversations
+  patchpal-lsp doctor [-]                  show the settings; try the model, sandbox and MCP servers
+  patchpal-lsp setup nvim                  install the Neovim plugin
+  patchpal-lsp setup helix [LANGUAGE...]   print the lines for Helix's languages.toml
+
+A - stands for standard input: all or part of PROMPT, the JSON, or an editor's settings for doctor.
 
 Flags:
   --model PROVIDER/MODEL   the model, such as ollama/qwen3-coder or local
   --mode MODE              ask, auto-edit, plan or yolo
-  --yolo                   the same as --mode yolo
+  --yolo                   the same as --mode yolo: nothing asks, and commands run outside the sandbox
   --profile NAME           default, minimal, patchpal, pi, llxprt or all
   --tools A,B              only these tools; +A adds to the profile
   --no-tools               no built-in tools; MCP tools stay
-  --trust                  use all of the project's .patchpal/settings.json
+  --trust                  use all of the project's .patchpal/settings.json, this time
   --continue               go on with the latest conversation
   --session ID             go on with that conversation
   --json                   print events as JSON lines

@@ -25,7 +25,7 @@ func setup(ctx context.Context, operands []string) error {
 	case len(operands) > 0 && operands[0] == "helix":
 		return setupHelix(ctx, self, operands[1:])
 	}
-	return misuse("setup takes nvim, or helix and any of its languages, not %q", operands)
+	return misuse("name the editor: setup nvim, or setup helix [LANGUAGE...]")
 }
 
 func setupNeovim(self string) error {
