@@ -81,9 +81,10 @@ type Match struct {
 
 // Compile ties the rule to a language that has a grammar.
 func (s Spec) Compile(l *syntax.Language) (*Matcher, error) {
-	r, err := (&ruleReader{language: l}).rule(s.rule)
+	reader := ruleReader{language: l}
+	r, err := reader.rule(s.rule)
 	if err != nil {
-		return nil, err
+		return nil, reader.locate(err)
 	}
 	return &Matcher{language: l, rule: r, traces: r.traces(l.Name), local: r.selfContained() && r.withinDeclaration()}, nil
 }

@@ -115,12 +115,14 @@ func TestBadSearchesGiveTheirCause(t *testing.T) {
 		{"go", `{"pattern": {"context": "f()", "selector": "block"}}`, "holds no block"},
 		{"go", `{"rule": {"kind": "block"}, "constraints": {}}`, "not supported"},
 		{"go", `{"any": [` + strings.Repeat(`{"regex":"a"},`, 600) + `{"regex":"a"}]}`, "over 500 parts"},
+		{"go", strings.Repeat(`{"has":`, 600) + `{"regex":"a"}` + strings.Repeat("}", 600), "over 500 parts"},
+		{"go", strings.Repeat(`{"has":{"stopBy":`, 200) + `{"regex":"("}` + strings.Repeat("}}", 200), "has: stopBy: has: …: has: stopBy: regex: error"},
 	} {
 		spec, err := specOf(c[1])
 		if err == nil {
 			_, err = spec.Compile(syntax.Named(c[0]))
 		}
-		if err == nil || !strings.Contains(err.Error(), c[2]) {
+		if err == nil || !strings.Contains(err.Error(), c[2]) || len(err.Error()) > 1000 {
 			t.Errorf("%s %.60q: got %v, want %q", c[0], c[1], err, c[2])
 		}
 	}

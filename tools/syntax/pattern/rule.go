@@ -42,11 +42,25 @@ const (
 type ruleReader struct {
 	language *syntax.Language
 	count    int
+	path     []string // the keys that lead to the part being read; an error leaves them
+}
+
+// locate says where in the rule an error lies.
+func (rr *ruleReader) locate(err error) error {
+	const shown = 3 // keys at each end
+	path := rr.path
+	if len(path) == 0 || rr.count > MaxRules {
+		return err
+	}
+	if len(path) > 2*shown+1 {
+		path = slices.Concat(path[:shown], []string{"…"}, path[len(path)-shown:])
+	}
+	return fmt.Errorf("%s: %w", strings.Join(path, ": "), err)
 }
 
 func (rr *ruleReader) rule(value any) (*rule, error) {
 	if rr.count++; rr.count > MaxRules {
-		return nil, fmt.Errorf("the rule has over %d parts", MaxRules)
+		return nil, fmt.Errorf("the rule has over %d parts; split it into several searches", MaxRules)
 	}
 	keys, _ := value.(map[string]any)
 	if len(keys) == 0 {
@@ -54,9 +68,11 @@ func (rr *ruleReader) rule(value any) (*rule, error) {
 	}
 	r := &rule{}
 	for _, key := range slices.Sorted(maps.Keys(keys)) {
+		rr.path = append(rr.path, key)
 		if err := rr.condition(r, key, keys[key]); err != nil {
-			return nil, fmt.Errorf("%s: %w", key, err)
+			return nil, err
 		}
+		rr.path = rr.path[:len(rr.path)-1]
 	}
 	order := []string{inside, has, precedes, follows} // the first to bind a name decides
 	slices.SortFunc(r.relations, func(a, b *relation) int {
@@ -120,9 +136,14 @@ func (rr *ruleReader) relation(rel *relation, value any) (err error) {
 	case "end":
 		rel.far = true
 	default:
-		if rel.stopAt, err = rr.rule(stop); err != nil {
-			return fmt.Errorf("stopBy is neighbor, end or a rule: %w", err)
+		if _, isRule := stop.(map[string]any); !isRule {
+			return errors.New("stopBy is neighbor, end or a rule")
 		}
+		rr.path = append(rr.path, "stopBy")
+		if rel.stopAt, err = rr.rule(stop); err != nil {
+			return err
+		}
+		rr.path = rr.path[:len(rr.path)-1]
 	}
 	if field, given := keys["field"]; given {
 		if rel.direction != inside && rel.direction != has {
