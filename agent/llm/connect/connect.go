@@ -144,6 +144,8 @@ func (t target) open(o Options) *Model {
 		m.Window = min(m.Window, t.window)
 	}
 	p := &patient{wire: newWire(m.API, m.Name, endpoint), target: t, firstDelay: cmp.Or(o.FirstRetryDelay, firstRetryDelay)}
+	endpoint.Maker = maker(chatAPI, m.Name)
+	p.cuts.target, p.cuts.renderer = t, &openai.Chat{Endpoint: &endpoint}
 	if o.API == "" && m.API == chatAPI {
 		p.responses = newWire(responsesAPI, m.Name, endpoint)
 	}
@@ -151,8 +153,10 @@ func (t target) open(o Options) *Model {
 	return m
 }
 
+func maker(api, model string) string { return api + " " + model }
+
 func newWire(api, model string, endpoint wire.Endpoint) llm.Provider {
-	endpoint.Maker = api + " " + model
+	endpoint.Maker = maker(api, model)
 	switch api {
 	case responsesAPI:
 		return &openai.Responses{Endpoint: &endpoint}

@@ -28,6 +28,7 @@ type patient struct {
 	moved     atomic.Bool
 
 	target     target
+	cuts       cutWatch
 	firstDelay time.Duration
 
 	// standIns replace messages that the service has refused, which would
@@ -38,7 +39,7 @@ type patient struct {
 }
 
 func (p *patient) Stream(ctx context.Context, request llm.Request, emit func(llm.Delta)) (llm.Reply, error) {
-	if err := p.target.refuseToCut(request); err != nil {
+	if err := p.cuts.before(ctx, request); err != nil {
 		return llm.Reply{}, err
 	}
 	history := request.Messages
@@ -54,7 +55,7 @@ func (p *patient) Stream(ctx context.Context, request llm.Request, emit func(llm
 			emit(delta)
 		})
 		if err == nil {
-			if err := p.target.wasCut(reply.Usage); err != nil {
+			if err := p.cuts.after(request, reply.Usage); err != nil {
 				emit(llm.Delta{Restart: true})
 				return llm.Reply{}, err
 			}

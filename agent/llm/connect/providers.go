@@ -55,7 +55,7 @@ var providers = []provider{
 	{name: "azure", addressVariable: "AZURE_OPENAI_ENDPOINT", path: "/openai/v1", keys: []string{"AZURE_OPENAI_API_KEY", "AZURE_API_KEY"}},
 	{name: "ollama", address: "http://127.0.0.1:" + ollamaPort + "/v1", addressVariable: "OLLAMA_HOST", path: "/v1", keys: []string{"OLLAMA_API_KEY"},
 		traits: traits{selfHosted: true, contextSetting: "OLLAMA_CONTEXT_LENGTH for `ollama serve`, or the context length in Ollama's app",
-			gauge: gauge{path: "/api/ps", models: "models", name: "name", window: "context_length", load: "/api/generate", expiry: "expires_at", cuts: true}}},
+			gauge: gauge{path: "/api/ps", models: "models", name: "name", window: "context_length", load: "/api/generate", expiry: "expires_at", cuts: true, renders: true}}},
 	{name: "lmstudio", address: "http://127.0.0.1:1234/v1", path: "/v1", keys: []string{"LM_API_TOKEN"},
 		traits: traits{selfHosted: true, contextSetting: "the model's Context Length in LM Studio",
 			gauge: gauge{path: "/api/v0/models", models: "data", name: "id", window: "loaded_context_length", cuts: true,

@@ -11,15 +11,11 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"patchpal-lsp/agent/llm"
 	"patchpal-lsp/agent/llm/wire"
 )
 
-const (
-	// smallWindow is the least in which the tools, a file and a reply fit together.
-	smallWindow        = 16_000
-	usualBytesPerToken = 4
-)
+// smallWindow is the least in which the tools, a file and a reply fit together.
+const smallWindow = 16_000
 
 // A gauge says how a self-hosted server tells the window that it gives a model.
 // That is a setting of the server, and often far below what the model can take.
@@ -31,8 +27,9 @@ type gauge struct {
 	load, loadMembers string
 	// expiry says when an entry will be unloaded. Models of the same weights share
 	// one entry, under the name that came first, and loading renews it.
-	expiry string
-	cuts   bool // the server cuts a prompt that is too long, and says nothing
+	expiry  string
+	cuts    bool // the server cuts a prompt that is too long, and says nothing
+	renders bool // it can show what it would read of a prompt, without running the model
 }
 
 // measure returns the window that the server gives the model, or 0 if it does
@@ -96,56 +93,4 @@ func (t target) relayed() bool { return strings.HasSuffix(t.model, "cloud") }
 
 func (t target) widen() string {
 	return "Raise " + t.contextSetting + ", to 64000 if memory allows, and start patchpal again"
-}
-
-// refuseToCut is the refusal that a server which cuts prompts fails to give.
-func (t target) refuseToCut(request llm.Request) error {
-	if !t.gauge.cuts || t.window == 0 {
-		return nil
-	}
-	if sent := promptBytes(request) / usualBytesPerToken; sent > t.window {
-		return fmt.Errorf("%w: about %d tokens, where %s has %d. %s", llm.ErrOverflow, sent, t.title(), t.window, t.widen())
-	}
-	return nil
-}
-
-// wasCut finds a prompt that held more tokens than its size let on: cut, it fills the window exactly.
-func (t target) wasCut(usage llm.Usage) error {
-	if !t.gauge.cuts || t.window == 0 || usage.Input != t.window {
-		return nil
-	}
-	return fmt.Errorf("%w: %s cut it to %d tokens. %s", llm.ErrOverflow, t.title(), t.window, t.widen())
-}
-
-// cutWarning words a warning if the server has counted far fewer tokens than were sent.
-func (t target) cutWarning(request llm.Request, usage llm.Usage) string {
-	const (
-		mostBytesPerToken = 8    // more than code or prose ever takes
-		smallestContext   = 2048 // a prompt that fits it is never cut
-	)
-	if _, hosted := hostedAt(t.address); hosted {
-		return "" // they refuse what does not fit
-	}
-	size := promptBytes(request)
-	sent := size / usualBytesPerToken
-	if usage.Input == 0 || sent < smallestContext || usage.Input >= size/mostBytesPerToken {
-		return ""
-	}
-	setting := cmp.Or(t.contextSetting, "its context length (OLLAMA_CONTEXT_LENGTH for Ollama, --ctx-size for llama.cpp)")
-	return fmt.Sprintf("The server read %d of about %d tokens: it cuts the context, so the model misses part of the conversation. "+
-		"Raise %s, and set contextWindow to match.", usage.Input, sent, setting)
-}
-
-func promptBytes(request llm.Request) int {
-	size := len(request.System)
-	for _, tool := range request.Tools {
-		size += len(tool.Name) + len(tool.Description) + len(tool.Schema)
-	}
-	for _, message := range request.Messages {
-		size += len(message.Text)
-		for _, call := range message.Calls {
-			size += len(call.Arguments)
-		}
-	}
-	return size
 }

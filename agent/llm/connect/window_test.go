@@ -6,9 +6,12 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"github.com/tidwall/gjson"
 
 	"patchpal-lsp/agent/llm"
 	"patchpal-lsp/agent/llm/connect"
@@ -98,4 +101,54 @@ func TestAnOllamaThatIsNotReadyIsNamedAtOnce(t *testing.T) {
 	stopped.Close()
 	_, err = connect.Open(t.Context(), connect.Options{Model: "ollama/m", BaseURL: stopped.URL, Getenv: env{}.get})
 	contains(t, err, "cannot reach")
+}
+
+// droppingServer counts a token for each byte, and drops the oldest messages until the rest fit 4,096.
+func droppingServer(t *testing.T, renders bool) (address string, answeredCut *atomic.Bool) {
+	answeredCut = new(atomic.Bool)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		prompt, cut := "", false
+		for _, text := range slices.Backward(gjson.GetBytes(body, `messages.#(role!="system")#.content`).Array()) {
+			if cut = cut || len(prompt)+len(text.Str) > 4096; !cut {
+				prompt = text.Str + prompt
+			}
+		}
+		switch {
+		case gjson.GetBytes(body, "stream").Bool():
+			answeredCut.Store(cut)
+			fmt.Fprint(w, events(delta(`"content":"ok"`), fmt.Sprintf(`{"usage":{"prompt_tokens":%d,"completion_tokens":50}}`, len(prompt)), "[DONE]"))
+		case renders && gjson.GetBytes(body, "_debug_render_only").Bool():
+			fmt.Fprintf(w, `{"_debug_info":{"rendered_template":%q}}`, prompt)
+		default:
+			fmt.Fprint(w, ollamaAt4k)
+		}
+	}))
+	t.Cleanup(server.Close)
+	return server.URL, answeredCut
+}
+
+func TestDroppedMessagesOfDenseTextAreNoticed(t *testing.T) {
+	for name, test := range map[string]struct {
+		renders, sent bool
+		sizes         []int // of the prompts; only the last is too much
+	}{
+		"while the count still grows":     {true, false, []int{1000, 1000, 2500}},
+		"by a server that cannot render":  {false, true, []int{2000, 1000, 1500}},
+		"to make room for a longer reply": {true, false, []int{1000, 3060}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			address, answeredCut := droppingServer(t, test.renders)
+			c := &talk{TB: t, model: open(t, connect.Options{Model: "ollama/m", BaseURL: address})}
+			for i, size := range test.sizes {
+				c.history = append(c.history, user(strings.Repeat("7", size)))
+				if i < len(test.sizes)-1 {
+					c.step()
+				}
+			}
+			_, err := c.try()
+			equal(t, errors.Is(err, llm.ErrOverflow), true)
+			equal(t, answeredCut.Load(), test.sent)
+		})
+	}
 }

@@ -79,6 +79,13 @@ func (c *Chat) Stream(ctx context.Context, request llm.Request, emit func(llm.De
 	}
 }
 
+// Rehearsal returns a body that asks Ollama for the prompt as it would read it, and for no reply.
+func (c *Chat) Rehearsal(request llm.Request) []byte {
+	body := wire.JSON(`{"_debug_render_only":true,"max_tokens":1,"model":`).String(c.Model)
+	members := c.members(request)
+	return append(append(body, members.Bytes()...), '}')
+}
+
 func (c *Chat) members(request llm.Request) (body wire.Body) {
 	var head wire.JSON
 	if key := cacheKey(c.Endpoint, request.Session); key != "" {

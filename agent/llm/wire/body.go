@@ -12,7 +12,7 @@ import (
 	"patchpal-lsp/agent/llm"
 )
 
-// A Body is JSON in pieces, which are sent as they are and never joined.
+// A Body is JSON in pieces, which are sent as they are.
 type Body struct{ pieces net.Buffers }
 
 // Add appends a piece. The caller must not change it afterwards.
@@ -27,6 +27,9 @@ func (b *Body) CutSuffix(suffix string) (found bool) {
 	*last, found = bytes.CutSuffix(*last, []byte(suffix))
 	return found
 }
+
+// Bytes joins the pieces, for the rare request that is not streamed.
+func (b *Body) Bytes() []byte { return bytes.Join(b.pieces, nil) }
 
 func (b *Body) size() (size int64) {
 	for _, piece := range b.pieces {
