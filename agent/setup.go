@@ -62,6 +62,7 @@ func (a *Agent) load(flags config.Flags) *setup {
 	s.model = cmp.Or(s.Model, a.resumedModel)
 	s.modelKey = fmt.Sprint(a.modelOptions(s))
 	s.loadPolicy()
+	s.options.Shell.Restricted, s.options.Shell.Closed = s.policy.RestrictedReads(), s.OutsideWorkspace == "deny"
 	s.loadTools()
 	return s
 }

@@ -102,11 +102,7 @@ func listTasks(known []*task, env *tools.Env) string {
 		lines = append(lines, fmt.Sprintf("%s (%s): %s", t.id, state, t.title))
 	}
 	for _, job := range env.Shell.Jobs() {
-		state := "running"
-		if !job.Running {
-			state = fmt.Sprintf("exit code %d", job.ExitCode)
-		}
-		lines = append(lines, fmt.Sprintf("%s (%s): %s", job.ID, state, job.Command))
+		lines = append(lines, fmt.Sprintf("%s (%s): %s", job.ID, job.State, job.Command))
 	}
 	if len(lines) == 0 {
 		return "There are no background tasks."

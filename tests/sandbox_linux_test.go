@@ -98,3 +98,52 @@ func TestPlanModeMayAskForVersionsAndStillWritesNothing(t *testing.T) {
 	contains(t, ed.results()[1], "plan mode")
 	ed.wantTree(before)
 }
+
+// suite gives the project a test runner that runs this script, and returns what a run tells the model.
+func (p *project) suite(script, line string) string {
+	p.write(".venv/bin/pytest", "#!/usr/bin/env bash\n"+script+"; true\n")
+	must(p.t, os.Chmod(filepath.Join(p.root, ".venv/bin/pytest"), 0o755))
+	cmd := p.command("tool", "run_shell", arguments("command", line))
+	return p.finished(cmd, cmd.Run()).stdout
+}
+
+func TestARuleHidesWhatItNamesInInstalledSoftware(t *testing.T) {
+	t.Parallel()
+	needsSandbox(t)
+	tac, err := filepath.EvalSymlinks(needs(t, "tac"))
+	must(t, err)
+	p := newProject(t, files{"node_modules/a/licence.txt": "hunter2", "node_modules/a/index.js": "public code", "node_modules/b/deep/x": "hunter2"})
+	for name, text := range (files{"inner/lib.rs": "hunter2", "open/a.token": "hunter2", "open/lib.rs": "public crate"}) {
+		p.write(p.home+"/.cargo/registry/"+name, text)
+	}
+	p.configure(`{"rules": {"ask": ["read_file(node_modules/b/**)"], "deny": ["read_file(node_modules/a/licence.txt)",
+		"read_file(~/.cargo/registry/inner)", "read_file(~/.cargo/registry/*/*.token)", "read_file(` + tac + `)"]}}`)
+	told := p.suite("mv node_modules/a moved; grep -rh . moved node_modules ~/.cargo; cat "+tac, "pytest")
+	contains(t, told, "public code", "public crate", "no plain pass", "could not read node_modules/a/licence.txt", "registry/inner")
+	lacks(t, told, "hunter2", "ELF")
+}
+
+func TestAClosedWorkspaceKeepsTestsFromOtherProjects(t *testing.T) {
+	t.Parallel()
+	needsSandbox(t)
+	p := newProject(t, nil)
+	p.root = p.home + "/code/mono/app"
+	for name, text := range (files{
+		"code/mono/.git/HEAD": "", "code/mono/lib/x": "own library", "code/node_modules/m/x": "a package", ".editorconfig": "a setting", "code/bin/true": "",
+		"code/other/x": "hunter2", "code/fixtures/x": "hunter2", "notes/x": "hunter2",
+	}) {
+		p.write(p.home+"/"+name, text)
+	}
+	contains(t, p.suite("cat ~/code/other/x", "pytest"), "hunter2") // and the project remembers the place
+
+	p.configure(`{"outsideWorkspace": "deny"}`)
+	must(t, os.Chmod(p.home+"/code/bin/true", 0o755))
+	p.env["PATH"] = p.home + "/code/bin:" + os.Getenv("PATH")
+	const own = "cat ../lib/x ../../node_modules/m/x ~/.editorconfig"
+	told := p.suite(own, "pytest")
+	contains(t, told, "own library", "a package", "a setting")
+	lacks(t, told, "no plain pass")
+	told = p.suite(own+" ../../{other,fixtures}/x ~/notes/x", "pytest; true")
+	lacks(t, told, "hunter2")
+	contains(t, told, "no plain pass", "code/other", `outsideWorkspace is "deny"`)
+}

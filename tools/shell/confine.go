@@ -46,7 +46,7 @@ func (c *Command) sandboxObstacle() string {
 
 // confine gives the launch its sandbox.
 func (r *Runner) confine(ctx context.Context, c *Command, l *launch, env environment) (err error) {
-	spec := sandbox.Spec{Dir: c.dir, Roots: c.Files.Roots(), Env: env, Frozen: c.Line.OnlyInquires()}
+	spec := sandbox.Spec{Dir: c.dir, Roots: c.Files.Roots(), Env: env, Frozen: c.Line.OnlyInquires(), Closed: c.Options.Closed}
 	spec.Name = func(path string) string { return c.Files.Describe(path).Name }
 	spec.Program, _ = lookPath(sandbox.Program, c.path)
 	for _, call := range c.Line.Calls {
@@ -75,7 +75,7 @@ func (l *launch) banner() string {
 	spec := l.fence.spec
 	// A read of a hidden file is noticed, but not a look into a hidden folder.
 	hidden := slices.DeleteFunc(slices.Clone(spec.Watched), func(path string) bool {
-		return !withinAny(spec.Roots, path) && (!withinAny(l.fence.reached, path) || !isDir(path))
+		return !withinAny(spec.Roots, path) && (!withinAny(l.fence.reached, path) && !slices.Contains(l.fence.ruled, path) || !isDir(path))
 	})
 	if hidden = append(hidden, l.box.Unlisted...); len(hidden) > 0 {
 		banner += "; hidden: " + l.summary(hidden)
@@ -98,8 +98,11 @@ func (l *launch) summary(paths []string) string {
 }
 
 // missed says what a run tried that only the sandbox kept from working.
-func (l *launch) missed(output string, code int, closed []string) string {
+func (l *launch) missed(output string, code int, closed, barred []string) string {
 	attempts := l.box.Attempts()
+	if len(barred) > 0 {
+		attempts = append(attempts, "it could not read "+l.summary(barred)+`, since outsideWorkspace is "deny"`)
+	}
 	if len(closed) > 0 {
 		attempts = append(attempts, "it could not read "+l.summary(closed)+", too much to look through for secrets")
 	}

@@ -234,3 +234,21 @@ func TestNothingStaysWhenWeAreKilled(t *testing.T) {
 	eventually(t, "the placeholder went", func() bool { return !p.has(".patchpal") })
 	eventually(t, "the run's files went", func() bool { return !exists(box) })
 }
+
+func TestJobListTellsOfAHeldBackRun(t *testing.T) {
+	p, _ := neighbourhood(t, map[string]string{"data/cases": "", "code/mono/app/.env": secret})
+	for i, c := range [][2]string{{"cat .env", "no plain pass"}, {"cat ~/data/cases", "no plain pass"}, {"true", "!no plain pass"}} {
+		p.suite(c[0] + "; true")
+		p.succeed("pytest", Manner{Background: true})
+		eventually(t, "the job ended", func() bool { return !p.Jobs()[i].Running })
+		wantText(t, p.Jobs()[i].State, "exit code 0", c[1])
+	}
+}
+
+func TestWrapperThatIsSlowToGoLeavesNoJob(t *testing.T) {
+	p := sandboxed(t, nil)
+	p.request.Options.Wrapper = "bwrap --dev-bind / / --unshare-all --die-with-parent"
+	for range 30 {
+		wantText(t, p.allowed("echo a").Footer, "!still runs")
+	}
+}

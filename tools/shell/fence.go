@@ -28,6 +28,7 @@ type fence struct {
 	runner  *Runner
 	spec    *sandbox.Spec
 	reached []string
+	ruled   []string // hidden by a rule, in what is not looked through
 }
 
 func (f *fence) survey(ctx context.Context) error {
@@ -42,6 +43,7 @@ func (f *fence) survey(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	f.hideRestricted()
 	s.Hidden = slices.DeleteFunc(append(s.Hidden, f.settings...), f.named)
 	s.Watched = slices.DeleteFunc(slices.Clone(f.withheld), func(path string) bool { return slices.Contains(s.Hidden, path) })
 	s.ReadOnly, s.Pinned = f.protected, f.pinned()
@@ -153,7 +155,7 @@ func (f *fence) sortHistories(ctx context.Context) {
 	}
 }
 
-// widen takes note of what a run touched. It returns what the next run can reach, and what stays out of reach.
+// widen takes note of what a run touched. It returns what the next run can reach, and what is too much for that.
 func (f *fence) widen(touched []string) (opened, closed []string) {
 	for _, path := range touched {
 		if len(touched) > maxReached/2 || slices.Contains(f.reached, path) || slices.Contains(f.reached, path+largeMark) {

@@ -17,13 +17,18 @@ const (
 	maxKeptJobs = 100
 	// lingerPoll is how often we look whether what a line left running has ended.
 	lingerPoll = 250 * time.Millisecond
+	// lastBreath is how long a process may outlive its line and still be no job. A
+	// wrapper such as bwrap exits before its helper has taken its mounts down.
+	lastBreath = 250 * time.Millisecond
 )
+
+var errTooManyJobs = fmt.Errorf("%d background jobs are running; cancel one first", maxRunningJobs)
 
 // A Job is a command that runs, or ran, in the background.
 type Job struct {
 	ID, Command string
 	Running     bool
-	ExitCode    int
+	State       string // "running", or how it ended
 }
 
 var errTimeout = errors.New("timed out")
@@ -46,6 +51,7 @@ type ending struct {
 	cause   error // why we stopped it, if we did
 	lingers bool  // it left processes running
 	missed  string
+	doubt   string // why the sandbox may have changed the result
 	notes   []string
 }
 
@@ -81,7 +87,7 @@ func (e *execution) supervise(ctx context.Context, group *process.Group, l *laun
 	}
 	select {
 	case <-group.Exited:
-		e.ending.lingers = !l.confined() && group.Lingers() // a sandbox ends with its command
+		e.ending.lingers = !l.confined() && outlives(group) // a sandbox ends with its command
 	case <-timeout:
 		e.ending.cause = fmt.Errorf("%w after %v", errTimeout, limit)
 	case <-ctx.Done():
@@ -102,10 +108,34 @@ func (e *execution) supervise(ctx context.Context, group *process.Group, l *laun
 	if !e.ending.lingers {
 		e.ending.code = group.ExitCode()
 		text, _ := e.output.end()
-		e.ending.notes, e.ending.missed = l.review(text, e.ending.code)
+		l.review(text, &e.ending)
 		close(e.ended)
 	}
 	close(e.done)
+}
+
+// outlives reports whether the program, which has exited, has left something that is not about to end.
+func outlives(group *process.Group) bool {
+	for deadline := time.Now().Add(lastBreath); group.Lingers(); time.Sleep(lastBreath / 50) {
+		if time.Now().After(deadline) {
+			return true
+		}
+	}
+	return false
+}
+
+// state says in a few words how an execution that is done has ended.
+func (e *execution) state() string {
+	state := fmt.Sprintf("exit code %d", e.ending.code)
+	switch {
+	case e.ending.lingers: // the code is that of the line, which did not wait
+		return "ended, with an unknown exit code"
+	case e.ending.cause != nil:
+		return fmt.Sprintf("%s, %v", state, e.ending.cause)
+	case e.ending.doubt != "":
+		return state + ", but no plain pass or failure: the sandbox held it back; peek says how"
+	}
+	return state
 }
 
 // report returns the output so far, and the lines that follow it.
@@ -117,6 +147,9 @@ func (e *execution) report() (text, footer string) {
 			status[0] += fmt.Sprintf(" (%v)", e.ending.cause)
 		}
 		status = append(status, e.ending.notes...)
+		if e.ending.doubt != "" {
+			status = append(status, "This is no plain pass or failure: "+e.ending.doubt)
+		}
 		if e.ending.lingers && !isClosed(e.done) {
 			status = append(status, "What it started in the background still runs, as "+e.id+".")
 		}
@@ -137,19 +170,42 @@ func isClosed(c <-chan struct{}) bool {
 	}
 }
 
-// adopt makes an execution a job.
-func (r *Runner) adopt(e *execution, owner string) {
+// full reports whether there is no room for another job. The caller holds the lock.
+func (r *Runner) full() bool {
+	running := 0
+	for _, e := range r.executions {
+		if e.id != "" && !isClosed(e.done) {
+			running++
+		}
+	}
+	return running >= maxRunningJobs
+}
+
+func (r *Runner) hasRoom() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	return !r.full()
+}
+
+// adopt makes an execution a job, and reports whether there was room for it.
+func (r *Runner) adopt(e *execution, owner string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.full() {
+		return false
+	}
 	r.lastJob++
 	e.id, e.owner = fmt.Sprintf("job-%d", r.lastJob), owner
 	oldest := slices.IndexFunc(r.executions, func(e *execution) bool { return e.id != "" && isClosed(e.done) })
 	if len(r.executions) > maxKeptJobs && oldest >= 0 {
 		r.executions = slices.Delete(r.executions, oldest, oldest+1)
 	}
+	return true
 }
 
-func (r *Runner) forget(e *execution) {
+// discard ends an execution that is no job.
+func (r *Runner) discard(e *execution) {
+	stopAll([]*execution{e})
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.executions = slices.DeleteFunc(r.executions, func(other *execution) bool { return other == e })
@@ -174,9 +230,9 @@ func (r *Runner) job(id string) (*execution, error) {
 func (r *Runner) Jobs() []Job {
 	var jobs []Job
 	for _, e := range r.jobs() {
-		job := Job{ID: e.id, Command: e.command, Running: !isClosed(e.done)}
+		job := Job{ID: e.id, Command: e.command, Running: !isClosed(e.done), State: "running"}
 		if !job.Running {
-			job.ExitCode = e.ending.code
+			job.State = e.state()
 		}
 		jobs = append(jobs, job)
 	}

@@ -133,36 +133,33 @@ func (l *launch) release() {
 	}
 }
 
-// review returns the notes for a finished run and, if the sandbox may have
+// review adds the notes for a finished run and, if the sandbox may have
 // changed its result, how.
-func (l *launch) review(output string, code int) (notes []string, missed string) {
-	notes = slices.Clone(l.notes)
+func (l *launch) review(output string, end *ending) {
+	end.notes = slices.Clone(l.notes)
 	if l.diffs && strings.Contains(output, "Binary files") {
-		notes = append(notes, "Files that need consent to be read, such as .env, show as binary.")
+		end.notes = append(end.notes, "Files that need consent to be read, such as .env, show as binary.")
 	}
 	if l.box != nil {
-		var doubt string
-		doubt, missed = l.doubt(output, code)
+		end.doubt, end.missed = l.doubt(output, end.code)
 		l.box.Clear()
 		l.planted = l.box.Planted()
-		if notes = append(append(notes, l.banner()), l.planted...); doubt != "" {
-			return append(notes, "This is no plain pass or failure: "+doubt), missed
-		}
+		end.notes = append(append(end.notes, l.banner()), l.planted...)
 	}
-	if code > signalled { // it gave no result, and a cancel must not wait
-		return notes, ""
+	if end.doubt != "" || end.code > signalled { // it gave no result, and a cancel must not wait
+		return
 	}
 	if names := l.runner.leftovers(l.command); len(names) > 0 {
-		notes = append(notes, "Left from an earlier run, which the sandbox held back: "+summary(names)+". If the result rests on that, remove it and run again.")
+		end.notes = append(end.notes, "Left from an earlier run, which the sandbox held back: "+summary(names)+". If the result rests on that, remove it and run again.")
 	}
-	return notes, ""
 }
 
 // doubt says why a sandboxed run's result may be wrong, and takes note of that.
 func (l *launch) doubt(output string, code int) (why, missed string) {
 	touched, first := l.box.Touched()
+	touched, barred := l.fence.admit(touched)
 	opened, closed := l.fence.widen(touched)
-	if l.widened, missed = l.summary(opened), l.missed(output, code, closed); len(opened) == 0 && missed == "" {
+	if l.widened, missed = l.summary(opened), l.missed(output, code, closed, barred); len(opened) == 0 && missed == "" {
 		return "", ""
 	}
 	l.runner.doubts.add(doubt{line: l.line.Source(), started: l.started, reached: first, ended: time.Now()})

@@ -23,14 +23,18 @@ const dataWords = "fixture fixtures data dataset datasets test tests example exa
 // installed software is in sight anyway, and git would take what is out of reach for deleted.
 func (f *fence) projects() []string {
 	paths := slices.Clone(f.spec.Roots)
-	home, _ := os.UserHomeDir()
 	for _, top := range f.repositories() {
-		usesGit := slices.Contains(f.reached, filepath.Join(top, ".git")) && !withinAny([]string{top}, workspace.Canonical(home))
+		usesGit := slices.Contains(f.reached, filepath.Join(top, ".git")) && !holdsHome(top)
 		if (usesGit || f.spec.Shows(top)) && !sandbox.Replaces(top) && !withinAny(f.spec.Hidden, top) {
 			paths = append(paths, top)
 		}
 	}
 	return distinct(paths)
+}
+
+func holdsHome(dir string) bool {
+	home, _ := os.UserHomeDir()
+	return withinAny([]string{dir}, workspace.Canonical(home))
 }
 
 func (f *fence) repositories() (tops []string) {
@@ -64,6 +68,11 @@ func (f *fence) likelyPlaces() []string {
 	for _, path := range f.reached {
 		paths = append(paths, strings.TrimSuffix(path, largeMark))
 	}
+	paths, _ = f.admit(absolute(paths))
+	return paths
+}
+
+func absolute(paths []string) []string {
 	return slices.DeleteFunc(paths, func(path string) bool { return !filepath.IsAbs(path) })
 }
 

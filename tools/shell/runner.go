@@ -6,8 +6,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -34,6 +32,10 @@ type Options struct {
 	ModelKeys []string // names of variables that no command inherits
 	Private   []string // folders of ours that a sandbox hides: settings and state
 	CacheDir  string
+	// Restricted are the globs of the rules on reading: absolute, or relative to a root.
+	Restricted []string
+	// Closed keeps a sandbox from other projects and data outside the workspace.
+	Closed bool
 }
 
 // A Runner runs commands and owns their processes. The zero value is ready.
@@ -70,8 +72,8 @@ type Outcome struct {
 // Run runs a command. Its error may be a *need.Need: for a run without guards,
 // or, beside the outcome, for another run outside the sandbox.
 func (r *Runner) Run(ctx context.Context, c *Command, how Manner) (Outcome, error) {
-	if how.Background && len(slices.DeleteFunc(r.Jobs(), func(j Job) bool { return !j.Running })) >= maxRunningJobs {
-		return Outcome{}, fmt.Errorf("%d background jobs are running; cancel one first", maxRunningJobs)
+	if how.Background && !r.hasRoom() {
+		return Outcome{}, errTooManyJobs
 	}
 	return r.attempt(ctx, c, how, maxWidenings)
 }
@@ -90,16 +92,17 @@ func (r *Runner) attempt(ctx context.Context, c *Command, how Manner, widenings 
 		return Outcome{}, err
 	}
 	if how.Background {
-		r.adopt(e, how.Owner)
+		if !r.adopt(e, how.Owner) {
+			r.discard(e)
+			return Outcome{}, errTooManyJobs
+		}
 		return Outcome{Text: "Started in the background as " + e.id + "; check_async_tasks shows its output or ends it.", Footer: l.banner()}, nil
 	}
 
 	follow(ctx, e, how.Progress)
-	if e.ending.lingers && ctx.Err() == nil {
-		r.adopt(e, how.Owner)
-	} else {
-		stopAll([]*execution{e})
-		r.forget(e)
+	adopted := e.ending.lingers && ctx.Err() == nil && r.adopt(e, how.Owner)
+	if !adopted {
+		r.discard(e)
 	}
 	if l.confined() && l.widened != "" && !how.Consented && e.ending.cause == nil && ctx.Err() == nil && widenings > 0 {
 		how.Progress("\n[Running it again, with " + l.widened + " in reach of the sandbox]\n")
@@ -114,6 +117,10 @@ func (r *Runner) attempt(ctx context.Context, c *Command, how Manner, widenings 
 	}
 	if ctx.Err() != nil {
 		return outcome, ctx.Err()
+	}
+	if e.ending.lingers && !adopted {
+		outcome.Failed = true
+		outcome.Footer += "\nWhat it started in the background was ended, since " + errTooManyJobs.Error() + "."
 	}
 	if r.offer(c.Line.Source(), l.confined(), e.ending.missed != "") {
 		return outcome, c.variant(func(line *need.Line) {

@@ -206,6 +206,23 @@ func TestWhatALineLeavesRunningBecomesAJob(t *testing.T) {
 	if text, _ := p.Peek("job-1"); text != "ok\nlate\nExit code: 0" {
 		t.Errorf("job-1: %q", text)
 	}
+	wantText(t, p.Jobs()[0].State, "!exit code 0")
+}
+
+func TestWhatALineLeavesRunningIsCounted(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, nil)
+	gone := watchHolders(p)
+	for range maxRunningJobs - 1 {
+		p.succeed("sleep 600", Manner{Consented: true, Background: true})
+	}
+	wantText(t, p.allowed("sleep 600 &").Footer, "job-32")
+	got, err := p.run("exec 9>>held; sleep 600 & echo ok", Manner{Consented: true})
+	wantText(t, got.Text+got.Footer, "ok", "was ended", "32 background jobs are running", "!still runs")
+	if err != nil || !got.Failed || len(p.Jobs()) != maxRunningJobs || !gone() {
+		t.Errorf("%+v, %v, with %d jobs", got, err, len(p.Jobs()))
+	}
+	p.allowed("echo a line that leaves nothing")
 }
 
 func TestBackgroundJobs(t *testing.T) {
@@ -217,7 +234,7 @@ func TestBackgroundJobs(t *testing.T) {
 	}
 	eventually(t, "the jobs got going", func() bool {
 		text, _ := p.Peek("job-2")
-		return text == "up\nStill running." && p.Jobs()[0] == Job{"job-1", "exit 4", false, 4} && p.has("ready")
+		return text == "up\nStill running." && p.Jobs()[0] == Job{"job-1", "exit 4", false, "exit code 4"} && p.has("ready")
 	})
 	if err := p.Cancel("job-2"); err != nil || p.Jobs()[1].Running || !p.Jobs()[2].Running || p.Cancel("job-9") == nil {
 		t.Errorf("%v, %+v", err, p.Jobs())

@@ -26,6 +26,7 @@ type Spec struct {
 	Dir       string   // the folder to run in
 	Roots     []string // writable
 	Frozen    bool     // the roots are read-only too
+	Closed    bool     // no other project may be read, even where there are no tripwires
 	ReadOnly  []string // inside the roots
 	Pinned    []string // folders inside the roots that must keep their names
 	Shown     []string // readable; where there are tripwires, nothing else is

@@ -75,6 +75,9 @@ func (b *Box) build() error {
 	// Where nothing was looked through, the names decide.
 	profile += byName("deny", workspace.SecretNames, "$") + byName("allow", workspace.PublicNames, "$") +
 		byName("deny", append([]string{".git"}, workspace.SecretFolders...), "/") + byName("allow", []string{"node_modules", "site-packages"}, "/")
+	if s.Closed {
+		rule("deny file-read-data", "/Users", "/Volumes")
+	}
 	rule("allow file-read-data", slices.Concat(s.Roots, s.Shown, []string{temp})...)
 	rule("deny file-read-data file-write*", slices.Concat(s.Hidden, s.Watched, s.Histories, s.Unchecked)...)
 	b.prefix = append(args, "-p", strings.TrimSpace(profile))

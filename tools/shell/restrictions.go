@@ -1,0 +1,69 @@
+package shell
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"patchpal-lsp/tools/shell/sandbox"
+	"patchpal-lsp/tools/workspace"
+)
+
+// What the user's settings take away from the places that a sandbox would show.
+
+// hideRestricted hides what a rule names in installed software, which is not looked through.
+func (f *fence) hideRestricted() {
+	for _, match := range f.restrictedPaths() {
+		if !f.withholdsOutside(f.Files.Describe(match)) {
+			continue
+		}
+		denied := workspace.Canonical(match)
+		for _, path := range append(slices.Clone(f.spec.Shown), denied) {
+			if withinAny([]string{denied}, path) && f.spec.Shows(path) && !holdsAny(path, f.spec.Roots) && !withinAny(f.withheld, path) {
+				f.withheld, f.ruled = append(f.withheld, path), append(f.ruled, path)
+			}
+		}
+	}
+}
+
+// restrictedPaths returns what the rules match, but for those that match at any depth: that would take a walk.
+func (f *fence) restrictedPaths() (paths []string) {
+	for _, glob := range f.Options.Restricted {
+		if glob = strings.TrimSuffix(glob, "/**"); strings.Contains(glob, "**") {
+			continue
+		}
+		bases := f.spec.Roots
+		if rest, fromTop := strings.CutPrefix(glob, "/"); fromTop {
+			bases, glob = []string{"/"}, rest
+		}
+		for _, base := range bases {
+			matches, _ := doublestar.Glob(os.DirFS(base), glob) // the rule was checked when it was read
+			for _, match := range matches {
+				paths = append(paths, filepath.Join(base, match))
+			}
+		}
+	}
+	return paths
+}
+
+// admit sorts places into those that a sandbox may show, and those that a closed workspace bars.
+func (f *fence) admit(paths []string) (admitted, barred []string) {
+	if !f.Options.Closed {
+		return paths, nil
+	}
+	// Neither a program in ~/code/bin nor a repository of dotfiles opens all that lies beside it.
+	programs := slices.DeleteFunc(canonical(absolute(f.programPlaces())), func(dir string) bool { return holdsAny(dir, f.spec.Roots) })
+	own := slices.DeleteFunc(slices.Concat(canonical(sandbox.Settings()), f.repositories(), f.gitFolders(), programs), holdsHome)
+	for _, name := range paths {
+		path := workspace.Canonical(name)
+		if f.spec.Shows(path) || withinAny(own, path) || sandbox.IsInstallation(path) || sandbox.HoldsPackages(path) {
+			admitted = append(admitted, name)
+		} else {
+			barred = append(barred, name)
+		}
+	}
+	return admitted, barred
+}
