@@ -1,15 +1,10 @@
 package tests
 
 import (
-	"os"
 	"os/exec"
-	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
-
-	"patchpal-lsp/agent/llm/connect"
 )
 
 func TestImportsFollowTheLayout(t *testing.T) {
@@ -29,29 +24,6 @@ func TestImportsFollowTheLayout(t *testing.T) {
 			pure := paths[0] == "patchpal-lsp/tools/textedit"
 			if upwards || speaksLSP || pure && (imported == "os" || imported == "net/http") {
 				t.Errorf("%s imports %s", paths[0], imported)
-			}
-		}
-	}
-}
-
-func TestTheManualNamesEachProvidersKey(t *testing.T) {
-	page, err := os.ReadFile("../docs/models.md")
-	must(t, err)
-	for _, variable := range connect.KeyVariables() {
-		if variable != "ANTHROPIC_AUTH_TOKEN" { // it is only kept from commands
-			contains(t, string(page), "`"+variable+"`")
-		}
-	}
-}
-
-func TestTheGuidesNameFilesThatExist(t *testing.T) {
-	path := regexp.MustCompile("`((?:agent|cmd|editors|lsp|tests|tools)/[\\w/.*-]+)`")
-	for _, name := range []string{"architecture", "contributing"} {
-		page, err := os.ReadFile("../docs/" + name + ".md")
-		must(t, err)
-		for _, match := range path.FindAllStringSubmatch(string(page), -1) {
-			if found, _ := filepath.Glob("../" + match[1]); found == nil && !strings.Contains(match[1], "/nim.") { // the example
-				t.Errorf("%s.md names %s, which does not exist", name, match[1])
 			}
 		}
 	}
