@@ -10,7 +10,6 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"patchpal-lsp/agent/policy"
 	"patchpal-lsp/tools"
 )
 
@@ -94,7 +93,7 @@ func (d *definition) set(key string, value any) {
 	case "readonly":
 		d.ReadOnly = d.ReadOnly || restricts(text)
 	case "mode", "permissionmode":
-		d.ReadOnly = d.ReadOnly || strings.EqualFold(text, policy.ModePlan)
+		d.ReadOnly = d.ReadOnly || !slices.Contains(writingModes, squeeze(text))
 	case "disallowedtools":
 		// A ban on some uses of a tool, such as Bash(rm), bans all.
 		d.Without = append(d.Without, d.toolNames(strings.ReplaceAll(text, "(", " ("))...)
@@ -110,6 +109,10 @@ func (d *definition) set(key string, value any) {
 		}
 	}
 }
+
+// writingModes are the modes, of ours and of other agents, that leave a subagent its
+// rights. Any other is plan, or a slip that must not give it more.
+var writingModes = []string{"", "ask", "autoedit", "yolo", "default", "auto", "acceptedits", "dontask", "bypasspermissions", "subagent", "primary", "all"}
 
 // restricts reads a switch that takes rights away, which only a clear no turns off.
 func restricts(text string) bool {

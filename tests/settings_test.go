@@ -55,10 +55,13 @@ func TestUnderAnAskRuleNoGrantOrFlagIsPromised(t *testing.T) {
 
 func TestARestrictionInFrontMatterHoldsHoweverItIsSpelled(t *testing.T) {
 	t.Parallel()
-	for value, writes := range map[string]bool{"true": false, "yes": false, "1": false, "ture": false, "false": true, "No": true} {
-		p := newProject(t, files{".patchpal/agents/checker.md": "---\nreadonly: " + value + "\n---\nCheck.\n"},
+	for value, writes := range map[string]bool{
+		"readonly: true": false, "readonly: yes": false, "readonly: 1": false, "readonly: ture": false, "readonly: false": true, "readonly: No": true,
+		"mode: Plan": false, "mode: plann": false, "mode: auto-edit": true, "permissionMode: acceptEdits": true,
+	} {
+		p := newProject(t, files{".patchpal/agents/checker.md": "---\n" + value + "\n---\nCheck.\n"},
 			call("task", "subagent_name", "checker", "goal_prompt", "go"), done, done)
 		p.open(fake.Ours, nil).Prompt("go").Done()
-		equal(t, "write_file with readonly: "+value, slices.Contains(p.model.Requests()[1].Tools, "write_file"), writes)
+		equal(t, "write_file with "+value, slices.Contains(p.model.Requests()[1].Tools, "write_file"), writes)
 	}
 }

@@ -205,6 +205,7 @@ func TestMistakesAreNamedAndGrantNothing(t *testing.T) {
 		`{"rules": {"allow": ["run_shell()"]}}`: "!rules.allow[0]",
 		`{"rules": ["run_shell"]}`:              "!rules: expected an object, found a list",
 		`{"rules": {"denny": ["a"]}}`:           "!rules.denny: unknown key",
+		`{"rules": {"alow": ["a"]}}`:            "rules.alow: unknown key, ignored",
 		`{"deny": ["a"]}`:                       `!deny: unknown key; deny and ask lists belong in "rules"`,
 		`{"permissions": {"ask": ["a"]}}`:       "!permissions: unknown key",
 		`{"allowSudo": "maybe"}`:                "!allowSudo",

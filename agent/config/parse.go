@@ -167,7 +167,7 @@ func (l *loader) reportUnknown(path string, m member, known []string) {
 	}
 	inner, _ := m.node.(object)
 	switch {
-	case path == "rules":
+	case path == "rules" && !strings.Contains(suggest(m.name, known), "allow"):
 		l.fail(join(path, m.name), "unknown key; the lists are allow, ask and deny")
 	case path == "" && (restricts(m) || slices.ContainsFunc(inner, restricts)):
 		l.fail(m.name, `unknown key; deny and ask lists belong in "rules"`)
