@@ -35,7 +35,7 @@ func (a *Agent) startServers(ctx context.Context, session string) {
 		}
 		environ := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 			name, _, _ := strings.Cut(entry, "=")
-			return slices.Contains(s.options.Shell.ModelKeys, name)
+			return slices.Contains(s.options.Shell.ModelKeys, strings.ToUpper(name)) // Windows finds a key in any case
 		})
 		m.started = s.MCPServers
 		m.clients = mcp.Start(servers, a.files.Root(), environ, func(problem string) {

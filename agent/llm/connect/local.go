@@ -101,7 +101,7 @@ func localEnvironment(o Options) []string {
 	keys := KeyVariables()
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(keys, name)
+		return slices.Contains(keys, strings.ToUpper(name)) // Windows finds a key in any case
 	})
 	if o.CacheDir != "" && os.Getenv("LLAMA_CACHE") == "" {
 		env = append(env, "LLAMA_CACHE="+filepath.Join(o.CacheDir, "models"))
