@@ -75,7 +75,7 @@ func finalPath(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	defer windows.CloseHandle(file)
+	defer func() { _ = windows.CloseHandle(file) }()
 	buffer := make([]uint16, windows.MAX_LONG_PATH)
 	if _, err := windows.GetFinalPathNameByHandle(file, &buffer[0], uint32(len(buffer)), 0); err != nil {
 		return "", err

@@ -20,8 +20,8 @@ func interpretBatchFile(cmd *exec.Cmd) error {
 	if !filepath.IsAbs(program) {
 		program = filepath.Join(cmd.Dir, program)
 	}
-	program, _ = exec.LookPath(program) // Start reports a missing one
-	if ext := strings.ToLower(filepath.Ext(program)); cmd.Err != nil || ext != ".cmd" && ext != ".bat" {
+	program, _ = exec.LookPath(program) // Start reports a missing one, and cmd.Err
+	if ext := strings.ToLower(filepath.Ext(program)); ext != ".cmd" && ext != ".bat" {
 		return nil
 	}
 	words := []string{quoteForBatch(program)}

@@ -81,7 +81,7 @@ func isProgram(id uintptr) bool {
 	if err != nil {
 		return errors.Is(err, windows.ERROR_ACCESS_DENIED) // else it has gone
 	}
-	defer windows.CloseHandle(process)
+	defer func() { _ = windows.CloseHandle(process) }()
 	var name [windows.MAX_PATH]uint16
 	size := uint32(len(name))
 	err = windows.QueryFullProcessImageName(process, 0, &name[0], &size)
