@@ -135,7 +135,11 @@ func (c *Checkpoint) Close() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.journal != nil && !c.closed {
-		c.journal.close(c.earlier+len(c.latest) == 0)
+		empty := c.earlier+len(c.latest) == 0
+		if !empty {
+			flush(c.journal.file) // or a power cut could keep the edits and lose their undo
+		}
+		c.journal.close(empty)
 	}
 	c.closed, c.last, c.latest = true, nil, nil
 }

@@ -78,7 +78,6 @@ func (j *journal) append(data []byte) (err error) {
 
 func (j *journal) close(discard bool) {
 	if j.file != nil {
-		_ = j.file.Sync() // once, and not for each append, which would slow every step
 		j.file.Close()
 	}
 	if discard {
