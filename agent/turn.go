@@ -59,6 +59,7 @@ type Turn struct {
 
 	saving      sync.Mutex
 	leftUnsaved map[string]string // by path: the text that the user chose not to save
+	unattended  bool              // a wait for a save has run out
 }
 
 func (s *Session) newTurn(job func(*Turn) (string, error)) *Turn {

@@ -98,7 +98,8 @@ func (k *call) offerToSave(ctx context.Context, files unsavedFiles) {
 // asked to. It does not hold one again for texts that they have left unsaved.
 func (k *call) waitForSave(ctx context.Context, title string, files unsavedFiles) error {
 	t := k.turn
-	if !slices.ContainsFunc(files, func(f unsavedFile) bool { text, left := t.leftUnsaved[f.Path]; return !left || text != f.text }) {
+	isNew := func(f unsavedFile) bool { text, left := t.leftUnsaved[f.Path]; return !left || text != f.text }
+	if !slices.ContainsFunc(files, isNew) || t.unattended && k.mode() == policy.ModeYolo {
 		return nil
 	}
 	const mostNamed = 4
@@ -121,7 +122,7 @@ func (k *call) waitForSave(ctx context.Context, title string, files unsavedFiles
 		select {
 		case <-waiting.Done():
 		case <-time.After(yoloSaveWait):
-			t.leaveUnsaved(files)
+			t.unattended = true
 		}
 		return nil
 	}

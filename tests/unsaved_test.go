@@ -64,7 +64,7 @@ func TestAUserWhoWillNotSaveIsAskedOnceForEachText(t *testing.T) {
 
 func TestInYoloATurnEndsThoughNobodySaves(t *testing.T) {
 	t.Parallel()
-	ed := newProject(t, files{"f.ini": "old\n"}, edit("f.ini", "old", "new"), copyF, copyF, done).open(fake.VSCode, object{"mode": "yolo"})
+	ed := newProject(t, files{"f.ini": "old\n"}, edit("f.ini", "old", "new"), copyF, edit("f.ini", "new", "newer"), copyF, done).open(fake.VSCode, object{"mode": "yolo"})
 	ed.Prompt("go").Done()
 	contains(t, ed.lastResult(), "unsaved changes", "f.ini")
 	equal(t, "waits", strings.Count(ed.Messages(), "a command waits"), 1)
