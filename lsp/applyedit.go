@@ -72,7 +72,7 @@ func (e editor) textEdit(d *delivery) protocol.WorkspaceEdit {
 	}
 	edit := &protocol.TextDocumentEdit{}
 	edit.TextDocument.URI = target
-	if d.synced {
+	if d.synced || e.client.countsFromZero {
 		edit.TextDocument.Version = new(d.buffer.Version)
 	}
 	for i := range d.ranges {

@@ -25,9 +25,8 @@ type client struct {
 	addsNewline     bool // to a file that lacks one, when it saves
 	takesFocus      bool // for each document that it is asked to show
 	hidesBuffers    bool // it edits files that it does not report
-	loadsOnlyToEdit bool // it does not load a file for an empty list of edits
+	countsFromZero  bool // and checks their versions, which start at 0; it never reloads them
 	hidesFileFormat bool // its text does not tell whether a CR with no LF in sight ends a line
-	reloads         bool // a buffer without unsaved work, when its file changes
 
 	// settings are the editor's, as last sent. Only the read loop uses them.
 	settings map[string]json.RawMessage
@@ -58,7 +57,7 @@ type symbolCapabilities struct {
 	SymbolKind                        struct{ ValueSet []int }
 }
 
-func describeClient(name string, can capabilities) client {
+func describeClient(name string, startedByNeovim bool, can capabilities) client {
 	neovim, helix := strings.EqualFold(name, "neovim"), strings.EqualFold(name, "helix")
 	nests := can.TextDocument.DocumentSymbol.HierarchicalDocumentSymbolSupport
 	lastKind := func(can symbolCapabilities) protocol.SymbolKind {
@@ -81,11 +80,12 @@ func describeClient(name string, can capabilities) client {
 		workspaceKinds:  lastKind(can.Workspace.Symbol),
 		addsNewline:     neovim || helix,
 		takesFocus:      helix,
-		loadsOnlyToEdit: neovim,
-		hidesFileFormat: neovim,
-		reloads:         neovim,
 	}
-	c.hidesBuffers = (neovim || helix) && !c.extended
+	if !c.extended {
+		c.countsFromZero, c.hidesFileFormat = helix && c.documentChanges, neovim
+		// A name is not enough for Neovim, since no other program may be sent what makes it load a file.
+		c.hidesBuffers = c.countsFromZero || neovim && startedByNeovim
+	}
 	// Neovim warns when its servers differ, and counts a byte that is not UTF-8 as we do only in UTF-16.
 	if offered := can.General.PositionEncodings; !neovim || !slices.Contains(offered, utf16) {
 		for _, encoding := range slices.Backward(offered) {

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"go.lsp.dev/protocol"
-
 	"patchpal-lsp/tools/textedit"
 	"patchpal-lsp/tools/workspace"
 )
@@ -39,8 +37,8 @@ func (e editor) confirm(ctx context.Context, d *delivery) ([]workspace.Change, e
 		if text, found := d.landedIn(states); found {
 			return d.landedAs(text), nil
 		}
-		if d.unseen(states) && e.isOnDisk(d.change.After) {
-			return d.landedAs(d.change.After.Text), nil // this editor writes closed files itself
+		if len(states) == 0 && e.wroteItself(d) {
+			return d.landedAs(d.change.After.Text), nil
 		}
 		wait := e.patience(d, states, deadline)
 		if !more || wait == 0 {
@@ -59,7 +57,12 @@ func (d *delivery) landedAs(text string) []workspace.Change {
 // unseen reports whether the editor has never told us of the document.
 func (d *delivery) unseen(states []string) bool { return !d.synced && len(states) == 0 }
 
-func (e editor) isOnDisk(meant workspace.File) bool {
+// wroteItself reports whether the editor has put the edit in the file, and told us nothing.
+func (e editor) wroteItself(d *delivery) bool {
+	meant := d.change.After
+	if d.synced {
+		return d.refusal == nil && e.files.AssumeWritten(d.buffer, meant.Text)
+	}
 	file, err := e.files.Load(meant.Location)
 	return err == nil && !file.Unsaved && file.Exists && file.Text == meant.Text
 }
@@ -102,23 +105,14 @@ func (e editor) conclude(ctx context.Context, d *delivery, states []string) ([]w
 	case len(part) > 0:
 		return d.landedAs(partial), workspace.ErrStale
 	case d.refusal == nil && d.unseen(states) && present.Exists:
-		e.takeOnTrust(c.After)
+		e.takeOnTrust(d)
 		return []workspace.Change{c}, nil
 	case !c.Before.Exists && present.Exists && present.Text == "":
 		return []workspace.Change{{Before: c.Before, After: present}}, workspace.ErrStale // the file was made, and has no text yet
+	case d.refusal != nil && !d.synced && e.client.countsFromZero:
+		return nil, e.staleOr(d, e.wrongVersion(d))
 	case d.refusal != nil:
 		return nil, e.staleOr(d, d.refusal)
 	}
 	return nil, e.staleOr(d, errors.New("the editor said that it applied the edit, but the text did not change"))
-}
-
-// takeOnTrust remembers an edit in a buffer that the editor does not report,
-// and writes nothing behind it: in LSP a file that is not open is as on disk.
-func (e editor) takeOnTrust(file workspace.File) {
-	e.files.Open(workspace.Buffer{Path: file.Path, Text: file.Text, Unreported: true})
-	if reported, known := e.documents.reportsKind(file.Path); reported || !known {
-		e.documents.noteKind(file.Path, false)
-		e.showMessage(protocol.MessageTypeWarning, "The editor does not report "+file.Name+", so edits to such files cannot be checked against your typing. "+
-			"Save them, and attach PatchPal to this file type.")
-	}
 }

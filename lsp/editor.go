@@ -55,8 +55,8 @@ func (e editor) deliver(ctx context.Context, c workspace.Change) ([]workspace.Ch
 		return nil, errors.New("it has unsaved text, and this editor takes no edits; ask the user to save it")
 	case c.Before.Exists && c.After.Exists && c.Before.Encoding != c.After.Encoding:
 		return nil, errors.New("its byte order mark cannot be changed while it has unsaved text")
-	case !open && e.client.hidesBuffers:
-		apply = e.changeUnreported
+	case !open && e.client.hidesBuffers && !e.reaches(ctx, c):
+		return e.writeToDisk(ctx, c)
 	case !c.After.Exists:
 		apply = e.remove
 	}
@@ -96,9 +96,11 @@ func (e editor) keepsBytes(f workspace.File) bool {
 
 // writeToDisk changes a file that has no unsaved work, and has the editor load it again.
 func (e editor) writeToDisk(ctx context.Context, c workspace.Change) ([]workspace.Change, error) {
+	if err := e.announceWrite(ctx, c); err != nil {
+		return nil, err
+	}
 	_, open := e.files.Buffer(c.Before.Path)
 	if open {
-		e.catchUp(ctx, c.Before.Path)
 		if present, err := e.files.Load(c.Before.Location); err != nil || present.Unsaved {
 			return nil, workspace.ErrStale
 		}
@@ -117,9 +119,11 @@ func (e editor) writeToDisk(ctx context.Context, c workspace.Change) ([]workspac
 				return nil, workspace.ErrStale
 			}
 		}
+	case open && !c.After.Exists:
+		e.showMessage(protocol.MessageTypeWarning, c.After.Name+" was deleted. Close it.")
 	case open:
-		e.showMessage(protocol.MessageTypeWarning, c.After.Name+" was changed on disk, to keep its exact bytes. Reload it.")
-	case e.client.hidesBuffers && !e.client.reloads && c.Before.Exists && c.After.Exists:
+		e.showMessage(protocol.MessageTypeWarning, c.After.Name+" was changed on disk. Reload it.")
+	case e.client.countsFromZero && c.Before.Exists && c.After.Exists:
 		e.showMessage(protocol.MessageTypeInfo, c.After.Name+" was changed on disk. If you have it open, reload it.")
 	}
 	return landed, err

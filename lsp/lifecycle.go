@@ -34,7 +34,7 @@ func (s *server) initialize(data []byte) (any, error) {
 			return nil, invalid("bad parameters: %v", err)
 		}
 	}
-	s.client = describeClient(params.ClientInfo.Name, params.Capabilities)
+	s.client = describeClient(params.ClientInfo.Name, s.options.Getenv("NVIM") != "", params.Capabilities)
 	switch {
 	case len(params.WorkspaceFolders) > 0:
 	case params.RootURI != "":

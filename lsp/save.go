@@ -24,6 +24,24 @@ func (e editor) catchUp(ctx context.Context, path string) {
 	w.await(ctx, time.Now().Add(syncLag))
 }
 
+// announceWrite catches up before the server changes a file itself. Our clients may forbid that.
+func (e editor) announceWrite(ctx context.Context, c workspace.Change) error {
+	path := c.Before.Path
+	if !e.client.extended {
+		if _, open := e.files.Buffer(path); open {
+			e.catchUp(ctx, path)
+		}
+		return nil
+	}
+	var reply struct{ Refusal string }
+	params := map[string]any{"uri": e.documents.uri(path), "rewrites": c.Before.Exists && c.After.Exists}
+	_ = e.call(ctx, "patchpal/willWrite", ours(params), &reply) // a failure forbids nothing
+	if reply.Refusal != "" {
+		return errors.New("the editor refused the edit: " + reply.Refusal)
+	}
+	return nil
+}
+
 type saveRequest struct {
 	URI    uri.URI `json:"uri"`
 	SHA256 string  `json:"sha256,omitempty"`

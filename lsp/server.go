@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"sync"
 	"time"
 
@@ -32,6 +33,7 @@ var ErrNoShutdown = errors.New("the client sent exit without shutdown")
 // A server is one connection to one editor.
 type server struct {
 	options  Options
+	started  time.Time
 	conn     jsonrpc2.Conn
 	life     context.Context // ends with the input
 	end      context.CancelCauseFunc
@@ -55,7 +57,10 @@ type server struct {
 // Serve speaks LSP until the input ends, the client exits or ctx is cancelled.
 // When it returns, every turn and child process has ended.
 func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) error {
-	s := &server{options: options, files: workspace.New()}
+	if options.Getenv == nil {
+		options.Getenv = os.Getenv
+	}
+	s := &server{options: options, started: time.Now(), files: workspace.New()}
 	s.life, s.end = context.WithCancelCause(ctx)
 
 	// Reading stdin and writing stdout cannot be interrupted, but these pipes can.

@@ -2,6 +2,8 @@ package lsp
 
 import (
 	"context"
+	"fmt"
+	"os"
 	"time"
 
 	"go.lsp.dev/protocol"
@@ -9,61 +11,54 @@ import (
 	"patchpal-lsp/tools/workspace"
 )
 
-// changeUnreported changes a file that the editor has not opened to us. Neovim and Helix may hold it all
-// the same, with text that we cannot see, so they get no ranges until they have reported it. If they never
-// do, the disk is changed, and their own check for that guards any unsaved work.
-func (e editor) changeUnreported(ctx context.Context, c workspace.Change) ([]workspace.Change, error) {
+// Neovim and Helix may hold a file that they have not opened to us, with unsaved text that we cannot see.
+// Where no edit is safe, the disk is changed, and their own check for that guards the buffer.
+
+// reaches reports whether the editor can safely be sent a change to a file that it has not reported.
+func (e editor) reaches(ctx context.Context, c workspace.Change) bool {
+	reported, known := e.documents.reportsKind(c.Before.Path)
 	switch {
-	case !c.After.Exists || !e.worthLoading(c.After.Path):
-		return e.writeToDisk(ctx, c)
-	case !c.Before.Exists:
-		return e.createAndFill(ctx, c)
-	case !e.load(ctx, c.After.Path):
-		return e.writeToDisk(ctx, c)
+	case known && !reported: // no edit there could be confirmed
+		return false
+	case e.client.countsFromZero:
+		// Version 0 rules out typing, but not a buffer that has fallen behind its file.
+		info, err := os.Stat(c.Before.Path)
+		return known || err != nil || !info.ModTime().After(e.started)
 	}
-	return e.edit(ctx, c)
+	return c.Before.Exists && c.After.Exists && e.load(ctx, c.Before.Path)
 }
 
-// worthLoading guesses whether the editor would report a file. One that does not reload
-// would be left with a stale buffer by a wrong guess, so it must have reported such a file.
-func (e editor) worthLoading(path string) bool {
-	if reported, known := e.documents.reportsKind(path); known {
-		return reported
-	}
-	return e.client.reloads || len(e.files.OpenPaths()) == 0
-}
-
-// load has the editor load a file, by an edit that changes nothing, and reports whether it opened it to us.
+// load has Neovim load a file, and reports whether it opened it to us. Any valid edit, even an empty
+// one, would mark the buffer as modified. Given no text at all, it loads the file and then refuses.
 func (e editor) load(ctx context.Context, path string) bool {
 	type object = map[string]any
-	edits := []object{}
-	if e.client.loadsOnlyToEdit {
-		// Even an empty text would mark the buffer as modified. With none, it loads the file and then refuses.
-		edits = append(edits, object{"range": span{}, "newText": nil})
-	}
-	document := object{"textDocument": object{"uri": e.documents.uri(path), "version": nil}, "edits": edits}
+	changes := object{string(e.documents.uri(path)): []object{{"range": span{}, "newText": nil}}}
 	w := e.documents.watch(path)
 	defer e.documents.unwatch()
-	_ = e.call(ctx, protocol.MethodWorkspaceApplyEdit, ours(object{"edit": object{"documentChanges": []object{document}}}), nil) // only didOpen counts
+	_ = e.call(ctx, protocol.MethodWorkspaceApplyEdit, ours(object{"edit": object{"changes": changes}}), nil) // only didOpen counts
 	w.await(ctx, time.Now().Add(syncLag))
 	_, open := e.files.Buffer(path)
 	e.documents.noteKind(path, open)
 	return open
 }
 
-// createAndFill makes an empty file, with its folders, for the editor to load, and then gives it its text.
-func (e editor) createAndFill(ctx context.Context, c workspace.Change) ([]workspace.Change, error) {
-	created, err := workspace.Disk{}.Apply(ctx, c.Before.Rewrite(""))
-	if err != nil {
-		return nil, err
+// takeOnTrust remembers an edit in a buffer that the editor does not report,
+// and writes nothing behind it: in LSP a file that is not open is as on disk.
+func (e editor) takeOnTrust(d *delivery) {
+	file := d.change.After
+	e.files.Open(workspace.Buffer{Path: file.Path, Text: file.Text, Version: d.buffer.Version + 1, Unreported: true})
+	if reported, known := e.documents.reportsKind(file.Path); reported || !known {
+		e.documents.noteKind(file.Path, false)
+		e.showMessage(protocol.MessageTypeWarning, "The editor does not report "+file.Name+", so edits to such files cannot be checked against your typing. "+
+			"Save them, and attach PatchPal to this file type.")
 	}
-	empty, err := e.files.Load(c.After.Location)
-	if err != nil || !empty.Exists || empty.Text != "" {
-		return created, workspace.ErrStale
+}
+
+// wrongVersion is the error for a refused edit, where we had counted the version ourselves.
+func (e editor) wrongVersion(d *delivery) error {
+	if b, open := e.files.Buffer(d.found.Path); open && !b.Unreported {
+		return workspace.ErrStale // now it has told us
 	}
-	filled, err := e.changeUnreported(ctx, empty.Rewrite(c.After.Text))
-	if len(filled) > 0 && filled[0].Before.Text == "" {
-		created[0].After.Text, filled = filled[0].After.Text, filled[1:]
-	}
-	return append(created, filled...), err
+	e.files.Distrust(d.found.Path)
+	return fmt.Errorf("%w; it may hold changes to this file that it does not report, so ask the user to save it", d.refusal)
 }

@@ -227,3 +227,12 @@ func TestNeovimGivesBackAPromptThatNoServerTook(t *testing.T) {
 	nv.awaitLua("#require('patchpal.project').of().crashes", "2")
 	nv.awaitText("%", "a long thought\n")
 }
+
+func TestNeovimShowsALongErrorWithoutOpeningTheChat(t *testing.T) {
+	nv := editing(t, "auto-edit", "a.ini", files{"a.ini": ini})
+	nv.lua("vim.cmd('set columns=60')")
+	nv.ex("PatchPal keep")
+	nv.sees("there is no change", "is yours")
+	nv.types("j")
+	nv.awaitLua("#vim.api.nvim_list_wins()", "1")
+}

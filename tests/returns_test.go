@@ -66,20 +66,33 @@ func TestALineEditOfAFileWithCRsIsMergedOverTypingAndUndone(t *testing.T) {
 	}
 }
 
-// Neovim sends the same text whether or not it takes the CRs for line ends.
-func TestNeovimGetsNoRangesInTextWithCRs(t *testing.T) {
+// Neovim sends the same text whether or not it takes the CRs for line ends. Only our plugin can tell.
+func TestUnsavedTextWithCRsInNeovim(t *testing.T) {
 	t.Parallel()
 	for _, format := range []string{"mac", "unix"} {
-		t.Run(format, func(t *testing.T) {
-			change := edit("f.ini", "3", "three")
-			nv := editing(t, "auto-edit", "f.ini", files{"f.ini": withCR(five)}, change, done, change, done)
+		typeIn := func(nv *neovim) {
 			nv.lua("vim.cmd('edit ++fileformat=" + format + " | setlocal nofixeol | normal! ggIx')")
 			nv.awaitAttached()
+		}
+		change, want := edit("f.ini", "3", "three\nmore"), files{"f.ini": withCR("x1\n2\nthree\nmore\n4\n5\n")}
+		t.Run(format+" with the plugin", func(t *testing.T) {
+			nv := editing(t, "auto-edit", "f.ini", files{"f.ini": withCR(five)}, change, done)
+			typeIn(nv)
+			nv.turn("go")
+			contains(t, nv.lastResult(), "Edited")
+			nv.lua("vim.cmd('write')")
+			nv.wantTree(want)
+			nv.ex("PatchPal undo")
+			nv.awaitFile("f.ini", withCR("x"+five))
+		})
+		t.Run(format+" without", func(t *testing.T) {
+			nv := editingPlainly(t, "auto-edit", "f.ini", files{"f.ini": withCR(five)}, change, done, change, done)
+			typeIn(nv)
 			nv.turn("go")
 			contains(t, nv.lastResult(), "save it")
 			nv.lua("vim.cmd('write')")
 			nv.turn("again")
-			nv.wantTree(files{"f.ini": withCR("x1\n2\nthree\n4\n5\n")})
+			nv.wantTree(want)
 		})
 	}
 }

@@ -10,45 +10,77 @@ import (
 	"patchpal-lsp/tests/fake"
 )
 
-func TestABufferThatTheEditorDoesNotReportIsNeverTouched(t *testing.T) {
+func TestABufferThatNeovimDoesNotReportIsNeverTouched(t *testing.T) {
 	t.Parallel()
-	for _, habits := range []fake.Habits{fake.Neovim, fake.Helix} {
-		habits.Detached = true
-		p := newProject(t, files{"open.ini": ini, "b.ini": ini, "c.txt": ini, "a": ini},
-			edit("b.ini", "3000", "8080"), edit("c.txt", "3000", "8080"), deleteA, create("new.md", "the agent's\n"), done)
-		ed := p.open(habits, autoEdit)
-		ed.Open("open.ini")
-		hidden := files{"b.ini": ini, "c.txt": ini, "a": ini, "new.md": ""}
-		for name := range hidden {
-			ed.Replace(name, "", "# unsaved\n")
-		}
-		ed.Prompt("go").Done()
+	habits := fake.Neovim
+	habits.Detached = true
+	p := newProject(t, files{"open.ini": ini, "b.ini": ini, "c.txt": ini, "a": ini},
+		edit("b.ini", "3000", "8080"), edit("c.txt", "3000", "8080"), deleteA, create("new.md", "the agent's\n"), done)
+	p.env["NVIM"] = "its address"
+	ed := p.open(habits, autoEdit)
+	ed.Open("open.ini")
+	hidden := files{"b.ini": ini, "c.txt": ini, "a": ini, "new.md": ""}
+	for name := range hidden {
+		ed.Replace(name, "", "# unsaved\n")
+	}
+	ed.Prompt("go").Done()
 
-		for name, text := range hidden {
-			ed.wantText(name, "# unsaved\n"+text)
+	for name, text := range hidden {
+		ed.wantText(name, "# unsaved\n"+text)
+	}
+	edited := strings.Replace(ini, "3000", "8080", 1)
+	ed.wantTree(files{"open.ini": ini, "b.ini": edited, "c.txt": edited, "new.md": "the agent's\n"})
+	ed.undo()
+	ed.wantTree(files{"open.ini": ini, "b.ini": ini, "c.txt": ini, "a": ini})
+}
+
+func TestAClosedFileTakesOneEditWhateverTheClientIsCalled(t *testing.T) {
+	t.Parallel()
+	for _, habits := range []fake.Habits{fake.Neovim, fake.Helix, fake.VSCode, {Name: "helix", Bare: true}, {Name: "helix"}} {
+		ed := newProject(t, files{"open.ini": ini, "c.txt": ini}, edit("c.txt", "3000", "8080"), done).open(habits, autoEdit)
+		ed.Open("open.ini")
+		ed.Prompt("go").Done()
+		ed.wantText("c.txt", strings.Replace(ini, "3000", "8080", 1))
+		ed.wantDisk("c.txt", ini)
+		if habits.Name != "helix" || habits.FromZero || habits.Bare { // the last one refuses version 0, and gets the edit again
+			equal(t, habits.Name+"'s edits", len(fake.Received[object](ed.Editor, "workspace/applyEdit")), 1)
 		}
-		edited := strings.Replace(ini, "3000", "8080", 1)
-		ed.wantTree(files{"open.ini": ini, "b.ini": edited, "c.txt": edited, "new.md": "the agent's\n"})
-		ed.undo()
-		ed.wantTree(files{"open.ini": ini, "b.ini": ini, "c.txt": ini, "a": ini})
 	}
 }
 
-func TestHelixGuardsUnsavedWorkInAFileThatItDoesNotReport(t *testing.T) {
-	hx := startHelix(t, "auto-edit", "a.ini", files{"a.ini": ini, "b.ini": ini, "notes.txt": ini, "closed.txt": ini},
-		llmtest.Calls(edit("b.ini", "3000", "8080"), edit("closed.txt", "3000", "8080"), edit("notes.txt", "3000", "8080")), say(""))
-	edited := strings.Replace(ini, "3000", "8080", 1)
-	hx.types(":open notes.txt\rO# unsaved\x07:open a.ini\r")
-	hx.command("run", `"go"`)
-	hx.awaitFile("notes.txt", edited)
-	hx.types(":open notes.txt\r:write\r")
-	hx.sees("# unsaved", "port=3000", "modified by an external process")
-	hx.types(":open closed.txt\r")
-	hx.sees("closed.txt", "port=8080")
+func TestAnEditorThatWritesEditsAndReportsNoneGetsRangesForItsText(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, files{"a.ini": ini}, edit("a.ini", "port=3000", "[server]\nport=80"), edit("a.ini", "name=a", "name=b"), done)
+	ed := p.open(fake.Habits{WritesSilently: true}, autoEdit)
+	ed.Open("a.ini")
+	ed.Prompt("go").Done()
+	ed.wantDisk("a.ini", "[server]\nport=80\n\nname=b\n")
+	ed.undo()
+	ed.wantText("a.ini", ini)
+}
 
-	hx.types(":open b.ini\r")
-	hx.sees("b.ini [+]", "port=8080")
-	equal(t, "a file that Helix reports", hx.tree()["b.ini"], ini)
+func TestHelixGuardsUnsavedWorkInAFileThatItDoesNotReport(t *testing.T) {
+	port := func(name string) llmtest.Step { return edit(name, "3000", "8080") }
+	hx := startHelix(t, "auto-edit", "a.ini", files{"a.ini": ini, "b.diff": ini, "notes.txt": ini, "closed.txt": ini, "last.txt": ini, "stale.log": ini},
+		llmtest.Calls(port("notes.txt"), port("b.diff"), port("stale.log"), port("closed.txt"), edit("closed.txt", "name=a", "name=b"), port("last.txt")), say("Over."))
+	edited := strings.Replace(ini, "3000", "8080", 1)
+	hx.types(":open stale.log\r:open notes.txt\rO# unsaved\x07")
+	hx.sees("# unsaved")
+	hx.write("stale.log", "# newer\n"+ini)
+	hx.types(":open a.ini\r")
+	hx.command("run", `"go"`)
+	hx.sees("Over.")
+	contains(t, hx.results()[0], "does not report", "Nothing was changed")
+	// The server writes a file that may be ahead of its buffer, and one of a kind that Helix has shown that it keeps to itself.
+	hx.wantTree(files{"a.ini": ini, "b.diff": ini, "notes.txt": ini, "closed.txt": ini, "last.txt": edited, "stale.log": "# newer\n" + edited})
+
+	hx.types(":open b.diff\r")
+	hx.sees("b.diff [+]", "port=8080")
+	hx.types("u")
+	hx.sees("port=3000")
+	hx.types(":write-all\r")
+	hx.awaitFile("notes.txt", "# unsaved\n"+ini)
+	hx.awaitFile("closed.txt", "port=8080\n\nname=b\n")
 }
 
 func TestPlainNeovimGuardsUnsavedWorkInAFileThatItDoesNotReport(t *testing.T) {

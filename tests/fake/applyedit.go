@@ -39,14 +39,11 @@ type applyEditParams struct {
 
 func (e *Editor) applyEdit(params applyEditParams) Object {
 	e.editing.Lock()
-	if changes := params.Edit.DocumentChanges; len(changes) == 1 && changes[0].Kind == "" {
-		// With nothing to apply, an edit at most loads its file.
-		if c := changes[0]; len(c.Edits) == 0 || c.Edits[0].NewText == nil {
+	for uri, edits := range params.Edit.Changes {
+		if edits[0].NewText == nil { // Neovim loads the file before it stumbles
 			defer e.editing.Unlock()
-			if len(c.Edits) > 0 || !e.Lines {
-				e.load(pathOf(c.TextDocument.URI), !e.Detached)
-			}
-			return Object{"applied": len(c.Edits) == 0}
+			e.load(pathOf(uri), !e.Detached)
+			return Object{"applied": false}
 		}
 	}
 	before := e.hooks.BeforeEdit
@@ -120,6 +117,10 @@ func (e *Editor) applyChange(path string, c documentChange) bool {
 		if i := strings.Index(b.text, old); i >= 0 {
 			e.splice(b, i, i+len(old), typed)
 		}
+	}
+	if e.WritesSilently {
+		b.saved, b.version, b.pending = b.text, b.version-len(b.pending), nil
+		e.Must(os.WriteFile(path, []byte(b.text), 0o644))
 	}
 	return applied
 }

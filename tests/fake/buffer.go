@@ -91,7 +91,7 @@ func (e *Editor) load(path string, report bool) *buffer {
 	b := e.buffers[path]
 	if b == nil {
 		b = &buffer{path: path, version: 1}
-		if e.SkipsStale {
+		if e.FromZero {
 			b.version = 0
 		}
 		b.text, b.hasBOM = e.shown(path)

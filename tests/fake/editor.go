@@ -39,6 +39,10 @@ type Habits struct {
 	Lag bool
 	// SkipsStale says "applied" of a stale edit that it skipped, and never checks version 0.
 	SkipsStale bool
+	// FromZero starts the versions of a buffer at 0.
+	FromZero bool
+	// WritesSilently saves each edit, and reports neither the edit nor the save.
+	WritesSilently bool
 	// OneEnding gives a buffer one kind of line ending.
 	OneEnding bool
 	// Lines puts text that is inserted past the last line on lines of its own, with an empty one after its final newline.
@@ -56,9 +60,9 @@ type Habits struct {
 // The editors that tests imitate.
 var (
 	Ours   = Habits{Name: "ours", Extended: true, OneEnding: true, EscapesDrive: true}
-	Neovim = Habits{Name: "Neovim", Lag: true, SkipsStale: true, Lines: true}
+	Neovim = Habits{Name: "Neovim", Lag: true, SkipsStale: true, FromZero: true, Lines: true}
 	VSCode = Habits{Name: "Visual Studio Code", Lag: true, FullSync: true, OneEnding: true, EscapesDrive: true}
-	Helix  = Habits{Name: "helix", Encoding: "utf-8", NoDialogs: true}
+	Helix  = Habits{Name: "helix", Encoding: "utf-8", FromZero: true, NoDialogs: true}
 )
 
 // An Editor is one client.
@@ -243,6 +247,8 @@ func (e *Editor) handle(ctx context.Context, req *jsonrpc2.Request) (any, error)
 		return Object{"success": true}, nil
 	case "patchpal/save":
 		return e.saveFiles(decode[saveParams](m.Params)), nil
+	case "patchpal/willWrite":
+		e.Sync()
 	case "patchpal/reload":
 		e.reload()
 	case "patchpal/input":

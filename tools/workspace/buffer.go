@@ -14,7 +14,7 @@ type Buffer struct {
 	Version  int32
 	Language string // the editor's language id
 	// Unreported marks a buffer that the editor loaded for an edit of ours and
-	// does not sync. Its text is the one that we sent.
+	// does not sync. Its text is the one that we sent, and its version counts our edits.
 	Unreported bool
 
 	saved   string // Text when it was last known to hold no unsaved work
@@ -51,6 +51,30 @@ func (w *Workspace) MarkSaved(path string) {
 	}
 }
 
+// AssumeWritten reports whether the file of a buffer has come to hold an edit's text, and then takes the buffer
+// to hold it too, unless the editor has said otherwise since. Later ranges would else be for the old text.
+func (w *Workspace) AssumeWritten(b Buffer, text string) bool {
+	if disk, _ := readDisk(Location{Path: b.Path}); disk.Text != text || text == b.onDisk {
+		return false
+	}
+	w.amend(b.Path, func(now *Buffer) {
+		if now.Version == b.Version && now.Text == b.Text {
+			now.Text, now.saved, now.onDisk, now.touched = text, text, text, false
+		}
+	})
+	return true
+}
+
+// Distrust forgets a buffer that the editor does not report.
+func (w *Workspace) Distrust(path string) {
+	defer w.announceClean()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.buffers[path].Unreported {
+		delete(w.buffers, path)
+	}
+}
+
 // IsOnDisk reports whether text is what an editor would show of the file at a path.
 func IsOnDisk(path, text string) bool {
 	disk, _ := readDisk(Location{Path: path})
@@ -59,11 +83,9 @@ func IsOnDisk(path, text string) bool {
 
 // MarkDeleted records that a file is gone, although the editor may keep its buffer.
 func (w *Workspace) MarkDeleted(path string) {
-	if b, _ := w.Buffer(path); b.Unreported {
-		w.Close(path)
-	} else {
-		w.markClean(b, File{})
-	}
+	w.Distrust(path)
+	b, _ := w.Buffer(path)
+	w.markClean(b, File{})
 }
 
 func (w *Workspace) markClean(b Buffer, disk File) {
@@ -147,7 +169,7 @@ func (w *Workspace) dirty(b Buffer, disk File) bool {
 	case !b.touched:
 		return false
 	case b.Unreported && diskChanged:
-		w.Close(b.Path)
+		w.Distrust(b.Path)
 		return false
 	case diskChanged && !showsAs(disk.Text, b.Text), !diskChanged && b.Text != b.saved:
 		return true

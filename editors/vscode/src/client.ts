@@ -1,4 +1,4 @@
 // All that needs the language client library. It is a bundle of its own, which activation does not read.
 
 export { CloseAction, ErrorAction, LanguageClient, RevealOutputChannelOn } from 'vscode-languageclient/node';
-export { applyEdit } from './edits';
+export { applyEdit, willWrite } from './edits';

@@ -10,6 +10,12 @@ export const digest = (text: string) => createHash('sha256').update(text).digest
 
 export const loaded = (uri: vscode.Uri) => vscode.workspace.textDocuments.find((document) => document.uri.toString() === uri.toString());
 
+/** Loads a text file of the workspace, without a tab. Not in another encoding, where the server would take it for unsaved work. */
+export async function load(uri: vscode.Uri): Promise<void> {
+  const encoding = vscode.workspace.getConfiguration('files', uri).get('encoding', 'utf8');
+  if (vscode.workspace.getWorkspaceFolder(uri) && encoding.startsWith('utf8')) await vscode.workspace.openTextDocument(uri).then(undefined, () => {});
+}
+
 /** A file's text without its byte order mark, or undefined if it cannot be read. */
 export const onDisk = (uri: vscode.Uri) => readFile(uri.fsPath).then((bytes) => new TextDecoder().decode(bytes), () => undefined);
 
@@ -24,7 +30,7 @@ export const tabs = () => vscode.window.tabGroups.all.flatMap((group) => group.t
 export const shows = (tab: vscode.Tab | undefined, uri: vscode.Uri) =>
   tab?.input instanceof vscode.TabInputText && tab.input.uri.toString() === uri.toString();
 
-export const isActive = (uri: vscode.Uri) => shows(vscode.window.tabGroups.activeTabGroup.activeTab, uri);
+const isActive = (uri: vscode.Uri) => shows(vscode.window.tabGroups.activeTabGroup.activeTab, uri);
 
 export const editorOf = (document: vscode.TextDocument) => vscode.window.visibleTextEditors.find((editor) => editor.document === document);
 
@@ -39,6 +45,8 @@ export async function whileActive(uri: vscode.Uri, act: () => Promise<void>): Pr
     if (isActive(uri)) await act();
   } finally {
     await groups.close(groups.all[viewColumn - 1]?.tabs.filter((tab) => shows(tab, uri)) ?? [], true);
+    const left = groups.all[viewColumn - 1]; // with workbench.editor.closeEmptyGroups off
+    if (left?.tabs.length === 0) await groups.close(left, true);
   }
 }
 

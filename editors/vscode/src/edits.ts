@@ -1,11 +1,22 @@
 import { readFile, stat } from 'node:fs/promises';
 import * as vscode from 'vscode';
 import { DeleteFile, ErrorCodes, ResponseError, TextDocumentEdit, type ApplyWorkspaceEditParams, type ApplyWorkspaceEditResult } from 'vscode-languageclient/node';
-import { asRange, digest, editorOf, isActive, isLocked, loaded, onDisk, sync } from './documents';
+import { asRange, digest, editorOf, isLocked, load, loaded, onDisk, shows, sync, tabs } from './documents';
 import { undelete } from './unsave';
 
 /** The answer that has the server write a file itself. */
 const leaveToServer = () => new ResponseError(ErrorCodes.MethodNotFound, 'the editor cannot write this file exactly');
+
+const lockedReason = "the user's files.readonlyInclude setting makes it read-only";
+
+/** Answers patchpal/willWrite. A document that is loaded first gets the change as a step of its own undo. */
+export async function willWrite(params: { uri: string; rewrites: boolean }): Promise<{ refusal?: string }> {
+  const uri = vscode.Uri.parse(params.uri);
+  if (isLocked(uri)) return { refusal: lockedReason };
+  if (params.rewrites) await load(uri);
+  await sync();
+  return {};
+}
 
 /** Answers workspace/applyEdit. Each request changes one document, and only if its text is the base. */
 export async function applyEdit(params: ApplyWorkspaceEditParams & { patchpal?: { base: string } }): Promise<ApplyWorkspaceEditResult> {
@@ -13,7 +24,7 @@ export async function applyEdit(params: ApplyWorkspaceEditParams & { patchpal?: 
   const change = params.edit.documentChanges?.at(-1);
   if (!DeleteFile.is(change) && !TextDocumentEdit.is(change)) return { applied: false };
   const uri = vscode.Uri.parse(DeleteFile.is(change) ? change.uri : change.textDocument.uri);
-  if (isLocked(uri)) return { applied: false, failureReason: "the user's files.readonlyInclude setting makes it read-only" };
+  if (isLocked(uri)) return { applied: false, failureReason: lockedReason };
   const applied = await (DeleteFile.is(change) ? remove(uri, base) : rewrite(uri, change, base));
   await sync();
   return applied ? { applied } : { applied, failureReason: 'the file has changed meanwhile' };
@@ -38,7 +49,7 @@ function carries(document: vscode.TextDocument, stored: string | undefined, edit
   const otherEnding = document.eol === vscode.EndOfLine.CRLF ? /(?<!\r)\n/ : /\r/;
   return stored === document.getText() // or the save would conflict
     && (document.lineCount > 1 || !edits.some(({ newText }) => otherEnding.test(newText))) // one line has the default ending
-    && isActive(document.uri) && vscode.window.activeTextEditor?.document === document; // only the active editor is saved quietly without hooks
+    && tabs().some((tab) => shows(tab, document.uri)); // a save without hooks would open one for each closed file
 }
 
 /** VS Code drops what is typed while it deletes a file. So it deletes only one with unsaved work, whose buffer has to go. */

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import * as vscode from 'vscode';
-import { digest, loaded, onDisk, shows, sync, tabs } from './documents';
+import { digest, load, loaded, onDisk, shows, sync, tabs } from './documents';
 
 /** How long a reload waits for VS Code's file watcher, in milliseconds. */
 const reloadWait = 1500;
@@ -33,6 +33,6 @@ export async function reload({ uris }: { uris?: string[] }): Promise<null> {
 
 /** Loads a file that the server wrote, so that other language servers check it, or closes the hidden tabs of one that it deleted. */
 async function follow(uri: vscode.Uri): Promise<unknown> {
-  if (existsSync(uri.fsPath)) return vscode.workspace.getWorkspaceFolder(uri) && vscode.workspace.openTextDocument(uri).then(undefined, () => {});
+  if (existsSync(uri.fsPath)) return load(uri);
   return vscode.window.tabGroups.close(tabs().filter((tab) => shows(tab, uri) && !tab.isActive && !tab.isDirty), true);
 }

@@ -103,7 +103,7 @@ export class Server {
 
   private async connect(child: ChildProcess, settings: object): Promise<LanguageClient> {
     // The library loads while the server starts, and not during activation.
-    const { applyEdit, CloseAction, ErrorAction, LanguageClient, RevealOutputChannelOn } = await import('./client.js');
+    const { applyEdit, willWrite, CloseAction, ErrorAction, LanguageClient, RevealOutputChannelOn } = await import('./client.js');
     this.middleware.workspace = { handleApplyEdit: applyEdit };
     const client: LanguageClient = new LanguageClient('patchpal', 'PatchPal', () => Promise.resolve(child), {
       documentSelector: [{ scheme: 'file' }, { scheme: 'untitled' }],
@@ -120,6 +120,7 @@ export class Server {
         },
       },
     });
+    client.onRequest('patchpal/willWrite', willWrite);
     client.registerFeature({
       fillClientCapabilities: (capabilities) => (capabilities.experimental = { patchpal: { version: 1 } }),
       getState: () => ({ kind: 'static' }),

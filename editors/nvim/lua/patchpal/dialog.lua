@@ -91,11 +91,15 @@ local function new_buffer(project, dialog, width)
   if dialog.kind == 'command' then
     api.nvim_buf_set_extmark(buf, namespace, head, 0, { end_row = #lines, hl_group = 'PatchPalCommand' })
   end
+  local column = math.min(#'Allow for session', width - #commands.Deny - 4)
   for i, choice in ipairs(choices) do
-    local command = commands[choice] or choice == ANOTHER and ':PatchPal TEXT' or ':PatchPal answer ' .. i
-    local hint = (' '):rep(math.max(math.min(17, width - #command - 4) - vim.fn.strdisplaywidth(choice), 0)) .. command
-    if vim.fn.strdisplaywidth(lines[i + 1] .. hint) < width then -- half a command would be another command
-      api.nvim_buf_set_extmark(buf, namespace, i, 0, { virt_text = { { hint, 'PatchPalMuted' } } })
+    local gap = (' '):rep(column - vim.fn.strdisplaywidth(choice))
+    local by_number = choice == ANOTHER and ':PatchPal TEXT' or ':PatchPal answer ' .. i
+    for _, hint in ipairs({ gap .. (commands[choice] or by_number), by_number }) do
+      if vim.fn.strdisplaywidth(lines[i + 1] .. hint) < width then -- half a command would be another command
+        api.nvim_buf_set_extmark(buf, namespace, i, 0, { virt_text = { { hint, 'PatchPalMuted' } } })
+        break
+      end
     end
   end
   return buf

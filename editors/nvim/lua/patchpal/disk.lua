@@ -14,6 +14,13 @@ function M.text(buf)
   return table.concat(api.nvim_buf_get_lines(buf, 0, -1, true), ending) .. (vim.bo[buf].endofline and ending or '')
 end
 
+---Neovim's text does not tell whether a CR ends a line, so the server is shown LF where it does.
+---@param buf integer
+---@return string
+function M.shown(buf)
+  return vim.bo[buf].fileformat == 'mac' and M.text(buf):gsub('\r', '\n') or M.text(buf)
+end
+
 local function run(buf, command)
   api.nvim_buf_call(buf, function()
     vim.cmd(command)
@@ -127,7 +134,7 @@ local function write(buf, sha256)
   end
   local name, text = api.nvim_buf_get_name(buf), M.text(buf)
   local short = vim.fn.fnamemodify(name, ':~:.')
-  if sha256 and sha256 ~= vim.fn.sha256(text) then
+  if sha256 and sha256 ~= vim.fn.sha256(M.shown(buf)) then
     return false
   elseif outdated(buf) then
     return false, short .. ' has changed on disk since it was read'
@@ -156,10 +163,16 @@ local function write(buf, sha256)
 end
 
 ---@param project patchpal.Project
----@param params { files: { uri: string, sha256?: string }[] }
-function M.save(project, params)
+function M.sync(project)
   require('patchpal.project').gather()
   project:flush()
+  return vim.NIL
+end
+
+---@param project patchpal.Project
+---@param params { files: { uri: string, sha256?: string }[] }
+function M.save(project, params)
+  M.sync(project)
   local files = {}
   for i, file in ipairs(params.files) do
     local saved, failure = write(project:buffer(file.uri), file.sha256)

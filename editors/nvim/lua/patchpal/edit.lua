@@ -100,7 +100,7 @@ local function attempt(project, params)
     end
   end
   local exists = vim.uv.fs_stat(api.nvim_buf_get_name(buf)) ~= nil
-  local text = disk.text(buf)
+  local text = disk.shown(buf)
   if base == '' and not exists and not was_loaded then
     -- All that a buffer of our own making can hold is a template.
     last.edits[1].range['end'].line = api.nvim_buf_line_count(buf)

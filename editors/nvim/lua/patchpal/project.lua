@@ -188,15 +188,18 @@ function Project:command(name, argument, on_reply)
 end
 
 ---Tells the user something: on the message line if it fits there, else in the chat.
----A failure goes to a chat that is open, since "-- INSERT --" would cover it at once.
+---A failure goes to a chat that is open, since "-- INSERT --" would cover it at once, but opens none.
 ---@param text string
 ---@param failed? boolean
 function Project:tell(text, failed)
-  if ui.fits(text) and not (failed and require('patchpal.chat').window(self)) then
+  local chat = require('patchpal.chat')
+  if ui.fits(text) and not (failed and chat.window(self)) then
     return ui.notice(text, failed)
   end
   require('patchpal.events').record(self, { type = 'notice', text = text, failed = failed })
-  require('patchpal.chat').open(self)
+  if not failed or chat.window(self) or not ui.popup(text) then
+    chat.open(self)
+  end
 end
 
 return M

@@ -13,6 +13,7 @@ local handlers = {
   ['textDocument/publishDiagnostics'] = { 'diagnostics', 'publish' },
   ['patchpal/input'] = { 'dialog', 'input' },
   ['patchpal/save'] = { 'disk', 'save' },
+  ['patchpal/willWrite'] = { 'disk', 'sync' },
   ['patchpal/reload'] = { 'disk', 'reload' },
   ['patchpal/event'] = { 'events', 'receive' },
   ['patchpal/hunks'] = { 'hunks', 'receive' },
@@ -47,6 +48,21 @@ local function share_diagnostics(client)
 end
 
 ---@param project patchpal.Project
+local function show_mac_lines(project, client)
+  local notify = client.notify
+  client.notify = function(self, method, params, ...)
+    local whole = method == 'textDocument/didOpen' and params.textDocument or method == 'textDocument/didChange' and params.contentChanges[1]
+    local buf = whole and project:buffer(params.textDocument.uri)
+    if buf and vim.bo[buf].fileformat == 'mac' then
+      local text = require('patchpal.disk').shown(buf)
+      local shown = params.contentChanges and { contentChanges = { { text = text } } } or { textDocument = { text = text } }
+      params = vim.tbl_deep_extend('force', params, shown) -- other servers may get the same tables
+    end
+    return notify(self, method, params, ...)
+  end
+end
+
+---@param project patchpal.Project
 local function started(project, client)
   local resume = vim.iter(project.events):any(function(event)
     return event.type == 'user'
@@ -54,6 +70,7 @@ local function started(project, client)
   project.client, project.starting, project.stopped, project.session = client, false, false, nil
   yield_symbols(client)
   share_diagnostics(client)
+  show_mac_lines(project, client)
   for _, buf in ipairs(api.nvim_list_bufs()) do
     require('patchpal.project').adopt(buf)
   end

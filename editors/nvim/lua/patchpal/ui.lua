@@ -51,6 +51,15 @@ function M.notice(text, failed)
   vim.notify('PatchPal: ' .. text, failed and vim.log.levels.WARN or vim.log.levels.INFO, { title = 'PatchPal' })
 end
 
+---Shows a longer text beside the cursor, until the user goes on.
+---@param text string
+---@return boolean shown
+function M.popup(text)
+  local options = { border = 'rounded', title = ' PatchPal ', focusable = false, max_width = 76 }
+  options.close_events = { 'CursorMoved', 'CursorMovedI', 'InsertEnter', 'CmdlineEnter' }
+  return (pcall(vim.lsp.util.open_floating_preview, M.lines(text), '', options))
+end
+
 -- Neovim runs callbacks under |textlock| too, as while a map waits for a key, and no event marks its end.
 local LOCK_POLL, postponed = 20, {}
 

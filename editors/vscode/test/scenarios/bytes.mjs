@@ -195,13 +195,51 @@ export default () => {
 
   scenario("a file that VS Code's settings make read-only is left alone", async () => {
     const names = ['locked/open.txt', 'locked/closed.txt', 'locked/free.txt'];
-    user.files(Object.fromEntries(names.map((name) => [name, 'old\n'])));
+    user.files({ ...Object.fromEntries(names.map((name) => [name, 'old\n'])), 'locked/mixed.txt': 'a\r\nold\n' });
     await user.set('files.readonlyInclude', { 'locked/**': true });
     await user.set('files.readonlyExclude', { '**/free.txt': true });
     await user.open(names[0]);
     await user.turn(...names.toReversed().map((name) => edit(name, 'old', 'new')));
     assert.match(await user.told(), /read-only/);
     assert.deepEqual(names.map(user.disk), ['old\n', 'old\n', 'new\n']);
+    // These two never go through a buffer.
+    await user.turn(edit('locked/mixed.txt', 'old', 'new'), call('write_file', { path: 'locked/crlf.txt', content: 'a\r\n' }));
+    assert.match(await user.told(), /read-only/);
+    assert.deepEqual([user.disk('locked/mixed.txt'), user.exists('locked/crlf.txt')], ['a\r\nold\n', false]);
+  });
+
+  scenario("a tab behind the active one is edited in place, and VS Code's own undo takes that back", async () => {
+    await user.set('workbench.editor.closeEmptyGroups', false);
+    const text = 'old\nkept\nold\n';
+    user.files({ 'rear.txt': text, 'fore.txt': '' });
+    await user.open('rear.txt');
+    await user.open('fore.txt');
+    await user.host(({ vscode, uri, cleanup }) => {
+      globalThis.lines = [];
+      cleanup.push(vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
+        if (document.fileName === uri('rear.txt').fsPath) globalThis.lines.push(...contentChanges.map(({ range }) => [range.start.line, range.end.line]));
+      }));
+    });
+    let [typed, over] = ['', false];
+    const turn = user.turn(call('edit_file', { path: 'rear.txt', old_string: 'old', new_string: 'new', expected_replacements: 2 })).finally(() => (over = true));
+    for (; !over; typed += 'x') await user.type('x', 10);
+    await turn;
+    assert.deepEqual([user.disk('rear.txt'), await user.isDirty('rear.txt'), user.disk('fore.txt')], ['new\nkept\nnew\n', false, '']);
+    assert.deepEqual(await user.host(() => globalThis.lines.sort()), [[0, 0], [2, 2]]);
+    assert.equal(await user.host(({ vscode }) => vscode.window.tabGroups.all.length), 1);
+    await user.shows('fore.txt', typed);
+    await user.open('rear.txt');
+    await user.press('Control+z');
+    await user.shows('rear.txt', text);
+  });
+
+  scenario("VS Code's own undo takes back an edit that the server wrote", async () => {
+    user.files({ 'shut.txt': 'a\nold\n' });
+    await user.turn(edit('shut.txt', 'old', 'new'));
+    await user.open('shut.txt');
+    await user.shows('shut.txt', 'a\nnew\n');
+    await user.press('Control+z');
+    await user.shows('shut.txt', 'a\nold\n');
   });
 
   scenario('unsaved work behind the active editor is saved unformatted, and typing stays where it is', async () => {
