@@ -155,7 +155,7 @@ func TestCancelLeavesTheCommandsOfOtherConversations(t *testing.T) {
 	ed.Run(object{"prompt": "another matter", "session": "new"}).Done()
 	ed.Must(ed.Command("patchpal.cancel", object{}, nil))
 	ed.Prompt("what runs?").Done()
-	contains(t, ed.lastResult(), "job-1 (running)", "job-2 (exit code")
+	contains(t, ed.lastResult(), "job-1 (running)", "job-2 (ended")
 }
 
 func TestAPromptIsHeardWhileSubagentsWork(t *testing.T) {
