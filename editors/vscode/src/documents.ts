@@ -50,11 +50,11 @@ export async function whileActive(uri: vscode.Uri, act: () => Promise<void>): Pr
   }
 }
 
-/** Whether `files.readonlyInclude` locks a file. VS Code enforces that only against typing. */
-export function isLocked(uri: vscode.Uri): boolean {
+/** Why a file may not be changed, if `files.readonlyInclude` locks it. VS Code enforces that only against typing. */
+export function lockOn(uri: vscode.Uri): string | undefined {
   const folder = vscode.workspace.getWorkspaceFolder(uri);
   const file = { uri, languageId: '' } as vscode.TextDocument;
   const listed = (key: string) => Object.entries(vscode.workspace.getConfiguration('files', uri).get<object>(key, {})).some(([glob, on]) =>
     on && [glob, folder ? new vscode.RelativePattern(folder, glob) : glob].some((pattern) => vscode.languages.match({ pattern }, file) > 0));
-  return listed('readonlyInclude') && !listed('readonlyExclude');
+  return listed('readonlyInclude') && !listed('readonlyExclude') ? "the user's files.readonlyInclude setting makes it read-only" : undefined;
 }

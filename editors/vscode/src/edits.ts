@@ -1,21 +1,18 @@
 import { readFile, stat } from 'node:fs/promises';
 import * as vscode from 'vscode';
 import { DeleteFile, ErrorCodes, ResponseError, TextDocumentEdit, type ApplyWorkspaceEditParams, type ApplyWorkspaceEditResult } from 'vscode-languageclient/node';
-import { asRange, digest, editorOf, isLocked, load, loaded, onDisk, shows, sync, tabs } from './documents';
+import { asRange, digest, editorOf, load, loaded, lockOn, onDisk, shows, sync, tabs } from './documents';
 import { undelete } from './unsave';
 
 /** The answer that has the server write a file itself. */
 const leaveToServer = () => new ResponseError(ErrorCodes.MethodNotFound, 'the editor cannot write this file exactly');
 
-const lockedReason = "the user's files.readonlyInclude setting makes it read-only";
-
 /** Answers patchpal/willWrite. A document that is loaded first gets the change as a step of its own undo. */
 export async function willWrite(params: { uri: string; rewrites: boolean }): Promise<{ refusal?: string }> {
   const uri = vscode.Uri.parse(params.uri);
-  if (isLocked(uri)) return { refusal: lockedReason };
   if (params.rewrites) await load(uri);
   await sync();
-  return {};
+  return { refusal: lockOn(uri) };
 }
 
 /** Answers workspace/applyEdit. Each request changes one document, and only if its text is the base. */
@@ -24,7 +21,7 @@ export async function applyEdit(params: ApplyWorkspaceEditParams & { patchpal?: 
   const change = params.edit.documentChanges?.at(-1);
   if (!DeleteFile.is(change) && !TextDocumentEdit.is(change)) return { applied: false };
   const uri = vscode.Uri.parse(DeleteFile.is(change) ? change.uri : change.textDocument.uri);
-  if (isLocked(uri)) return { applied: false, failureReason: lockedReason };
+  if (lockOn(uri)) return { applied: false, failureReason: lockOn(uri) };
   const applied = await (DeleteFile.is(change) ? remove(uri, base) : rewrite(uri, change, base));
   await sync();
   return applied ? { applied } : { applied, failureReason: 'the file has changed meanwhile' };

@@ -1,15 +1,11 @@
 import * as vscode from 'vscode';
 import { configuration } from './settings';
 
+const hosted = { anthropic: 'Anthropic', openai: 'OpenAI', gemini: 'Google Gemini', openrouter: 'OpenRouter', deepseek: 'DeepSeek', groq: 'Groq', mistral: 'Mistral' };
+
 /** The services that set-up offers, and the variable from which the server takes each one's key. */
-const providers = [
-  { label: 'Anthropic', name: 'anthropic', variable: 'ANTHROPIC_API_KEY' },
-  { label: 'OpenAI', name: 'openai', variable: 'OPENAI_API_KEY' },
-  { label: 'Google Gemini', name: 'gemini', variable: 'GEMINI_API_KEY' },
-  { label: 'OpenRouter', name: 'openrouter', variable: 'OPENROUTER_API_KEY' },
-  { label: 'DeepSeek', name: 'deepseek', variable: 'DEEPSEEK_API_KEY' },
-  { label: 'Groq', name: 'groq', variable: 'GROQ_API_KEY' },
-  { label: 'Mistral', name: 'mistral', variable: 'MISTRAL_API_KEY' },
+const providers: (vscode.QuickPickItem & { name: string; variable?: string })[] = [
+  ...Object.entries(hosted).map(([name, label]) => ({ label, name, variable: `${name.toUpperCase()}_API_KEY` })),
   { label: 'Ollama', name: 'ollama', description: 'already running; no key' },
   { label: 'LM Studio', name: 'lmstudio', description: 'already running; no key' },
   { label: 'An open model on this machine', name: 'local', description: 'no account; asks before the download' },

@@ -14,20 +14,11 @@ export function showHunks(server: Server, diffs: Diffs): vscode.Disposable {
   const files = new Map<string, Hunks>();
   const changed = new vscode.EventEmitter<void>();
   const color = (id: string) => new vscode.ThemeColor(id);
-  const added = vscode.window.createTextEditorDecorationType({
-    isWholeLine: true,
-    backgroundColor: color('diffEditor.insertedLineBackground'),
-    overviewRulerColor: color('editorOverviewRuler.addedForeground'),
-    overviewRulerLane: vscode.OverviewRulerLane.Left,
+  const decoration = (ruler: string, look: vscode.DecorationRenderOptions) => vscode.window.createTextEditorDecorationType({
+    ...look, isWholeLine: true, overviewRulerColor: color(`editorOverviewRuler.${ruler}`), overviewRulerLane: vscode.OverviewRulerLane.Left,
   });
-  const removed = vscode.window.createTextEditorDecorationType({
-    isWholeLine: true,
-    borderStyle: 'dashed',
-    borderWidth: '1px 0 0 0',
-    borderColor: color('editorGutter.deletedBackground'),
-    overviewRulerColor: color('editorOverviewRuler.deletedForeground'),
-    overviewRulerLane: vscode.OverviewRulerLane.Left,
-  });
+  const added = decoration('addedForeground', { backgroundColor: color('diffEditor.insertedLineBackground') });
+  const removed = decoration('deletedForeground', { borderStyle: 'dashed', borderWidth: '1px 0 0 0', borderColor: color('editorGutter.deletedBackground') });
 
   function decorate(editor: vscode.TextEditor): void {
     const hunks = files.get(editor.document.uri.toString())?.hunks ?? [];
