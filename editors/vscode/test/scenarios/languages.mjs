@@ -39,7 +39,11 @@ export default () => {
     user.files({ 'late.chk': 'first\n' });
     await user.open('late.chk');
     await checker('slow', 1000);
-    await user.host(({ vscode, uri, problems }) => problems.set(uri('late.chk'), [new vscode.Diagnostic(new vscode.Range(0, 0, 0, 1), 'a hint', 3)]));
+    // VS Code announces a report a moment later, and this one must not pass for an answer to the typing.
+    await user.host(({ vscode, uri, problems, cleanup }) => new Promise((resolve) => {
+      cleanup.push(vscode.languages.onDidChangeDiagnostics(({ uris }) => uris.some(({ path }) => path.endsWith('late.chk')) && resolve()));
+      problems.set(uri('late.chk'), [new vscode.Diagnostic(new vscode.Range(0, 0, 0, 1), 'a hint', 3)]);
+    }));
     await user.type('bad ');
     await user.shows('late.chk', 'bad first\n');
     await user.turn(edit('late.chk', 'bad first', 'good'));
