@@ -34,6 +34,10 @@ func TestMain(m *testing.M) {
 		fmt.Println("listening on stdio")
 		fmt.Println(`{"level":"info"}`)
 		_ = sampleServer().Run(context.Background(), &sdk.StdioTransport{})
+	case "broken":
+		fmt.Println(`[debug] got {"jsonrpc":"2.0"}`)
+		fmt.Println(`{"jsonrpc":"2.0","id":1,"result":{"a":` + os.Getenv("VALUE") + "}}")
+		_, _ = io.Copy(io.Discard, os.Stdin)
 	case "crash":
 		fmt.Fprintln(os.Stderr, "the token", os.Getenv("TOKEN"), "has expired")
 		os.Exit(3)
@@ -355,6 +359,14 @@ func TestTooMuchFromAServerIsRefused(t *testing.T) {
 	c, _ := started(t, patient, map[string]Server{"a": offering(1001, ""), "b": offering(2, strings.Repeat("x", maxListBytes/2)), "c": offering(1000, "")})
 	wantIn(t, strings.Join(c.Status(), "\n"), "a: it lists more than 1000 tools", "b: it lists more", "c: 1000 tools")
 	wantIn(t, call(t, c, "c/t0", "{}"), "a message of over 32 MB")
+}
+
+func TestABrokenMessageIsNotWaitedOut(t *testing.T) {
+	nested := func(levels int) string { return strings.Repeat("[", levels) + strings.Repeat("]", levels) }
+	c, _ := started(t, patient, map[string]Server{
+		"a": playing("broken", "VALUE", "NaN"), "b": playing("broken", "VALUE", nested(1001)), "c": playing("broken", "VALUE", nested(20_000)),
+	})
+	wantIn(t, strings.Join(c.Status(), "\n"), "invalid character 'N'", "nesting depth of 1000", "exceeded max depth")
 }
 
 func TestAProgramStartsInItsOwnFolder(t *testing.T) {

@@ -103,7 +103,10 @@ func (p *program) Read(into []byte) (int, error) {
 			}
 			return 0, io.EOF
 		}
-		if line := bytes.TrimSpace(p.lines.Bytes()); isMessage(line) {
+		line := bytes.TrimSpace(p.lines.Bytes())
+		if message, err := isMessage(line); err != nil {
+			return 0, fmt.Errorf("it sent a message that is not JSON, or is nested too deeply: %w", err)
+		} else if message {
 			p.unread = append(bytes.Clone(line), '\n')
 		} else {
 			_, _ = fmt.Fprintf(p, "%s\n", line)
@@ -114,13 +117,21 @@ func (p *program) Read(into []byte) (int, error) {
 	return n, nil
 }
 
-func isMessage(line []byte) bool {
+// isMessage tells a message from a line of a log. A broken message is an error, or its call would wait in vain.
+func isMessage(line []byte) (bool, error) {
 	var batch [1]struct{ JSONRPC string } // the protocol of March 2025 allows a list
 	var into any = &batch[0]
 	if bytes.HasPrefix(line, []byte("[")) {
 		into = &batch
 	}
-	return json.Unmarshal(line, into) == nil && batch[0].JSONRPC != ""
+	err := json.Unmarshal(line, into)
+	if _, broken := errors.AsType[*json.SyntaxError](err); broken {
+		object := bytes.Trim(line, "[]")
+		if bytes.HasPrefix(object, []byte(`{"`)) && bytes.HasSuffix(object, []byte("}")) && bytes.Contains(object, []byte(`"jsonrpc"`)) {
+			return false, err
+		}
+	}
+	return err == nil && batch[0].JSONRPC != "", nil
 }
 
 // Write takes what the program logs.
