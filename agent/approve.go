@@ -140,5 +140,11 @@ func (k *call) askPermission(ctx context.Context, d Dialog, needs []*need.Need, 
 	if answer.Reason != "" {
 		reason = " Reason: " + strings.TrimSuffix(answer.Reason, ".") + "."
 	}
+	for _, n := range needs {
+		// Without this, a limit that the line has passed would be known only to a dialog.
+		if n.Line != nil && n.Line.Remark != "" {
+			reason += " They were asked since " + strings.TrimSuffix(n.Line.Remark, ".") + "."
+		}
+	}
 	return fmt.Errorf("denied by the user.%s Do not try to reach the same end another way; go on without it, or ask what they want", reason)
 }

@@ -10,7 +10,11 @@ import (
 	"patchpal-lsp/tools"
 )
 
-const maxOptions = 20
+const (
+	maxOptions = 20
+	// optionLead is how many characters of an option any button shows. An editor answers with those alone.
+	optionLead = 100
+)
 
 type askUserArgs struct {
 	Question string   `json:"question"`
@@ -29,6 +33,14 @@ func planAskUser(ctx context.Context, _ *tools.Env, args askUserArgs) (tools.Pla
 		return tools.Plan{}, fmt.Errorf("give at most %d options", maxOptions)
 	}
 	options := slices.DeleteFunc(args.Options, func(option string) bool { return strings.TrimSpace(option) == "" })
+	byLead := map[string]string{}
+	for _, option := range options {
+		lead, _ := OneLine(option, optionLead)
+		if other, taken := byLead[lead]; taken && other != option {
+			return tools.Plan{}, fmt.Errorf("two options start alike; make them differ within %d characters, and put the rest in the question", optionLead)
+		}
+		byLead[lead] = option
+	}
 	dialog := Dialog{Kind: QuestionDialog, Message: args.Question, Choices: options, FreeText: true}
 	return tools.Plan{Title: "Ask: " + args.Question, Run: func(ctx context.Context, _ tools.Approval) (tools.Result, error) {
 		k := callOf(ctx)

@@ -12,8 +12,12 @@ import (
 	"patchpal-lsp/tools/workspace"
 )
 
-// maxUndoHunks bounds the hunks that are tried one by one after an overlap.
-const maxUndoHunks = 200
+const (
+	// maxUndoHunks bounds the hunks that are tried one by one after an overlap.
+	maxUndoHunks = 200
+	// undoBatch hunks are first tried together, since each try merges the whole file.
+	undoBatch = 16
+)
 
 const readAgain = " Read those files again before you edit them."
 
@@ -117,6 +121,9 @@ func (a *Agent) reverse(made []workspace.Change) (changes, unreadable []workspac
 				note(err)
 				continue
 			}
+			if present.Text == c.After.Text {
+				present.Text = c.After.Text // one copy in memory is enough
+			}
 			i, index[c.Before.Path] = len(changes), len(changes)
 			changes = append(changes, workspace.Change{Before: present, After: present})
 		}
@@ -141,13 +148,22 @@ func takeBack(c workspace.Change, file workspace.File) (workspace.File, []error)
 		return file, []error{err}
 	}
 	var conflicts []error
-	for _, hunk := range hunks {
-		back, err := c.After.Rewrite(textedit.Apply(c.After.Text, []textedit.Edit{hunk})).Over(file)
-		if err != nil {
-			conflicts = append(conflicts, err)
+	try := func(hunks ...textedit.Edit) error {
+		back, err := c.After.Rewrite(textedit.Apply(c.After.Text, hunks)).Over(file)
+		if err == nil {
+			file = back.After
+		}
+		return err
+	}
+	for batch := range slices.Chunk(hunks, undoBatch) {
+		if len(hunks) > undoBatch && try(batch...) == nil {
 			continue
 		}
-		file = back.After
+		for _, hunk := range batch {
+			if err := try(hunk); err != nil {
+				conflicts = append(conflicts, err)
+			}
+		}
 	}
 	return file, conflicts
 }

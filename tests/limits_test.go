@@ -104,3 +104,32 @@ func TestTheUserHearsOfFilesThatWereNotAttached(t *testing.T) {
 	contains(t, p.told(), "text 31.")
 	lacks(t, p.told(), "text 32.")
 }
+
+func TestUndoOfManyHunksLeavesOnlyTheOneTypedOver(t *testing.T) {
+	var text strings.Builder
+	for i := range 200 {
+		fmt.Fprintf(&text, "old %d.\nbetween %[1]d\n", i)
+	}
+	ed := startIn(t, "auto-edit", files{"a.txt": text.String()},
+		call("edit_file", "path", "a.txt", "old_string", "old", "new_string", "new", "expected_replacements", 200), done)
+	ed.Prompt("go").Done()
+	ed.Replace("a.txt", "new 70.", "mine")
+	contains(t, ed.undo(), "at line 141")
+	ed.wantText("a.txt", strings.Replace(text.String(), "old 70.", "mine", 1))
+}
+
+func TestOptionsThatWouldShareAButtonAreRefused(t *testing.T) {
+	long := strings.Repeat("word ", 30)
+	ed := start(t, nil, call("ask_user", "question", "Which?", "options", []string{long + "keep", long + "delete"}), done)
+	ed.Prompt("go").Done()
+	contains(t, ed.lastResult(), "two options start alike")
+}
+
+func TestARefusalWithoutATerminalNamesTheLimit(t *testing.T) {
+	t.Parallel()
+	keys := files{}
+	for i := range 401 {
+		keys[fmt.Sprint(i, ".key")] = ""
+	}
+	contains(t, newProject(t, keys).exits(1, "tool", "run_shell", arguments("command", "grep -r x .")).stdout, "it would search 401 files")
+}

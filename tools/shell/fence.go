@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -38,9 +39,10 @@ func (f *fence) survey(ctx context.Context) error {
 		f.enter(dir)
 	}
 	// A project is looked through even where it lies among installed software.
-	err := errors.Join(f.show(ctx, topOnly, s.Toolchains()), f.lookThrough(ctx, whole, f.projects()...),
-		f.show(ctx, whole, f.namedPlaces()), f.show(ctx, ifSmall, f.likelyPlaces()), f.show(ctx, ifSmall, f.gitFolders()))
-	if err != nil {
+	if err := cmp.Or(f.show(ctx, topOnly, s.Toolchains()), f.lookThrough(ctx, whole, f.projects()...)); err != nil {
+		return err
+	}
+	if err := cmp.Or(f.show(ctx, whole, f.namedPlaces()), f.show(ctx, ifSmall, f.likelyPlaces()), f.show(ctx, ifSmall, f.gitFolders())); err != nil {
 		return err
 	}
 	f.hideRestricted()
