@@ -29,11 +29,13 @@ type fence struct {
 	runner  *Runner
 	spec    *sandbox.Spec
 	reached []string
-	ruled   []string // hidden by a rule, in what is not looked through
+	swept   map[string]depth // the places that are shown, and how far each was looked through
+	ruled   []string         // hidden by a rule, in what is not looked through
 }
 
 func (f *fence) survey(ctx context.Context) error {
 	s := f.spec
+	f.swept = map[string]depth{}
 	s.Hidden, s.Shown = canonical(slices.Concat(sandbox.Credentials(), f.Options.Private)), canonical(sandbox.System())
 	for _, dir := range sandbox.Shelves() {
 		f.enter(dir)
@@ -122,7 +124,7 @@ func (f *fence) lookThrough(ctx context.Context, how depth, paths ...string) err
 		case slices.Contains(found.withheld, path):
 			f.enter(filepath.Dir(path))
 		default:
-			s.Shown = append(s.Shown, path)
+			s.Shown, f.swept[path] = append(s.Shown, path), how
 		}
 	}
 	return nil

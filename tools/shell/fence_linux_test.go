@@ -216,3 +216,41 @@ func TestCopyOfACommittedTemplateHidesNoHistory(t *testing.T) {
 	p.suite("git log --format=%s")
 	p.once("pytest", "first")
 }
+
+func TestSecretSavedDuringARunIsNotShown(t *testing.T) {
+	for name, c := range map[string]struct {
+		file, print string
+		shown       bool
+	}{
+		"created":      {"conf/.env", `. conf/.env; echo "wrong key $KEY"; exit`, false},
+		"replaced":     {".env", "cat .env; exit", false},
+		"long output":  {"conf/.env", "seq 3000; cat conf/.env; seq 3000; exit", false},
+		"still runs":   {"conf/.env", "cat conf/.env", false},
+		"never quoted": {"conf/.env", "echo all is true; exit", true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := sandboxed(t, map[string]string{".env": "KEY=old", "conf/app": ""})
+			p.suite("touch ready; sleep 0.3; until [ -e go ]; do sleep 0.01; done\n" + c.print + "\nsleep 60")
+			p.succeed("pytest", Manner{Background: true})
+			eventually(t, "the suite started", func() bool { return p.has("ready") })
+			p.write("saving", "DEBUG=true\r\nKEY='"+secret+"'\n")
+			if err := os.Rename(filepath.Join(p.root, "saving"), filepath.Join(p.root, c.file)); err != nil {
+				t.Fatal(err)
+			}
+			p.write("go", "")
+			var seen string
+			eventually(t, "the job ended", func() bool {
+				running := p.Jobs()[0].Running
+				seen, _ = p.Peek("job-1")
+				wantText(t, seen, "!"+secret)
+				return !running
+			})
+			if c.shown {
+				wantText(t, seen, "all is true")
+			} else {
+				wantText(t, seen, "withheld", c.file, "!All of it is in")
+			}
+		})
+	}
+}

@@ -37,6 +37,7 @@ var errTimeout = errors.New("timed out")
 type execution struct {
 	id, command string
 	owner       string // of a job
+	launch      *launch
 	output      *output
 	stop        context.CancelFunc
 
@@ -59,7 +60,7 @@ type ending struct {
 func (r *Runner) start(l *launch, limit time.Duration) (*execution, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	e := &execution{command: l.line.Text, output: &output{scratch: l.scratch}, ended: make(chan struct{}), done: make(chan struct{})}
+	e := &execution{command: l.line.Text, launch: l, output: &output{scratch: l.scratch}, ended: make(chan struct{}), done: make(chan struct{})}
 	var group *process.Group
 	err := errors.New("patchpal is shutting down")
 	if !r.closed {
@@ -105,6 +106,7 @@ func (e *execution) supervise(ctx context.Context, group *process.Group, l *laun
 	}
 	group.End()
 	e.output.close()
+	e.screen()
 	if !e.ending.lingers {
 		e.ending.code = group.ExitCode()
 		text, _ := e.output.end()
@@ -112,6 +114,14 @@ func (e *execution) supervise(ctx context.Context, group *process.Group, l *laun
 		close(e.ended)
 	}
 	close(e.done)
+}
+
+// screen drops an output that gives a secret away, and ends its command.
+func (e *execution) screen() {
+	if names := e.launch.exposed(e.output); names != "" {
+		e.output.drop("The output is withheld: it quotes " + names + ", which came too late for the sandbox to hide. Run it again.")
+		e.stop()
+	}
 }
 
 // outlives reports whether the program, which has exited, has left something that is not about to end.
@@ -244,6 +254,9 @@ func (r *Runner) Peek(id string) (string, error) {
 	e, err := r.job(id)
 	if err != nil {
 		return "", err
+	}
+	if !isClosed(e.ended) {
+		e.screen()
 	}
 	text, footer := e.report()
 	if text != "" && !strings.HasSuffix(text, "\n") {

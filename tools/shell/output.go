@@ -35,11 +35,15 @@ type output struct {
 	file     *os.File
 	saved    int64
 	saveErr  error
+	dropped  string // why nothing is kept
 }
 
 func (o *output) Write(piece []byte) (int, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	if o.dropped != "" {
+		return len(piece), nil
+	}
 	if len(o.tail) > 4*tailBytes {
 		o.tail = append(o.tail[:0], lastBytes(o.tail, tailBytes+utf8.UTFMax)...)
 	}
@@ -73,6 +77,27 @@ func (o *output) close() {
 	}
 }
 
+// kept returns all that could still be shown of the output.
+func (o *output) kept() string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	var saved []byte
+	if o.file != nil {
+		saved, _ = os.ReadFile(o.file.Name())
+	}
+	return string(append(saved, o.tail...))
+}
+
+// drop discards the output, and all that follows.
+func (o *output) drop(why string) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.dropped, o.tail, o.reported = why, nil, o.size
+	if o.file != nil {
+		_ = os.Truncate(o.file.Name(), 0) // it is ours, and exists
+	}
+}
+
 // fresh returns the text since its last call, or the end of it.
 func (o *output) fresh() string {
 	o.mu.Lock()
@@ -89,6 +114,9 @@ func (o *output) fresh() string {
 func (o *output) end() (text, note string) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	if o.dropped != "" {
+		return "", o.dropped
+	}
 	if !o.long {
 		return string(o.tail), ""
 	}

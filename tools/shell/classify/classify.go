@@ -55,6 +55,7 @@ type judge struct {
 	words, listed, steps int
 	nesting              int
 	obscure              bool // the line runs a command that cannot be read from it
+	vast                 bool // its braces stand for too many words
 	background           bool // it has a "&"
 }
 
@@ -84,6 +85,9 @@ func Line(text string, at Place) (*need.Line, []Guard) {
 	}
 	if j.obscure {
 		j.guess(text)
+	}
+	if j.vast || j.words > maxWords || j.listed > maxListed || j.steps > maxSteps {
+		j.line.Remark = "it names too many files to be checked"
 	}
 	for _, n := range j.line.Accesses() {
 		if j.line.Remark == "" && (n.Secret || n.Outside) {

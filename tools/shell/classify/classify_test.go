@@ -382,6 +382,9 @@ func TestHugeLinesAreNotUnderstood(t *testing.T) {
 	} {
 		t.Run(text[:10], func(t *testing.T) { check(t, at, "asks", text) })
 	}
+	if line, _ := Line("echo {1..99999}", at); !strings.Contains(line.Remark, "too many files") {
+		t.Errorf("the dialog would give the reason %q", line.Remark)
+	}
 	if line, _ := Line(strings.Repeat("( ", 200)+"ls"+strings.Repeat(" )", 200), at); !line.Plain {
 		t.Error("200 levels are not understood")
 	}

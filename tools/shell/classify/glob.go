@@ -16,6 +16,7 @@ import (
 // ".." after a symlink.
 func (j *judge) fields(w *syntax.Word, dir string) (fields []string, ok bool) {
 	if strings.Count(unquotedText(w), "{") > maxBraces {
+		j.vast = true
 		return nil, false
 	}
 	home, _ := os.UserHomeDir()
@@ -23,6 +24,7 @@ func (j *judge) fields(w *syntax.Word, dir string) (fields []string, ok bool) {
 	split := *w
 	syntax.SplitBraces(&split)
 	for choice, err := range expand.BracesSeq(config, &split) {
+		j.vast = j.vast || err != nil
 		if j.words++; err != nil || j.words > maxWords || !j.portable(unquotedText(choice)) {
 			return nil, false
 		}
