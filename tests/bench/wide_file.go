@@ -44,12 +44,14 @@ func (w *sweep) fileWork(lineCount int) {
 			}}
 		}
 	}
-	for _, route := range []func(string, func() use){w.useFromShell, w.useFromEditor} {
+	for i, route := range []func(string, func() use){w.useFromShell, w.useFromEditor} {
 		route("edit_file", replace)
 		route("ast_edit", replace)
-		route("write_file", change(func(text, old, changed string, _ int) object {
-			return object{"content": strings.Replace(text, old, changed, 1)}
-		}))
+		if fromModel := i == 1; !fromModel || len(text()) < maxReply {
+			route("write_file", change(func(text, old, changed string, _ int) object {
+				return object{"content": strings.Replace(text, old, changed, 1)}
+			}))
+		}
 		route("apply_patch", change(func(_, old, changed string, number int) object {
 			return object{"patch_content": fmt.Sprintf("--- a/%s\n+++ b/%[1]s\n@@ -%d +%[2]d @@\n-%s\n+%s\n", sampleFile, number, old, changed)}
 		}))
@@ -128,8 +130,11 @@ func (w *sweep) documentWork(half int, replace func() use) {
 	})
 }
 
-// maxParsed is the product's stated limit for a parse.
-const maxParsed = 8 << 20
+// The product's stated limits for a parse, and for a model's reply.
+const (
+	maxParsed = 8 << 20
+	maxReply  = 16 << 20
+)
 
 // unlessUnparsed words the refusal that an empty list of symbols stands for:
 // editors ask unprompted, so the server gives them no error.
