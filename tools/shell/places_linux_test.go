@@ -57,9 +57,9 @@ func TestUsualLayoutsNeedOneRun(t *testing.T) {
 }
 
 func TestFolderOnTheLineCanBeWalked(t *testing.T) {
-	p, _ := neighbourhood(t, map[string]string{"code/shared/found": ""})
+	p, _ := neighbourhood(t, map[string]string{"code/nearby/found": ""})
 	p.suite(`find "${1#*=}" -type f`)
-	p.once("pytest --from=../../shared", "found")
+	p.once("pytest --from=../../nearby", "found")
 }
 
 func TestProjectThatLooksLikeAToolchainIsLookedThrough(t *testing.T) {
@@ -116,15 +116,15 @@ func TestGitWorksInAPartOfALargeRepository(t *testing.T) {
 
 func TestGoDoesNotRepeatAResultThatTheSandboxCaused(t *testing.T) {
 	requirePrograms(t, "go")
-	p, _ := neighbourhood(t, map[string]string{"code/shared/cases": "", "code/mono/app/go.mod": "module m\ngo 1.21\n", "code/mono/app/m_test.go": `package m
+	p, _ := neighbourhood(t, map[string]string{"code/nearby/cases": "", "code/mono/app/go.mod": "module m\ngo 1.21\n", "code/mono/app/m_test.go": `package m
 		import ("os"; "testing")
-		func TestCases(t *testing.T) { if _, err := os.Stat("../../shared/cases"); err != nil { t.Skip() } }
-		func TestKey(t *testing.T) { if key, _ := os.ReadFile("../../shared/.env"); len(key) == 0 || key[0] == '#' { t.Skip() } }`})
+		func TestCases(t *testing.T) { if _, err := os.Stat("../../nearby/cases"); err != nil { t.Skip() } }
+		func TestKey(t *testing.T) { if key, _ := os.ReadFile("../../nearby/.env"); len(key) == 0 || key[0] == '#' { t.Skip() } }`})
 	p.allowed("touch -d yesterday *") // Go keeps no result that rests on a file just written
 	wantText(t, p.unasked("go test -v -run Cases .").Text, "PASS: TestCases", "!cached")
 	wantText(t, p.unasked("go test -v -run Cases .").Text, "PASS: TestCases", "cached")
 
-	p.allowed("echo A=1 > ../../shared/.env")
+	p.allowed("echo A=1 > ../../nearby/.env")
 	got, _ := p.question("go test -v -run Key .", ".env")
 	wantText(t, got.Text, "SKIP")
 	wantText(t, p.unasked("go test -v -run Key .").Footer, "no plain pass")
@@ -132,8 +132,8 @@ func TestGoDoesNotRepeatAResultThatTheSandboxCaused(t *testing.T) {
 }
 
 func TestWhatAHeldBackRunLeftIsNamed(t *testing.T) {
-	p, _ := neighbourhood(t, map[string]string{"code/shared/in": "text", "code/mono/app/.env": "A=1"})
-	p.suite("[ -e out ] || cat ../../shared/in > out; cat ../../shared/in > fresh; true")
+	p, _ := neighbourhood(t, map[string]string{"code/nearby/in": "text", "code/mono/app/.env": "A=1"})
+	p.suite("[ -e out ] || cat ../../nearby/in > out; cat ../../nearby/in > fresh; true")
 	wantText(t, p.unasked("pytest").Footer, "held back: out. ")
 	wantText(t, p.unasked("pytest").Footer, "!held back")
 
