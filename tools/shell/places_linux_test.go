@@ -116,6 +116,7 @@ func TestGitWorksInAPartOfALargeRepository(t *testing.T) {
 
 func TestGoDoesNotRepeatAResultThatTheSandboxCaused(t *testing.T) {
 	requirePrograms(t, "go")
+	t.Setenv("GOFLAGS", "") // -count=1 there would turn the cache off
 	p, _ := neighbourhood(t, map[string]string{"code/nearby/cases": "", "code/mono/app/go.mod": "module m\ngo 1.21\n", "code/mono/app/m_test.go": `package m
 		import ("os"; "testing")
 		func TestCases(t *testing.T) { if _, err := os.Stat("../../nearby/cases"); err != nil { t.Skip() } }
