@@ -58,7 +58,7 @@ export class Composer {
     host.setState({ draft: this.input.value });
     const word = this.word();
     if (word) post({ type: 'complete', word });
-    else this.suggest([]);
+    this.suggest(this.items.filter(({ label }) => word && label.toLowerCase().includes(word.slice(1).toLowerCase()))); // Tab may come before the answer
   }
 
   private suggest(items: Completion[], chosen = 0): void {

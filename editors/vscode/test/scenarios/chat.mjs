@@ -59,10 +59,14 @@ export default () => {
     await user.open('docs/needle.txt');
     await user.press('Control+Alt+p');
     await user.chat('textarea:focus').waitFor();
-    await user.type('/revi');
-    await user.chat('.suggestions li', '/review').waitFor();
+    await user.type('/');
+    await user.chat('.suggestions li', '/commit').waitFor();
     await user.screenshot('completion');
-    await user.press('Tab');
+    // Tab comes before the server can answer for the longer word.
+    await user.chat('textarea').evaluate((input) => {
+      input.ownerDocument.execCommand('insertText', false, 'revi');
+      input.dispatchEvent(new input.ownerDocument.defaultView.KeyboardEvent('keydown', { key: 'Tab' }));
+    });
     await user.type('@needl');
     await user.chat('.suggestions li', '@docs/needle.txt').waitFor();
     await user.press('Enter');
