@@ -75,7 +75,7 @@ func (l *launch) banner() string {
 	spec := l.fence.spec
 	// A read of a hidden file is noticed, but not a look into a hidden folder.
 	hidden := slices.DeleteFunc(slices.Clone(spec.Watched), func(path string) bool {
-		return !withinAny(spec.Roots, path) && (!withinAny(l.fence.reached, path) && !slices.Contains(l.fence.ruled, path) || !isDir(path))
+		return !workspace.WithinAny(spec.Roots, path) && (!workspace.WithinAny(l.fence.reached, path) && !slices.Contains(l.fence.ruled, path) || !isDir(path))
 	})
 	if hidden = append(hidden, l.box.Unlisted...); len(hidden) > 0 {
 		banner += "; hidden: " + l.summary(hidden)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"patchpal-lsp/tools/shell/sandbox"
+	"patchpal-lsp/tools/workspace"
 )
 
 const (
@@ -85,13 +86,13 @@ func (r *Runner) leftovers(c *Command) (names []string) {
 				if slices.Contains([]string{".git", "__pycache__", ".pytest_cache", "site-packages"}, filepath.Base(path)) {
 					return false
 				}
-				if sandbox.HoldsPackages(path) && !withinAny(built, path) {
+				if sandbox.HoldsPackages(path) && !workspace.WithinAny(built, path) {
 					built = append(built, path)
 				}
 				return true
 			}
 			info, err := os.Lstat(path)
-			if err == nil && slices.ContainsFunc(runs, func(run doubt) bool { return run.covers(info.ModTime(), withinAny(built, path)) }) {
+			if err == nil && slices.ContainsFunc(runs, func(run doubt) bool { return run.covers(info.ModTime(), workspace.WithinAny(built, path)) }) {
 				names = append(names, c.Files.Describe(path).Name)
 			}
 			return false

@@ -127,7 +127,7 @@ func trustedPath(path string, roots []string) []string {
 
 func outsideOf(roots []string, list string) []string {
 	return slices.DeleteFunc(filepath.SplitList(list), func(dir string) bool {
-		return !filepath.IsAbs(dir) || withinAny(roots, filepath.Clean(dir)) || withinAny(roots, workspace.Canonical(dir))
+		return !filepath.IsAbs(dir) || workspace.WithinAny(roots, filepath.Clean(dir)) || workspace.WithinAny(roots, workspace.Canonical(dir))
 	})
 }
 

@@ -77,7 +77,7 @@ func (f *fence) show(ctx context.Context, how depth, names []string) error {
 		}
 		switch {
 		case !there, f.spec.Shows(path), sandbox.Replaces(path):
-		case withinAny(f.spec.Hidden, path) && !f.named(path):
+		case workspace.WithinAny(f.spec.Hidden, path) && !f.named(path):
 			f.enter(filepath.Dir(path))
 		default:
 			if err := f.lookThrough(ctx, f.depthFor(path, how), path); err != nil {
@@ -89,7 +89,7 @@ func (f *fence) show(ctx context.Context, how depth, names []string) error {
 }
 
 func (f *fence) depthFor(path string, how depth) depth {
-	if sandbox.IsInstallation(path) && !holdsAny(path, f.spec.Roots) {
+	if sandbox.IsInstallation(path) && !workspace.HoldsAny(path, f.spec.Roots) {
 		return topOnly
 	}
 	return how
@@ -136,7 +136,7 @@ func (f *fence) pinned() (folders []string) {
 		if workspace.IsSecret(filepath.Base(path)) {
 			continue
 		}
-		for dir := filepath.Dir(path); withinAny(f.spec.Roots, dir) && !slices.Contains(f.spec.Roots, dir); dir = filepath.Dir(dir) {
+		for dir := filepath.Dir(path); workspace.WithinAny(f.spec.Roots, dir) && !slices.Contains(f.spec.Roots, dir); dir = filepath.Dir(dir) {
 			folders = append(folders, dir)
 		}
 	}
@@ -147,7 +147,7 @@ func (f *fence) pinned() (folders []string) {
 func (f *fence) sortHistories(ctx context.Context) {
 	for _, objects := range distinct(f.objects) {
 		h, clean, checked := f.history(objects), false, false
-		here := withinAny(h.tops, f.dir)
+		here := workspace.WithinAny(h.tops, f.dir)
 		if wanted := slices.Contains(f.reached, objects) || here && !sandbox.HasTripwires; wanted || here {
 			clean, checked = f.runner.histories.check(ctx, f, h, wanted)
 		}

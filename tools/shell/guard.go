@@ -162,7 +162,7 @@ func (g *guarding) walkSearch(ctx context.Context, guard classify.Guard, visit f
 				if kind == isLink {
 					target := workspace.Canonical(path)
 					folder, withheld = isDir(target), withheld || withholds(g.Files.Describe(target))
-					if folder && !withheld && !withinAny(walked, target) {
+					if folder && !withheld && !workspace.WithinAny(walked, target) {
 						walked = append(walked, target)
 					}
 				}
@@ -185,10 +185,6 @@ func gitSettings(dir string) []string {
 		files = append(files, filepath.Join(dir, "modules", module.Name(), "config"))
 	}
 	return slices.DeleteFunc(files, func(file string) bool { return !workspace.HoldsGitCredential(file) })
-}
-
-func withinAny(folders []string, path string) bool {
-	return slices.ContainsFunc(folders, func(dir string) bool { _, inside := workspace.Within(dir, path); return inside })
 }
 
 func (s *survey) options(program string) (options []string) {

@@ -169,7 +169,7 @@ func (g *guarding) hideFromDiffs(guard classify.Guard, repo *repository, attribu
 	names := append(slices.Collect(maps.Keys(hidden)), ".env")
 	if parts != nil {
 		for _, file := range repo.tracked() {
-			if !withinAny(parts, filepath.Join(repo.top(), file.name)) {
+			if !workspace.WithinAny(parts, filepath.Join(repo.top(), file.name)) {
 				names = append(names, file.name)
 			}
 		}
@@ -214,10 +214,10 @@ func (g *guarding) readableParts(repo *repository) []string {
 			parts = append(parts, n.Path)
 		}
 	}
-	if withinAny(parts, repo.top()) || g.Permits(g.Files.Describe(repo.top()).Need(need.Read)) {
+	if workspace.WithinAny(parts, repo.top()) || g.Permits(g.Files.Describe(repo.top()).Need(need.Read)) {
 		return nil
 	}
-	if parts = slices.DeleteFunc(parts, func(part string) bool { return !withinAny([]string{repo.top()}, part) }); len(parts) == 0 {
+	if parts = slices.DeleteFunc(parts, func(part string) bool { return !workspace.WithinAny([]string{repo.top()}, part) }); len(parts) == 0 {
 		repo.err = fmt.Errorf("the repository's files are in %s, outside the workspace", repo.top())
 	}
 	return parts

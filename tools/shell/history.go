@@ -5,6 +5,7 @@ import (
 	"context"
 	"hash/maphash"
 	"os"
+	"patchpal-lsp/tools/workspace"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -43,7 +44,7 @@ type history struct {
 func (f *findings) history(objects string) history {
 	h := history{objects: objects, tops: []string{filepath.Dir(objects)}}
 	for top, data := range f.checkouts {
-		if withinAny(h.tops[:1], data) {
+		if workspace.WithinAny(h.tops[:1], data) {
 			h.tops = append(h.tops, top)
 		}
 	}
@@ -71,7 +72,7 @@ func (hs *histories) check(ctx context.Context, f *fence, h history, wanted bool
 		return false, false
 	}
 	// Some are not hidden for their own names: a shell's start-up file, or what a link such as ~/.netrc leads to.
-	hidden := slices.DeleteFunc(slices.Concat(f.withheld, f.spec.Hidden), func(path string) bool { return !withinAny(h.tops, path) })
+	hidden := slices.DeleteFunc(slices.Concat(f.withheld, f.spec.Hidden), func(path string) bool { return !workspace.WithinAny(h.tops, path) })
 	now.rules = strings.Join(hidden, "\n")
 	before := hs.verdicts[h.objects]
 	if before.rules != now.rules {
@@ -87,7 +88,7 @@ func (hs *histories) check(ctx context.Context, f *fence, h history, wanted bool
 	now.clean = !repo.everHeld(before.tips, func(name string) bool {
 		return slices.ContainsFunc(h.tops, func(top string) bool {
 			at := f.Files.Describe(filepath.Join(top, name))
-			return at.Secret || f.withholdsOutside(at) || withinAny(hidden, at.Path)
+			return at.Secret || f.withholdsOutside(at) || workspace.WithinAny(hidden, at.Path)
 		})
 	}) && !repo.holdsLoose(hidden)
 	if !now.clean {

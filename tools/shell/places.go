@@ -25,7 +25,7 @@ func (f *fence) projects() []string {
 	paths := slices.Clone(f.spec.Roots)
 	for _, top := range f.repositories() {
 		usesGit := slices.Contains(f.reached, filepath.Join(top, ".git")) && !holdsHome(top)
-		if (usesGit || f.spec.Shows(top)) && !sandbox.Replaces(top) && !withinAny(f.spec.Hidden, top) {
+		if (usesGit || f.spec.Shows(top)) && !sandbox.Replaces(top) && !workspace.WithinAny(f.spec.Hidden, top) {
 			paths = append(paths, top)
 		}
 	}
@@ -34,7 +34,7 @@ func (f *fence) projects() []string {
 
 func holdsHome(dir string) bool {
 	home, _ := os.UserHomeDir()
-	return withinAny([]string{dir}, workspace.Canonical(home))
+	return workspace.WithinAny([]string{dir}, workspace.Canonical(home))
 }
 
 func (f *fence) repositories() (tops []string) {

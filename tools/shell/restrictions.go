@@ -22,7 +22,7 @@ func (f *fence) hideRestricted() {
 		}
 		denied := workspace.Canonical(match)
 		for _, path := range append(slices.Clone(f.spec.Shown), denied) {
-			if withinAny([]string{denied}, path) && f.spec.Shows(path) && !holdsAny(path, f.spec.Roots) && !withinAny(f.withheld, path) {
+			if workspace.WithinAny([]string{denied}, path) && f.spec.Shows(path) && !workspace.HoldsAny(path, f.spec.Roots) && !workspace.WithinAny(f.withheld, path) {
 				f.withheld, f.ruled = append(f.withheld, path), append(f.ruled, path)
 			}
 		}
@@ -55,11 +55,11 @@ func (f *fence) admit(paths []string) (admitted, barred []string) {
 		return paths, nil
 	}
 	// Neither a program in ~/code/bin nor a repository of dotfiles opens all that lies beside it.
-	programs := slices.DeleteFunc(canonical(absolute(f.programPlaces())), func(dir string) bool { return holdsAny(dir, f.spec.Roots) })
+	programs := slices.DeleteFunc(canonical(absolute(f.programPlaces())), func(dir string) bool { return workspace.HoldsAny(dir, f.spec.Roots) })
 	own := slices.DeleteFunc(slices.Concat(canonical(sandbox.Settings()), f.repositories(), f.gitFolders(), programs), holdsHome)
 	for _, name := range paths {
 		path := workspace.Canonical(name)
-		if f.spec.Shows(path) || withinAny(own, path) || sandbox.IsInstallation(path) || sandbox.HoldsPackages(path) {
+		if f.spec.Shows(path) || workspace.WithinAny(own, path) || sandbox.IsInstallation(path) || sandbox.HoldsPackages(path) {
 			admitted = append(admitted, name)
 		} else {
 			barred = append(barred, name)

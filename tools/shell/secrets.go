@@ -68,7 +68,7 @@ type sweep struct {
 
 func (f *fence) sweep(ctx context.Context, top string, how depth) (findings, error) {
 	s := sweep{Command: f.Command, listings: &f.runner.listings, depth: how, hides: f.withholdsOutside}
-	inside := withinAny(f.spec.Roots, top)
+	inside := workspace.WithinAny(f.spec.Roots, top)
 	if inside {
 		s.hides = f.withholds(top)
 	}
@@ -79,7 +79,7 @@ func (f *fence) sweep(ctx context.Context, top string, how depth) (findings, err
 	if !inside && how != topOnly && !s.visit(ctx, top, isFolder) {
 		return s.findings, nil
 	}
-	done := slices.DeleteFunc(slices.Concat(f.spec.Roots, f.spec.Shown), func(path string) bool { return !withinAny([]string{top}, path) })
+	done := slices.DeleteFunc(slices.Concat(f.spec.Roots, f.spec.Shown), func(path string) bool { return !workspace.WithinAny([]string{top}, path) })
 	unlisted, err := s.listings.survey(ctx, top, func(path string, kind byte) bool {
 		return !s.tooLarge() && !slices.Contains(done, path) && s.visit(ctx, path, kind)
 	})
@@ -105,12 +105,12 @@ func (s *sweep) visit(ctx context.Context, path string, kind byte) bool {
 	at := s.Files.Describe(path)
 	hide := at.Secret || s.hides(at)
 	if kind == isLink && (hide || at.Protected) {
-		if path = workspace.Canonical(path); holdsAny(path, s.Files.Roots()) {
+		if path = workspace.Canonical(path); workspace.HoldsAny(path, s.Files.Roots()) {
 			hide = false
 		}
 	}
 	name := filepath.Base(at.Path)
-	if at.Protected && !hide && !withinAny(s.protected, path) && withinAny(s.Files.Roots(), path) {
+	if at.Protected && !hide && !workspace.WithinAny(s.protected, path) && workspace.WithinAny(s.Files.Roots(), path) {
 		s.protected = append(s.protected, path)
 	}
 	switch {
@@ -152,9 +152,4 @@ func (s *sweep) visitObjects(path string) bool {
 		s.objects = append(s.objects, workspace.Canonical(path))
 	}
 	return found
-}
-
-// holdsAny reports whether one of the paths is dir, or lies in it.
-func holdsAny(dir string, paths []string) bool {
-	return slices.ContainsFunc(paths, func(path string) bool { return withinAny([]string{dir}, path) })
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"patchpal-lsp/tools/need"
@@ -104,6 +105,16 @@ func Within(dir, path string) (string, bool) {
 		return rest, true
 	}
 	return rest[1:], os.IsPathSeparator(rest[0])
+}
+
+// WithinAny reports whether path is one of the folders, or lies in one.
+func WithinAny(folders []string, path string) bool {
+	return slices.ContainsFunc(folders, func(dir string) bool { _, inside := Within(dir, path); return inside })
+}
+
+// HoldsAny reports whether one of the paths is dir, or lies in it.
+func HoldsAny(dir string, paths []string) bool {
+	return slices.ContainsFunc(paths, func(path string) bool { _, inside := Within(dir, path); return inside })
 }
 
 // Canonical returns the one spelling of a path: absolute, with symlinks

@@ -106,7 +106,7 @@ func (b *Box) covers() (args, folders []string, err error) {
 		info, statErr := os.Stat(path)
 		standIn := filepath.Join(b.dir, strconv.Itoa(i))
 		switch {
-		case statErr != nil, !b.shows(path), withinAny(folders, path), holdsAny(path, s.Roots):
+		case statErr != nil, !b.shows(path), workspace.WithinAny(folders, path), workspace.HoldsAny(path, s.Roots):
 			continue
 		case slices.Contains(s.Unchecked, path):
 			standIn, err = b.wireObjects(path)

@@ -62,7 +62,7 @@ func (o *outline) plan(s *Spec) {
 			wanted[path] = as
 		}
 	}
-	sources := slices.DeleteFunc(slices.Clone(sourceFolders), func(dir string) bool { return withinAny(s.Roots, dir) || isEmpty(dir) })
+	sources := slices.DeleteFunc(slices.Clone(sourceFolders), func(dir string) bool { return workspace.WithinAny(s.Roots, dir) || isEmpty(dir) })
 	want(outlined, slices.Concat(s.Entered, sources))
 	want(readable, s.Shown)
 	want(writable, s.caches())

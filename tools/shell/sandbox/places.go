@@ -88,7 +88,7 @@ func (s *Spec) caches() (paths []string) {
 			continue
 		}
 		base := s.base(c)
-		if !filepath.IsAbs(base) || withinAny([]string{base}, home) {
+		if !filepath.IsAbs(base) || workspace.WithinAny([]string{base}, home) {
 			continue
 		}
 		for folder := range strings.FieldsSeq(c.folders) {

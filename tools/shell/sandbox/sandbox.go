@@ -120,13 +120,13 @@ func Open(spec Spec) (*Box, error) {
 
 // Replaces reports whether a path is one of which a command gets its own.
 func Replaces(path string) bool {
-	return slices.Contains(private, path) || path == "/" || withinAny([]string{"/dev", "/proc"}, path)
+	return slices.Contains(private, path) || path == "/" || workspace.WithinAny([]string{"/dev", "/proc"}, path)
 }
 
 // Shows reports whether a path is among what a command may read.
 func (s *Spec) Shows(path string) bool {
 	return slices.ContainsFunc(s.Shown, func(dir string) bool {
-		return withinAny([]string{dir}, path) && (withinAny(sourceFolders, dir) || !withinAny(sourceFolders, path))
+		return workspace.WithinAny([]string{dir}, path) && (workspace.WithinAny(sourceFolders, dir) || !workspace.WithinAny(sourceFolders, path))
 	})
 }
 
@@ -181,13 +181,4 @@ func Symptoms(output string) []string {
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
-}
-
-// holdsAny reports whether one of the paths is dir, or lies in it.
-func holdsAny(dir string, paths []string) bool {
-	return slices.ContainsFunc(paths, func(path string) bool { return withinAny([]string{dir}, path) })
-}
-
-func withinAny(folders []string, path string) bool {
-	return slices.ContainsFunc(folders, func(dir string) bool { _, inside := workspace.Within(dir, path); return inside })
 }

@@ -52,7 +52,7 @@ func (s *Spec) Toolchains() []string {
 		paths = append(paths, s.base(c))
 	}
 	return slices.DeleteFunc(paths, func(path string) bool {
-		return !filepath.IsAbs(path) || !exists(path) || holdsAny(workspace.Canonical(path), append([]string{workspace.Canonical(home)}, s.Roots...))
+		return !filepath.IsAbs(path) || !exists(path) || workspace.HoldsAny(workspace.Canonical(path), append([]string{workspace.Canonical(home)}, s.Roots...))
 	})
 }
 

@@ -60,9 +60,9 @@ func (b *Box) coverSockets(hidden []string) (args []string, err error) {
 	for _, path := range listeningSockets() {
 		service := slices.ContainsFunc([]string{"pgsql", "mysql", "maria", "redis", "valkey", "mongo", "memcache", "docker.sock", "podman.sock"},
 			func(name string) bool { return strings.Contains(strings.ToLower(filepath.Base(path)), name) })
-		inWorkspace := withinAny(b.spec.Roots, path) && !withinAny(b.spec.ReadOnly, path)
+		inWorkspace := workspace.WithinAny(b.spec.Roots, path) && !workspace.WithinAny(b.spec.ReadOnly, path)
 		switch {
-		case withinAny(hidden, path), withinAny([]string{"/dev"}, path), b.viewOf(path) == outlined, b.viewOf(path) == shared && filepath.Dir(path) != "/tmp":
+		case workspace.WithinAny(hidden, path), workspace.WithinAny([]string{"/dev"}, path), b.viewOf(path) == outlined, b.viewOf(path) == shared && filepath.Dir(path) != "/tmp":
 		case service || inWorkspace:
 			if !exists(standIn) {
 				if err := b.listen(standIn); err != nil {
