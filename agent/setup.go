@@ -56,7 +56,6 @@ func (a *Agent) load(flags config.Flags) *setup {
 			Timeout:   time.Duration(s.ShellTimeout) * time.Second,
 			ModelKeys: append(connect.KeyVariables(), "EXA_API_KEY"),
 			Private:   []string{a.dirs.Config, a.dirs.State},
-			CacheDir:  a.dirs.Cache,
 		},
 	}
 	s.model = cmp.Or(s.Model, a.resumedModel)

@@ -119,7 +119,7 @@ func TestARuleHidesWhatItNamesInInstalledSoftware(t *testing.T) {
 	p.configure(`{"rules": {"ask": ["read_file(node_modules/b/**)"], "deny": ["read_file(node_modules/a/licence.txt)",
 		"read_file(~/.cargo/registry/inner)", "read_file(~/.cargo/registry/*/*.token)", "read_file(` + tac + `)"]}}`)
 	told := p.suite("mv node_modules/a moved; grep -rh . moved node_modules ~/.cargo; cat "+tac, "pytest")
-	contains(t, told, "public code", "public crate", "no plain pass", "could not read node_modules/a/licence.txt", "registry/inner")
+	contains(t, told, "public code", "public crate", "no plain pass", "registry/inner", "node_modules/a/licence.txt, node_modules/b/deep/x")
 	lacks(t, told, "hunter2", "ELF")
 }
 
@@ -134,7 +134,7 @@ func TestAClosedWorkspaceKeepsTestsFromOtherProjects(t *testing.T) {
 	}) {
 		p.write(p.home+"/"+name, text)
 	}
-	contains(t, p.suite("cat ~/code/other/x", "pytest"), "hunter2") // and the project remembers the place
+	contains(t, p.suite("cat ~/code/other/x", "pytest"), "hunter2")
 
 	p.configure(`{"outsideWorkspace": "deny"}`)
 	must(t, os.Chmod(p.home+"/code/bin/true", 0o755))

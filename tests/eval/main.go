@@ -21,7 +21,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -135,8 +134,8 @@ func run(ctx context.Context) (err error) {
 	if err := peers.Run(e.cell.command(ctx, temporary, nil, "sh", "-c", "go version && python3 -V && node -v")); err != nil {
 		return fmt.Errorf("the tasks cannot run under bubblewrap: %w", err)
 	}
-	if e.mode != "yolo" && e.cell.command(ctx, temporary, nil, strings.Fields("bwrap --unshare-all --ro-bind / / --proc /proc true")...).Run() != nil {
-		fmt.Print("Our sandbox cannot start inside the eval's, as happens under root, so tests and builds count as dialogs.\n\n")
+	if e.mode != "yolo" {
+		fmt.Print("Our sandbox cannot start inside the eval's, so tests and builds count as dialogs.\n\n")
 	}
 	return e.compare(ctx, agents, tasks, filepath.Join(temporary, "model.sock"))
 }

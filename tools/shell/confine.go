@@ -20,11 +20,17 @@ var quietTools = []string{
 // SandboxStatus says whether there is a sandbox, and which one or why not.
 func SandboxStatus() (available bool, detail string) {
 	here, _ := os.Getwd()
-	program, _ := lookPath(sandbox.Program, trustedPath(os.Getenv("PATH"), []string{workspace.Canonical(here)}))
-	if err := sandbox.Probe(program); err != nil {
+	if err := sandbox.Probe(finder(trustedPath(os.Getenv("PATH"), []string{workspace.Canonical(here)}))); err != nil {
 		return false, err.Error()
 	}
 	return true, sandbox.Name
+}
+
+func finder(folders []string) func(string) string {
+	return func(name string) string {
+		program, _ := lookPath(name, folders)
+		return program
+	}
 }
 
 // sandboxObstacle returns why the command cannot have a sandbox, or "".
@@ -37,8 +43,7 @@ func (c *Command) sandboxObstacle() string {
 	case slices.Contains(c.Files.Roots(), "/"):
 		return "the workspace is the whole file system"
 	}
-	program, _ := lookPath(sandbox.Program, c.path)
-	if err := sandbox.Probe(program); err != nil {
+	if err := sandbox.Probe(finder(c.path)); err != nil {
 		return err.Error()
 	}
 	return ""
@@ -48,11 +53,14 @@ func (c *Command) sandboxObstacle() string {
 func (r *Runner) confine(ctx context.Context, c *Command, l *launch, env environment) (err error) {
 	spec := sandbox.Spec{Dir: c.dir, Roots: c.Files.Roots(), Env: env, Frozen: c.Line.OnlyInquires(), Closed: c.Options.Closed}
 	spec.Name = func(path string) string { return c.Files.Describe(path).Name }
-	spec.Program, _ = lookPath(sandbox.Program, c.path)
+	spec.Find = finder(c.path)
 	for _, call := range c.Line.Calls {
 		spec.Words = append(spec.Words, call.Words...)
 	}
-	l.fence = &fence{Command: c, runner: r, spec: &spec, reached: r.reached.list(c)}
+	l.fence = &fence{Command: c, runner: r, spec: &spec}
+	running, stop := context.WithCancel(context.Background()) // a job outlives ctx
+	spec.Judge, l.stopJudging = l.fence.sightOf, stop
+	spec.IsClean = func(objects string) bool { return l.fence.isClean(running, objects) }
 	if err := l.fence.survey(ctx); err != nil {
 		return err
 	}
@@ -73,14 +81,13 @@ func (l *launch) banner() string {
 		banner = "Sandboxed: no network, local services or credentials, no writes"
 	}
 	spec := l.fence.spec
-	// A read of a hidden file is noticed, but not a look into a hidden folder.
-	hidden := slices.DeleteFunc(slices.Clone(spec.Watched), func(path string) bool {
-		return !workspace.WithinAny(spec.Roots, path) && (!workspace.WithinAny(l.fence.reached, path) && !slices.Contains(l.fence.ruled, path) || !isDir(path))
-	})
-	if hidden = append(hidden, l.box.Unlisted...); len(hidden) > 0 {
+	if hidden := slices.DeleteFunc(slices.Clone(spec.Watched), func(path string) bool { return !workspace.WithinAny(spec.Roots, path) }); len(hidden) > 0 {
 		banner += "; hidden: " + l.summary(hidden)
 	}
-	if len(spec.Histories) > 0 {
+	if l.box.Crowded {
+		banner += "; /tmp is private, and has only the newest of the folders beside the workspace"
+	}
+	if l.fence.hidesHistory() {
 		banner += "; git's history is hidden, as it may hold a secret file"
 	}
 	if len(l.withheld) > 0 {
@@ -98,13 +105,21 @@ func (l *launch) summary(paths []string) string {
 }
 
 // missed says what a run tried that only the sandbox kept from working.
-func (l *launch) missed(output string, code int, closed, barred []string) string {
+func (l *launch) missed(output string, code int, refused []string) string {
 	attempts := l.box.Attempts()
+	var secret, barred []string
+	for _, path := range refused {
+		if l.fence.bars(path) {
+			barred = append(barred, path)
+		} else {
+			secret = append(secret, path)
+		}
+	}
+	if len(secret) > 0 {
+		attempts = append(attempts, "it could not read "+l.summary(secret))
+	}
 	if len(barred) > 0 {
 		attempts = append(attempts, "it could not read "+l.summary(barred)+`, since outsideWorkspace is "deny"`)
-	}
-	if len(closed) > 0 {
-		attempts = append(attempts, "it could not read "+l.summary(closed)+", too much to look through for secrets")
 	}
 	for _, name := range l.withheld {
 		if strings.Contains(output, name) {
@@ -113,7 +128,7 @@ func (l *launch) missed(output string, code int, closed, barred []string) string
 	}
 	// Cargo and others look into any repository and do without it, so only a complaint counts.
 	complains := func(text string) bool { return strings.Contains(output, text) }
-	if len(l.fence.spec.Histories) > 0 && slices.ContainsFunc([]string{"fatal: ", "bad object", "object not found"}, complains) {
+	if l.fence.hidesHistory() && slices.ContainsFunc([]string{"fatal: ", "bad object", "object not found"}, complains) {
 		attempts = append(attempts, "it could not read git's history, which may hold a secret file")
 	}
 	// After a pipe, the exit code is no longer that of the tests.

@@ -51,8 +51,8 @@ func TestSandboxConfines(t *testing.T) {
 }
 
 func TestSandboxSaysWhatAppeared(t *testing.T) {
-	p, _ := neighbourhood(t, map[string]string{"data": ""})
-	p.suite("mkdir -p .git; cat ~/data") // it runs twice
+	p := sandboxed(t, nil)
+	p.suite("mkdir .git")
 	wantText(t, p.unasked("pytest").Footer, ".git appeared")
 }
 
@@ -179,7 +179,7 @@ func TestRealProjectsPassInTheSandbox(t *testing.T) {
 
 // The difference between "outside" and the others is what the sandbox adds.
 func BenchmarkSandbox(b *testing.B) {
-	for _, name := range []string{"outside", "small", "12000 files", "5000 neighbours"} {
+	for _, name := range []string{"outside", "small", "12000 files", "5000 neighbours", "100 files elsewhere"} {
 		b.Run(name, func(b *testing.B) {
 			p := sandboxed(b, map[string]string{".env": secret, ".git/config": ""})
 			p.suite("true")
@@ -191,6 +191,10 @@ func BenchmarkSandbox(b *testing.B) {
 			}
 			if name == "5000 neighbours" {
 				p.allowed("cd ..; seq 5000 | xargs mkdir")
+			}
+			if name == "100 files elsewhere" {
+				p.allowed("mkdir ../lib; cd ../lib; for i in $(seq 100); do seq 1000 > $i; done")
+				p.suite(`for f in ../lib/*; do read < $f; done`)
 			}
 			for b.Loop() {
 				p.succeed("pytest", Manner{Consented: name == "outside"})
@@ -213,9 +217,10 @@ func TestNothingStaysWhenWeAreKilled(t *testing.T) {
 		p.unasked("pytest")
 		return
 	}
-	p.suite("grep ' /dev/out-of-reach ' /proc/self/mountinfo | grep -o 'patchpal-sandbox-[0-9]*' > box; mv box ready; sleep 60")
+	boxes := t.TempDir()
+	p.suite("touch ready; sleep 60")
 	agent := exec.Command(os.Args[0], "-test.run="+t.Name())
-	agent.Env = append(os.Environ(), variable+"="+p.root, "TMPDIR="+t.TempDir())
+	agent.Env = append(os.Environ(), variable+"="+p.root, "TMPDIR="+t.TempDir(), "XDG_RUNTIME_DIR="+boxes)
 	if err := agent.Start(); err != nil {
 		t.Fatal(err)
 	}
@@ -224,20 +229,20 @@ func TestNothingStaysWhenWeAreKilled(t *testing.T) {
 	if p.unasked("mypy"); !p.has(".patchpal") {
 		t.Error("one run took away the placeholder of another")
 	}
-	name, _ := os.ReadFile(filepath.Join(p.root, "ready"))
-	box := filepath.Join("/dev/shm", strings.TrimSpace(string(name)))
-	if len(name) == 0 || !exists(box) {
-		t.Errorf("the run's files are not in %s", box)
+	left := func(pattern string) int {
+		matches, _ := filepath.Glob(boxes + pattern)
+		return len(matches)
 	}
+	eventually(t, "the window left the user's sight", func() bool { return left("/*/window") == 1 && left("/*/window/*") == 0 })
 	_ = agent.Process.Kill()
 	_ = agent.Wait()
 	eventually(t, "the placeholder went", func() bool { return !p.has(".patchpal") })
-	eventually(t, "the run's files went", func() bool { return !exists(box) })
+	eventually(t, "the run's files went", func() bool { return left("/*") == 0 })
 }
 
 func TestJobListTellsOfAHeldBackRun(t *testing.T) {
 	p, _ := neighbourhood(t, map[string]string{"data/cases": "", "code/mono/app/.env": secret})
-	for i, c := range [][2]string{{"cat .env", "no plain pass"}, {"cat ~/data/cases", "no plain pass"}, {"true", "!no plain pass"}} {
+	for i, c := range [][2]string{{"cat .env", "no plain pass"}, {"cat ~/data/cases", "!no plain pass"}} {
 		p.suite(c[0] + "; true")
 		p.succeed("pytest", Manner{Background: true})
 		eventually(t, "the job ended", func() bool { return !p.Jobs()[i].Running })

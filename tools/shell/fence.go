@@ -7,30 +7,26 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"patchpal-lsp/tools/shell/sandbox"
 	"patchpal-lsp/tools/workspace"
 )
 
-const (
-	// maxMounts is how many files the sandbox hides or protects one by one.
-	maxMounts = 1000
-	// maxEntered is how many names a large folder may have at its top, each to be reached by itself.
-	maxEntered = 5_000
-)
+// maxMounts is how many files the sandbox hides or protects one by one.
+const maxMounts = 1000
 
-// A fence works out what one sandbox shows. The rule is that a command sees only
-// installed software, and what has just been looked through for secrets. The
-// rest of the machine is out of reach until a command touches it.
+// A fence works out what one sandbox shows. Installed software, and the places that a
+// command is likely to use much, are shown as they are once they have been looked through
+// for secrets. It sees the rest through a window, which is slower and asks about each name.
 type fence struct {
 	*Command
 	findings
-	runner  *Runner
-	spec    *sandbox.Spec
-	reached []string
-	swept   map[string]depth // the places that are shown, and how far each was looked through
-	ruled   []string         // hidden by a rule, in what is not looked through
+	runner *Runner
+	spec   *sandbox.Spec
+	swept  map[string]depth // the places that are shown, and how far each was looked through
+	own    []string         // what a closed workspace admits from outside
+
+	lateHistories lateHistories
 }
 
 func (f *fence) survey(ctx context.Context) error {
@@ -44,7 +40,8 @@ func (f *fence) survey(ctx context.Context) error {
 	if err := cmp.Or(f.show(ctx, topOnly, s.Toolchains()), f.lookThrough(ctx, whole, f.projects()...)); err != nil {
 		return err
 	}
-	if err := cmp.Or(f.show(ctx, whole, f.namedPlaces()), f.show(ctx, ifSmall, f.likelyPlaces()), f.show(ctx, ifSmall, f.gitFolders())); err != nil {
+	f.noteOwnPlaces()
+	if err := cmp.Or(f.show(ctx, whole, f.namedPlaces()), f.show(ctx, ifSmall, f.likelyPlaces())); err != nil {
 		return err
 	}
 	f.hideRestricted()
@@ -95,7 +92,7 @@ func (f *fence) depthFor(path string, how depth) depth {
 	return how
 }
 
-// enter puts the names in a folder in sight, with each link on the way to it.
+// enter puts a folder in sight, with each link on the way to it.
 func (f *fence) enter(dir string) {
 	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if !slices.Contains(f.spec.Entered, dir) {
@@ -104,21 +101,18 @@ func (f *fence) enter(dir string) {
 	}
 }
 
-// lookThrough shows places without their secrets. Of a folder that is too large, each part can be reached by itself.
+// lookThrough shows places without their secrets. One that is too large is left to the window.
 func (f *fence) lookThrough(ctx context.Context, how depth, paths ...string) error {
 	s := f.spec
 	for _, path := range paths {
 		found, err := findings{}, errTooLarge
-		if how != ifSmall || !slices.Contains(f.reached, path+largeMark) {
-			if found, err = f.sweep(ctx, path, how); errors.Is(err, errTooLarge) {
-				f.runner.reached.add(f.Command, path+largeMark)
-			}
+		if _, large := f.runner.largePlaces.Load(path); how != ifSmall || !large {
+			found, err = f.sweep(ctx, path, how)
 		}
 		switch f.add(found); {
 		case errors.Is(err, errTooLarge):
-			if names, _ := f.runner.listings.read(path); strings.Count(names, "\x00") <= maxEntered {
-				f.enter(path)
-			}
+			f.runner.largePlaces.Store(path, true)
+			f.enter(path)
 		case err != nil:
 			return err
 		case slices.Contains(found.withheld, path):
@@ -148,7 +142,7 @@ func (f *fence) sortHistories(ctx context.Context) {
 	for _, objects := range distinct(f.objects) {
 		h, clean, checked := f.history(objects), false, false
 		here := workspace.WithinAny(h.tops, f.dir)
-		if wanted := slices.Contains(f.reached, objects) || here && !sandbox.HasTripwires; wanted || here {
+		if wanted := f.runner.histories.knows(objects) || here && !sandbox.HasWindow; wanted || here {
 			clean, checked = f.runner.histories.check(ctx, f, h, wanted)
 		}
 		if !checked {
@@ -157,19 +151,5 @@ func (f *fence) sortHistories(ctx context.Context) {
 			f.spec.Histories = append(f.spec.Histories, objects)
 		}
 	}
-}
-
-// widen takes note of what a run touched. It returns what the next run can reach, and what is too much for that.
-func (f *fence) widen(touched []string) (opened, closed []string) {
-	for _, path := range touched {
-		if len(touched) > maxReached/2 || slices.Contains(f.reached, path) || slices.Contains(f.reached, path+largeMark) {
-			closed = append(closed, path)
-		} else {
-			opened = append(opened, path)
-		}
-	}
-	if len(opened) > 0 {
-		f.runner.reached.add(f.Command, opened...)
-	}
-	return opened, closed
+	f.spec.Unstamped = f.runner.histories.anyUnclean()
 }

@@ -23,17 +23,8 @@ func neighbourhood(t *testing.T, files map[string]string) (p *project, home stri
 		p.write(filepath.Join(home, name), text)
 	}
 	p.enter(filepath.Join(home, "code/mono/app"))
-	p.request.Options.CacheDir = t.TempDir()
 	return p, home
 }
-
-// runs returns how often a suite that starts with countRun has run.
-func (p *project) runs() int {
-	text, _ := os.ReadFile(filepath.Join(p.root, "runs"))
-	return len(text)
-}
-
-const countRun = "echo >> runs; "
 
 func TestSandboxShowsOtherProjectsWithoutTheirSecrets(t *testing.T) {
 	password := "[remote \"origin\"]\n\turl = https://me:" + secret + "@example.test\n[user]\n\tname = kept\n"
@@ -57,9 +48,7 @@ func TestSandboxShowsOtherProjectsWithoutTheirSecrets(t *testing.T) {
 		got, _ := p.run(fmt.Sprint("pytest -k ", i), Manner{Progress: func(text string) { streamed.WriteString(text) }})
 		copied, _ := os.ReadFile(filepath.Join(p.root, "copy"))
 		wantText(t, got.Text+streamed.String()+string(copied), "!"+secret)
-		if !strings.Contains(name, "private") {
-			wantText(t, got.Footer, "no plain pass", "could not read "+filepath.Join(home, name))
-		}
+		wantText(t, got.Footer, "no plain pass", "could not read "+filepath.Join(home, name))
 	}
 	p.suite("grep -R hunter ~ ../.. 2>/dev/null; true")
 	got, _ := p.run("pytest", Manner{})
@@ -67,50 +56,22 @@ func TestSandboxShowsOtherProjectsWithoutTheirSecrets(t *testing.T) {
 }
 
 func TestSuiteThatSkipsWithoutItsDataGetsIt(t *testing.T) {
-	p, home := neighbourhood(t, map[string]string{"data/sets/cases.txt": "three cases"})
-	p.suite(countRun + "if [ -e ~/data/sets/cases.txt ]; then cat ~/data/sets/cases.txt; else echo skipped; fi")
-	got := p.unasked("pytest")
-	wantText(t, got.Text+got.Footer, "three cases", "!skipped", "!no plain pass")
-
-	// Another process remembers the place, and still looks through it.
-	p.write(filepath.Join(home, "data/sets/.env"), secret)
-	p.Runner = &Runner{}
-	defer p.Close()
-	p.suite(countRun + "cat ~/data/sets/cases.txt ~/data/sets/.env")
-	got, _ = p.question("pytest", "could not read")
-	wantText(t, got.Text, "three cases", "!"+secret)
-	if p.runs() != 3 {
-		t.Errorf("the suite ran %d times, want twice and then once", p.runs())
-	}
+	p, _ := neighbourhood(t, map[string]string{"data/sets/cases.txt": "three cases"})
+	p.suite("if [ -e ~/data/sets/cases.txt ]; then cat ~/data/sets/cases.txt; else echo skipped; fi")
+	p.once("pytest", "three cases", "!skipped")
 }
 
-func TestAllowedLineIsNotRunTwice(t *testing.T) {
-	p, _ := neighbourhood(t, map[string]string{"data/cases.txt": "three cases"})
-	p.request.Options.Sandbox = "always"
-	p.write("job", "#!/bin/sh\n"+countRun+"cat ~/data/cases.txt; true")
-	wantText(t, p.allowed("./job").Footer, "no plain pass", "Run it again")
-	wantText(t, p.allowed("./job").Text, "three cases")
-	if p.runs() != 2 {
-		t.Errorf("it ran %d times, want 2", p.runs())
-	}
-}
-
-func TestLargeFolderIsReachedPartByPart(t *testing.T) {
-	files := map[string]string{"big/lib/code.py": "library", "big/lib/.env": secret}
+func TestLargeRepositoryIsSeenWithoutItsSecrets(t *testing.T) {
+	files := map[string]string{"code/mono/.git/HEAD": "", "code/mono/lib/code.py": "library"}
 	for i := range maxPlaceSecrets + 1 {
-		files[fmt.Sprintf("big/keys/%d.key", i)] = secret
-	}
-	for i := range maxEntered + 1 {
-		files[fmt.Sprintf("flat/%d.key", i)] = ""
+		files[fmt.Sprintf("code/mono/keys/%d.key", i)] = secret
 	}
 	p, _ := neighbourhood(t, files)
-	p.suite("cat ~/big/lib/code.py")
-	wantText(t, p.unasked("pytest").Text, "library")
-	p.suite("cat ~/big/keys/7.key ~/big/lib/.env")
+	p.suite("cat ../lib/code.py; ls ../keys | wc -l")
+	p.once("pytest", "library", fmt.Sprint(maxPlaceSecrets+1))
+	p.suite("cat ../keys/7.key")
 	got, _ := p.question("pytest", "7.key")
 	wantText(t, got.Text, "!"+secret)
-	p.suite("ls ~/flat/")
-	p.question("pytest -x", "too much to look through")
 }
 
 func TestDependenciesByPathWorkInTheSandbox(t *testing.T) {
@@ -171,6 +132,7 @@ func TestSandboxHidesAHistoryThatHoldsASecret(t *testing.T) {
 		"stashed":         {".", "", add + "git -c user.name=a -c user.email=a@example.test stash -q"},
 		"denied":          {".", "", "echo " + secret + " > private; git add private; " + commit + " -m x"},
 		"large":           {".", many, add + commit + " -m x; git rm -q .env; " + commit + " -m y"},
+		"unstaged there":  {"../../other", "", add + "git reset -q"},
 		"another project": {"../../other", "", add + commit + " -m x; git rm -q .env; " + commit + " -m y"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -198,6 +160,14 @@ func TestGoBuildsWithoutTheHistory(t *testing.T) {
 	p.write("go.mod", "module m\ngo 1.21\n")
 	p.write("cmd/main.go", "package main\nfunc main() {}\n")
 	wantText(t, p.unasked("go list ./cmd").Footer, "history is hidden", "!no plain pass") // it would ask git for a version stamp
+}
+
+func TestGoBuildsWithoutALargeHistory(t *testing.T) {
+	requirePrograms(t, "go", "git")
+	p, _ := neighbourhood(t, map[string]string{"code/mono/app/go.mod": "module m\ngo 1.21\n", "code/mono/app/main.go": "package main\nfunc main() {}\n", "code/mono/app/.env": secret})
+	t.Setenv("GOFLAGS", "")
+	p.allowed(fmt.Sprintf("git init -q; mkdir many; for i in $(seq %d); do echo $i > many/$i; done; git add .; git -c user.name=a -c user.email=a@example.test commit -qm x", smallHistory+1))
+	wantText(t, p.unasked("go list .").Footer, "history is hidden", "!no plain pass")
 }
 
 func TestTestsInAWorktreeCanUseGit(t *testing.T) {

@@ -4,12 +4,14 @@ import (
 	"bufio"
 	"context"
 	"hash/maphash"
+	"maps"
 	"os"
-	"patchpal-lsp/tools/workspace"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+
+	"patchpal-lsp/tools/workspace"
 )
 
 const (
@@ -37,18 +39,32 @@ type verdict struct {
 
 // A history is a folder of git's objects, with the tops of its checkouts.
 type history struct {
-	objects string
-	tops    []string
+	objects  string
+	tops     []string
+	withheld []string // the files that were found in those, and elsewhere
 }
 
 func (f *findings) history(objects string) history {
-	h := history{objects: objects, tops: []string{filepath.Dir(objects)}}
+	h := history{objects: objects, tops: []string{filepath.Dir(objects)}, withheld: f.withheld}
 	for top, data := range f.checkouts {
 		if workspace.WithinAny(h.tops[:1], data) {
 			h.tops = append(h.tops, top)
 		}
 	}
 	return h
+}
+
+func (hs *histories) knows(objects string) bool {
+	hs.mu.Lock()
+	defer hs.mu.Unlock()
+	_, known := hs.verdicts[objects]
+	return known
+}
+
+func (hs *histories) anyUnclean() bool {
+	hs.mu.Lock()
+	defer hs.mu.Unlock()
+	return slices.ContainsFunc(slices.Collect(maps.Values(hs.verdicts)), func(v verdict) bool { return !v.clean })
 }
 
 // check reports whether a history is clean. Unless it is wanted, a large one is not checked.
@@ -72,7 +88,7 @@ func (hs *histories) check(ctx context.Context, f *fence, h history, wanted bool
 		return false, false
 	}
 	// Some are not hidden for their own names: a shell's start-up file, or what a link such as ~/.netrc leads to.
-	hidden := slices.DeleteFunc(slices.Concat(f.withheld, f.spec.Hidden), func(path string) bool { return !workspace.WithinAny(h.tops, path) })
+	hidden := slices.DeleteFunc(slices.Concat(h.withheld, f.spec.Hidden), func(path string) bool { return !workspace.WithinAny(h.tops, path) })
 	now.rules = strings.Join(hidden, "\n")
 	before := hs.verdicts[h.objects]
 	if before.rules != now.rules {

@@ -104,6 +104,7 @@ func (e *execution) supervise(ctx context.Context, group *process.Group, l *laun
 			}
 		}
 	}
+	l.stopJudging()
 	group.End()
 	e.output.close()
 	e.screen()

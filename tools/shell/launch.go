@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"context"
 	"os/exec"
 	"path/filepath"
@@ -32,14 +33,17 @@ type launch struct {
 	fence    *fence
 	withheld []string // the names of variables that it lacks
 	planted  []string // warnings about what the finished run made
-	widened  string   // what the finished run touched, and the next can read
+	// lackedStamp is whether go failed since a history turned out hidden only as it ran.
+	lackedStamp bool
+	// stopJudging ends the checks that the command is waiting for, which no signal does.
+	stopJudging context.CancelFunc
 }
 
 // prepare picks one of three ways to run. A line that the user agreed to runs
 // as written. An unasked one loses credentials, and either has the sandbox, or
 // only looks and then finds no program of the project.
 func (r *Runner) prepare(ctx context.Context, c *Command, asked bool) (*launch, error) {
-	l := &launch{runner: r, command: c, started: time.Now(), line: c.Line, scratch: c.Scratch}
+	l := &launch{runner: r, command: c, started: time.Now(), line: c.Line, scratch: c.Scratch, stopJudging: func() {}}
 	outside := c.variant(func(line *need.Line) { line.Unsandboxed = true })
 	freed := c.Line.Sandbox && c.Permits(outside)
 	asked = asked || freed
@@ -128,6 +132,7 @@ func (c *Command) entered() (folders []string) {
 func (l *launch) confined() bool { return l.box != nil }
 
 func (l *launch) release() {
+	l.stopJudging()
 	if l.box != nil {
 		l.box.Close()
 	}
@@ -142,6 +147,7 @@ func (l *launch) review(output string, end *ending) {
 	}
 	if l.box != nil {
 		end.doubt, end.missed = l.doubt(output, end.code)
+		l.runner.busy.note(l.box.Requests(), slices.Concat(l.fence.spec.Entered, l.fence.spec.Roots))
 		l.box.Clear()
 		l.planted = l.box.Planted()
 		end.notes = append(append(end.notes, l.banner()), l.planted...)
@@ -156,15 +162,14 @@ func (l *launch) review(output string, end *ending) {
 
 // doubt says why a sandboxed run's result may be wrong, and takes note of that.
 func (l *launch) doubt(output string, code int) (why, missed string) {
-	touched, first := l.box.Touched()
-	touched, barred := l.fence.admit(touched)
-	opened, closed := l.fence.widen(touched)
-	if l.widened, missed = l.summary(opened), l.missed(output, code, closed, barred); len(opened) == 0 && missed == "" {
-		return "", ""
+	refused, first := l.box.Refused()
+	if missed = l.missed(output, code, refused); missed != "" {
+		ended := time.Now()
+		l.runner.doubts.add(doubt{line: l.line.Source(), started: l.started, reached: cmp.Or(first, ended), ended: ended})
+		return "in the sandbox " + missed + ". With unsandboxed, the user is asked to run it outside.", missed
 	}
-	l.runner.doubts.add(doubt{line: l.line.Source(), started: l.started, reached: first, ended: time.Now()})
-	if len(opened) > 0 {
-		return l.widened + " had not been looked through for secrets, and was out of reach. Run it again.", ""
+	if l.lackedStamp = l.fence.hidesHistory() && !l.fence.spec.Unstamped && strings.Contains(output, "error obtaining VCS status"); l.lackedStamp {
+		return "go asked git for a version stamp, and will now do without. Run it again.", ""
 	}
-	return "in the sandbox " + missed + ". With unsandboxed, the user is asked to run it outside.", missed
+	return "", ""
 }

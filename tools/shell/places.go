@@ -4,28 +4,19 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"patchpal-lsp/tools/need"
 	"patchpal-lsp/tools/shell/sandbox"
 	"patchpal-lsp/tools/workspace"
 )
 
-// A sandbox shows these places from the start. A guess that misses costs one more run.
+// A sandbox shows these places as they are, which is faster than its window.
 
-// maxDataFolders is how many of a project's neighbours are taken for its test data.
-const maxDataFolders = 8
-
-// dataWords are what the names of folders of test data end with.
-const dataWords = "fixture fixtures data dataset datasets test tests example examples sample samples golden goldens cases corpus spec specs snapshots assets resources"
-
-// projects returns the roots, and those of their repositories that must be shown whole: one among
-// installed software is in sight anyway, and git would take what is out of reach for deleted.
+// projects returns the roots, and their repositories if those lie among installed software, which is in sight anyway.
 func (f *fence) projects() []string {
 	paths := slices.Clone(f.spec.Roots)
 	for _, top := range f.repositories() {
-		usesGit := slices.Contains(f.reached, filepath.Join(top, ".git")) && !holdsHome(top)
-		if (usesGit || f.spec.Shows(top)) && !sandbox.Replaces(top) && !workspace.WithinAny(f.spec.Hidden, top) {
+		if f.spec.Shows(top) && !workspace.WithinAny(f.spec.Hidden, top) {
 			paths = append(paths, top)
 		}
 	}
@@ -57,19 +48,18 @@ func (f *fence) namedPlaces() []string {
 	return paths
 }
 
-// likelyPlaces returns those that the command would probably touch.
+// likelyPlaces returns those that the command would probably use.
 func (f *fence) likelyPlaces() []string {
-	paths := slices.Concat(sandbox.Settings(), f.repositories(), f.programPlaces(), f.dataFolders())
-	for _, word := range f.spec.Words {
-		if word = word[strings.IndexByte(word, '=')+1:]; strings.HasPrefix(word, "../") {
-			paths = append(paths, filepath.Join(f.dir, word))
+	paths := slices.Concat(f.repositories(), f.gitFolders(), absolute(f.programPlaces()), f.runner.busy.list())
+	for dir := f.dir; dir != filepath.Dir(dir); dir = filepath.Dir(dir) { // as Node looks for packages
+		if packages := filepath.Join(dir, "node_modules"); isDir(packages) {
+			paths = append(paths, packages)
 		}
 	}
-	for _, path := range f.reached {
-		paths = append(paths, strings.TrimSuffix(path, largeMark))
+	if !sandbox.HasWindow {
+		paths = append(paths, sandbox.Settings()...)
 	}
-	paths, _ = f.admit(absolute(paths))
-	return paths
+	return slices.DeleteFunc(paths, func(path string) bool { return f.bars(workspace.Canonical(path)) })
 }
 
 func absolute(paths []string) []string {
@@ -103,39 +93,14 @@ func (f *fence) programPlaces() []string {
 	return paths
 }
 
-// dataFolders returns the neighbours that are named like test data. A program that
-// walks a folder does not follow a link in its place, and so trips no wire.
-func (f *fence) dataFolders() (paths []string) {
-	words := strings.Fields(dataWords)
-	for _, top := range distinct(slices.Concat(f.spec.Roots, f.repositories())) {
-		dir := filepath.Dir(top)
-		if sandbox.Replaces(dir) {
-			continue
-		}
-		names, _ := f.runner.listings.read(dir)
-		for entry := range strings.SplitSeq(names, "\x00") {
-			name, ok := strings.CutPrefix(entry, string(isFolder))
-			if !ok || len(paths) == maxDataFolders {
-				continue
-			}
-			lower := strings.ToLower(name)
-			named := slices.ContainsFunc(words, func(word string) bool { return strings.HasSuffix(lower, word) })
-			if path := filepath.Join(dir, name); named && name[0] != '.' && path != top {
-				paths = append(paths, path)
-			}
-		}
-	}
-	return paths
-}
-
 // gitFolders returns where git keeps the data of a workspace that is a worktree or a submodule.
 func (f *fence) gitFolders() (paths []string) {
 	for _, top := range f.repositories() {
-		data, known := f.checkouts[top]
+		data := gitData(top)
 		if dir := filepath.Dir(data); filepath.Base(dir) == "worktrees" {
 			data = filepath.Dir(dir)
 		}
-		if known {
+		if !workspace.WithinAny([]string{top}, data) {
 			paths = append(paths, data)
 		}
 	}

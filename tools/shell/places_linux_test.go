@@ -1,8 +1,6 @@
 package shell
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -13,12 +11,12 @@ import (
 	"patchpal-lsp/tools/workspace"
 )
 
-// once runs a line that must pass at the first try, and print this.
+// once runs a line that must pass, and print this.
 func (p *project) once(line string, want ...string) {
 	p.t.Helper()
 	var progress strings.Builder
 	got := p.succeed(line, Manner{Progress: func(text string) { progress.WriteString(text) }})
-	wantText(p.t, progress.String()+got.Footer, append(want, "Sandboxed", "!Running it again", "!no plain pass", "!"+secret)...)
+	wantText(p.t, progress.String()+got.Footer, append(want, "Sandboxed", "!no plain pass", "!"+secret)...)
 }
 
 func TestUsualLayoutsNeedOneRun(t *testing.T) {
@@ -38,7 +36,11 @@ func TestUsualLayoutsNeedOneRun(t *testing.T) {
 		"a PATH that leads nowhere": {files: map[string]string{"apps/other/x": ""}, path: "apps/gone/bin", run: "env echo found"},
 		"a conda environment": {files: map[string]string{"mamba/e/conda-meta/history": "", "mamba/e/lib/x": "found", "mamba/e/bin/tool": "#!/bin/sh\ncat ${0%/*}/../lib/x"},
 			path: "mamba/e/bin", run: "tool"},
-		"data that is walked": {files: map[string]string{"code/mono/test-fixtures/a/found": "", "code/mono/test-fixtures/.env": secret}, run: "find ../test-fixtures -type f"},
+		"a neighbour that is walked": {files: map[string]string{"code/mono/other/a/found": "", "code/mono/other/.env": secret}, run: "find ../other -type f"},
+		"a walk from above":          {files: map[string]string{"code/other/a/found": ""}, run: "find ../.. -type f"},
+		"a key among packages":       {files: map[string]string{"apps/x/node_modules/tls/test.key": "found"}, run: "cat ~/apps/x/node_modules/tls/test.key"},
+		"a virtualenv called .env":   {files: map[string]string{"apps/.env/pyvenv.cfg": "found"}, run: "cat ~/apps/.env/pyvenv.cfg"},
+		"a program elsewhere":        {setUp: "mkdir apps; cp /bin/echo apps/", run: "~/apps/echo found"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p, home := neighbourhood(t, c.files)
@@ -56,12 +58,6 @@ func TestUsualLayoutsNeedOneRun(t *testing.T) {
 	}
 }
 
-func TestFolderOnTheLineCanBeWalked(t *testing.T) {
-	p, _ := neighbourhood(t, map[string]string{"code/nearby/found": ""})
-	p.suite(`find "${1#*=}" -type f`)
-	p.once("pytest --from=../../nearby", "found")
-}
-
 func TestProjectThatLooksLikeAToolchainIsLookedThrough(t *testing.T) {
 	p, _ := neighbourhood(t, map[string]string{"code/svc/pkg/tool/main.go": "", "code/svc/deploy/.env": secret, ".local/lib/rustlib/x": "", ".local/share/app/.env": secret})
 	t.Setenv("PATH", os.Getenv("PATH")+":"+os.Getenv("HOME")+"/.local/bin")
@@ -70,16 +66,16 @@ func TestProjectThatLooksLikeAToolchainIsLookedThrough(t *testing.T) {
 	wantText(t, got.Text, "!"+secret)
 }
 
-func TestFolderThatCannotBeListedIsHidden(t *testing.T) {
+func TestFolderThatCannotBeListedKeepsItsSecrets(t *testing.T) {
 	if os.Geteuid() == 0 {
 		t.Skip("root can list every folder")
 	}
-	p, home := neighbourhood(t, map[string]string{"code/other/closed/.env": secret})
-	p.allowed("chmod 311 ~/code/other/closed ~/code/mono")
-	defer p.allowed("chmod 755 ~/code/other/closed ~/code/mono")
-	p.suite("cat ~/code/other/closed/.env; true")
-	got := p.unasked("pytest")
-	wantText(t, got.Text+got.Footer, "!"+secret, "hidden: "+home+"/code/mono, "+home+"/code/other/closed")
+	p, _ := neighbourhood(t, map[string]string{"code/other/closed/.env": secret, "code/mono/app/closed/.env": secret, "code/other/closed/code": "library"})
+	p.allowed("chmod 311 ~/code/other/closed ~/code/mono closed")
+	defer p.allowed("chmod 755 ~/code/other/closed ~/code/mono closed")
+	p.suite("cat ~/code/other/closed/{code,.env} closed/.env; true")
+	got, _ := p.question("pytest", "could not read")
+	wantText(t, got.Text+got.Footer, "!"+secret, "library", "hidden: closed")
 }
 
 func TestWorkspaceInTheTemporaryFolderReachesItsNeighbours(t *testing.T) {
@@ -96,7 +92,7 @@ func TestWorkspaceInTheTemporaryFolderReachesItsNeighbours(t *testing.T) {
 	p.write(dirs[1]+"/cases", "three cases")
 	listen(t, "unix", dirs[1]+"/redis.sock")
 	p.enter(dirs[0])
-	p.suite("mktemp && touch " + dirs[0] + ".log && cat ../" + filepath.Base(dirs[1]) + "/cases || echo skipped")
+	p.suite("mktemp && touch " + dirs[0] + ".log && find ../" + filepath.Base(dirs[1]) + " -type f | xargs cat")
 	if wantText(t, p.unasked("pytest").Text, "three cases"); exists(dirs[0] + ".log") {
 		t.Error("/tmp is not private")
 	}
@@ -133,29 +129,11 @@ func TestGoDoesNotRepeatAResultThatTheSandboxCaused(t *testing.T) {
 }
 
 func TestWhatAHeldBackRunLeftIsNamed(t *testing.T) {
-	p, _ := neighbourhood(t, map[string]string{"code/nearby/in": "text", "code/mono/app/.env": "A=1"})
-	p.suite("[ -e out ] || cat ../../nearby/in > out; cat ../../nearby/in > fresh; true")
-	wantText(t, p.unasked("pytest").Footer, "held back: out. ")
-	wantText(t, p.unasked("pytest").Footer, "!held back")
-
-	p.suite("[ -e stamp ] || { source .env; touch stamp; }")
+	p := sandboxed(t, map[string]string{".env": "A=1"})
+	p.suite("[ -e stamp ] || { source .env; touch stamp; }; cat .env > fresh")
 	p.question("pytest", ".env")
 	wantText(t, p.allowed("pytest").Footer, "held back: stamp. ")
-}
-
-func TestCancelEndsARepeat(t *testing.T) {
-	p, _ := neighbourhood(t, map[string]string{"notes": "started"})
-	p.suite(countRun + "cat ~/notes && sleep 60")
-	ctx, cancel := context.WithCancel(t.Context())
-	defer cancel()
-	_, err := p.Run(ctx, p.judge("pytest"), Manner{Progress: func(text string) {
-		if strings.Contains(text, "started") {
-			cancel()
-		}
-	}})
-	if !errors.Is(err, context.Canceled) || p.runs() != 2 || p.has(".patchpal") {
-		t.Errorf("%v after %d runs", err, p.runs())
-	}
+	wantText(t, p.allowed("pytest").Footer, "!held back")
 }
 
 func TestEachRootIsWritableAndKeepsItsSecrets(t *testing.T) {

@@ -23,7 +23,7 @@ func (f *fence) hideRestricted() {
 		denied := workspace.Canonical(match)
 		for _, path := range append(slices.Clone(f.spec.Shown), denied) {
 			if workspace.WithinAny([]string{denied}, path) && f.spec.Shows(path) && !workspace.HoldsAny(path, f.spec.Roots) && !workspace.WithinAny(f.withheld, path) {
-				f.withheld, f.ruled = append(f.withheld, path), append(f.ruled, path)
+				f.withheld = append(f.withheld, path)
 			}
 		}
 	}
@@ -49,21 +49,17 @@ func (f *fence) restrictedPaths() (paths []string) {
 	return paths
 }
 
-// admit sorts places into those that a sandbox may show, and those that a closed workspace bars.
-func (f *fence) admit(paths []string) (admitted, barred []string) {
+// noteOwnPlaces works out what a closed workspace admits.
+func (f *fence) noteOwnPlaces() {
 	if !f.Options.Closed {
-		return paths, nil
+		return
 	}
 	// Neither a program in ~/code/bin nor a repository of dotfiles opens all that lies beside it.
 	programs := slices.DeleteFunc(canonical(absolute(f.programPlaces())), func(dir string) bool { return workspace.HoldsAny(dir, f.spec.Roots) })
-	own := slices.DeleteFunc(slices.Concat(canonical(sandbox.Settings()), f.repositories(), f.gitFolders(), programs), holdsHome)
-	for _, name := range paths {
-		path := workspace.Canonical(name)
-		if f.spec.Shows(path) || workspace.WithinAny(own, path) || sandbox.IsInstallation(path) || sandbox.HoldsPackages(path) {
-			admitted = append(admitted, name)
-		} else {
-			barred = append(barred, name)
-		}
-	}
-	return admitted, barred
+	f.own = slices.DeleteFunc(slices.Concat(canonical(sandbox.Settings()), f.repositories(), f.gitFolders(), programs), holdsHome)
+}
+
+// bars reports whether a closed workspace keeps a command from a path.
+func (f *fence) bars(path string) bool {
+	return f.Options.Closed && !f.spec.Shows(path) && !workspace.WithinAny(f.own, path) && !f.amongSoftware(path)
 }

@@ -17,8 +17,6 @@ const (
 	defaultTimeout = 120 * time.Second
 	// progressEvery spaces out progress reports, so that an editor is not flooded.
 	progressEvery = 50 * time.Millisecond
-	// maxWidenings is how often an unasked line runs again, with more of the machine in reach.
-	maxWidenings = 8
 )
 
 // Options are the settings for commands.
@@ -31,7 +29,6 @@ type Options struct {
 	Timeout   time.Duration
 	ModelKeys []string // names of variables that no command inherits
 	Private   []string // folders of ours that a sandbox hides: settings and state
-	CacheDir  string
 	// Restricted are the globs of the rules on reading: absolute, or relative to a root.
 	Restricted []string
 	// Closed keeps a sandbox from other projects and data outside the workspace.
@@ -43,8 +40,10 @@ type Runner struct {
 	owned     sync.WaitGroup
 	listings  listings
 	histories histories
-	reached   reached
 	doubts    doubts
+	busy      busyPlaces
+	// largePlaces are the folders that were found too large to look through for each command.
+	largePlaces sync.Map
 
 	mu         sync.Mutex
 	executions []*execution
@@ -75,11 +74,6 @@ func (r *Runner) Run(ctx context.Context, c *Command, how Manner) (Outcome, erro
 	if how.Background && !r.hasRoom() {
 		return Outcome{}, errTooManyJobs
 	}
-	return r.attempt(ctx, c, how, maxWidenings)
-}
-
-// attempt runs a command, and again while an unasked run shows the sandbox what else it needs.
-func (r *Runner) attempt(ctx context.Context, c *Command, how Manner, widenings int) (Outcome, error) {
 	l, err := r.prepare(ctx, c, how.Consented)
 	if err != nil {
 		return Outcome{}, err
@@ -104,9 +98,9 @@ func (r *Runner) attempt(ctx context.Context, c *Command, how Manner, widenings 
 	if !adopted {
 		r.discard(e)
 	}
-	if l.confined() && l.widened != "" && !how.Consented && e.ending.cause == nil && ctx.Err() == nil && widenings > 0 {
-		how.Progress("\n[Running it again, with " + l.widened + " in reach of the sandbox]\n")
-		outcome, err := r.attempt(ctx, c, how, widenings-1)
+	if l.lackedStamp && !how.Consented && e.ending.cause == nil && ctx.Err() == nil && r.histories.anyUnclean() {
+		how.Progress("\n[Running it again, with no version stamp from git]\n")
+		outcome, err := r.Run(ctx, c, how)
 		outcome.Footer = strings.Join(append([]string{outcome.Footer}, l.planted...), "\n")
 		return outcome, err
 	}

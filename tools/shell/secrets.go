@@ -116,7 +116,7 @@ func (s *sweep) visit(ctx context.Context, path string, kind byte) bool {
 	switch {
 	case hide && workspace.HoldsGitCredential(path):
 		s.settings = append(s.settings, path)
-	case hide && !s.named(path) && !exists(filepath.Join(path, "pyvenv.cfg")): // a virtualenv may be called .env
+	case hide && !s.named(path) && !sandbox.IsVirtualenv(path):
 		s.withheld = append(s.withheld, path)
 	case s.depth == topOnly:
 	case name == ".git":
@@ -128,16 +128,21 @@ func (s *sweep) visit(ctx context.Context, path string, kind byte) bool {
 	return false
 }
 
-func (s *sweep) visitGit(ctx context.Context, top, path string) {
-	if !isDir(path) { // a worktree or submodule
-		text, _ := os.ReadFile(path)
+// gitData returns where git keeps the data of a checkout. A worktree or submodule names it in a file.
+func gitData(top string) string {
+	path := filepath.Join(top, ".git")
+	if text, err := os.ReadFile(path); err == nil {
 		if path = strings.TrimSpace(strings.TrimPrefix(string(text), "gitdir:")); !filepath.IsAbs(path) {
 			path = filepath.Join(top, path)
 		}
-		s.noteCheckout(top, workspace.Canonical(path))
+	}
+	return workspace.Canonical(path)
+}
+
+func (s *sweep) visitGit(ctx context.Context, top, path string) {
+	if s.noteCheckout(top, gitData(top)); !isDir(path) {
 		return
 	}
-	s.noteCheckout(top, path)
 	s.settings = append(s.settings, gitSettings(path)...)
 	s.visitObjects(filepath.Join(path, "objects"))
 	_ = s.listings.walk(ctx, filepath.Join(path, "modules"), func(path string, kind byte) bool { // the caller checks ctx
@@ -147,9 +152,13 @@ func (s *sweep) visitGit(ctx context.Context, top, path string) {
 
 // visitObjects notes a folder if it holds git's objects.
 func (s *sweep) visitObjects(path string) bool {
-	found := filepath.Base(path) == "objects" && exists(filepath.Join(path, "..", "HEAD")) && isDir(path)
+	found := holdsObjects(path)
 	if found {
 		s.objects = append(s.objects, workspace.Canonical(path))
 	}
 	return found
+}
+
+func holdsObjects(path string) bool {
+	return filepath.Base(path) == "objects" && exists(filepath.Join(path, "..", "HEAD")) && isDir(path)
 }

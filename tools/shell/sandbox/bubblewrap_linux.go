@@ -1,10 +1,9 @@
 package sandbox
 
 import (
-	"os"
+	"maps"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"patchpal-lsp/tools/workspace"
@@ -25,55 +24,39 @@ var private = []string{"/tmp", "/var/tmp", "/run", "/dev", "/proc"}
 
 var isolation = []string{"--unshare-all", "--as-pid-1", "--cap-drop", "ALL"}
 
-// report runs the command, and then copies the counters of the sandbox's own
-// network to descriptor 3. It outlives a SIGTERM, so that a timeout is explained too.
+// report tells descriptor 4 that the sandbox has started, runs the command, and then copies the counters
+// of the sandbox's own network to descriptor 3. It outlives a SIGTERM, so that a timeout is explained too.
 // It is the sandbox's first process: when it ends, so do all others.
-const report = `trap : TERM; "$@" 3>&-; code=$?; cat /proc/net/snmp /proc/net/snmp6 >&3 2>/dev/null; exit $code`
+const report = `trap : TERM; echo >&4; "$@" 3>&- 4>&-; code=$?; cat /proc/net/snmp /proc/net/snmp6 >&3 2>/dev/null; exit $code`
 
 type system struct {
-	outline
 	watcher
+	views        views
+	window       *window
 	placeholders []string
 }
 
-func replacement(dir string) []string {
-	if dir == "/dev" || dir == "/proc" {
-		return []string{"--" + dir[1:], dir}
-	}
-	return []string{"--tmpfs", dir}
-}
-
-func probeArguments() []string {
-	return slices.Concat(isolation, []string{"--ro-bind", "/", "/"}, replacement("/dev"), replacement("/proc"), replacement("/tmp"))
-}
-
-// build lays the mounts over each other: readable and writable, protected, hidden.
-func (b *Box) build() error {
+// build lays the mounts over each other: the window, readable and writable, protected, hidden.
+func (b *Box) build(program string) error {
 	s := &b.spec
+	protections := b.protections()
+	b.removeIfKilled()
 	if err := b.startWatching(); err != nil {
 		return err
 	}
-	defer b.removeIfKilled()
-	b.top = filepath.Join(b.dir, "outline")
-	b.plan(s)
-	if err := b.draw(); err != nil {
+	if err := b.openWindow(); err != nil {
 		return err
 	}
-	args := slices.Concat([]string{s.Program}, isolation, b.mounts(), b.protections())
-	covers, folders, err := b.covers()
+	b.plan()
+	covers, covered := b.covers()
+	sockets, err := b.coverSockets(covered)
 	if err != nil {
 		return err
 	}
-	sockets, err := b.coverSockets(folders)
-	if err != nil {
-		return err
-	}
-	if s.Env["TMPDIR"] = "/tmp"; b.views["/tmp"] == shared {
-		s.Env["TMPDIR"] = "/var/tmp"
-	}
+	s.Env["TMPDIR"] = "/tmp"
 	delete(s.Env, "GOTMPDIR")
-	delete(s.Env, "OLDPWD") // bash would touch it
-	b.prefix = slices.Concat(args, covers, sockets, []string{"--chdir", s.Dir, "/bin/sh", "-c", report, "sh"})
+	b.prefix = slices.Concat([]string{program}, isolation, b.views.mounts(b.mountPoint()), protections, covers, sockets,
+		[]string{"--chdir", s.Dir, "/bin/sh", "-c", report, "sh"})
 	return nil
 }
 
@@ -99,38 +82,14 @@ func (b *Box) protections() (args []string) {
 // systemLinks lead from a private folder to the software of NixOS and Guix.
 var systemLinks = []string{"/run/current-system", "/run/opengl-driver"}
 
-// covers returns the mounts that hide things in what is shown, and the folders among them.
-func (b *Box) covers() (args, folders []string, err error) {
-	s := &b.spec
-	for i, path := range slices.Concat(s.Watched, s.Hidden, s.Histories, s.Unchecked) {
-		info, statErr := os.Stat(path)
-		standIn := filepath.Join(b.dir, strconv.Itoa(i))
-		switch {
-		case statErr != nil, !b.shows(path), workspace.WithinAny(folders, path), workspace.HoldsAny(path, s.Roots):
-			continue
-		case slices.Contains(s.Unchecked, path):
-			standIn, err = b.wireObjects(path)
-		case info.IsDir():
-			err = os.Mkdir(standIn, 0o755)
-		default:
-			err = b.makeDecoy(standIn, path)
-		}
-		if err != nil {
-			return nil, nil, err
-		}
-		if args = append(args, "--ro-bind", standIn, path); info.IsDir() {
-			folders = append(folders, path)
+// covers returns the mounts that put the window over what is hidden in shown places, and their paths.
+func (b *Box) covers() (args, covered []string) {
+	for _, path := range slices.Sorted(maps.Keys(b.window.fixed)) { // a folder sorts before what is in it
+		if b.views.shows(path) && !workspace.WithinAny(covered, path) && exists(path) {
+			args, covered = append(args, "--ro-bind", b.mountPoint()+path, path), append(covered, path)
 		}
 	}
-	return args, folders, nil
-}
-
-// makeDecoy writes the file that stands in for a hidden one.
-func (b *Box) makeDecoy(file, path string) error {
-	if err := os.WriteFile(file, decoyText(path), 0o444); err != nil || slices.Contains(b.spec.Hidden, path) {
-		return err
-	}
-	return b.watchFile(file, b.spec.Name(path))
+	return args, covered
 }
 
 // decoyText is what a hidden file seems to hold: nothing, in a form that its readers take.

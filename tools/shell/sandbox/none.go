@@ -16,9 +16,7 @@ var private []string
 
 var systemSymptoms [][2]string
 
-func probeArguments() []string { return nil }
-
-func (b *Box) build() error { return errors.New(missing) }
+func (b *Box) build(string) error { return errors.New(missing) }
 
 // Attempts returns nothing, as no command runs in a Box here.
 func (b *Box) Attempts() []string { return nil }

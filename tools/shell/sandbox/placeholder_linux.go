@@ -45,13 +45,13 @@ func (b *Box) reserve(dir string) []string {
 	}
 }
 
-// janitor removes the placeholders if its input ends with no line, which it does when
-// we die, and then the folder $0, in which a command may have taken away our rights.
-const janitor = `read _ || rmdir -- "$@"; chmod -R u+rwx -- "$0"; rm -rf -- "$0"`
+// janitor waits for the end of its input, which comes when we die. It removes the
+// placeholders, then the window, with the mounter $1 or as root, and the run's folder $0.
+const janitor = `read _; mounter=$1; shift; rmdir -- "$@"; "$mounter" -uz "$0/window" || umount -l "$0/window"; rmdir "$0/window"; rm -f "$0"/*; rmdir "$0"`
 
 // removeIfKilled starts a process that removes the run's files if we cannot.
 func (b *Box) removeIfKilled() {
-	cmd := exec.Command("/bin/sh", append([]string{"-c", janitor, b.dir}, b.placeholders...)...)
+	cmd := exec.Command("/bin/sh", append([]string{"-c", janitor, b.dir, b.spec.mounter()}, b.placeholders...)...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Dir, cmd.Env = "/", []string{"PATH=/usr/bin:/bin"}
 	input, err := cmd.StdinPipe()
@@ -59,11 +59,8 @@ func (b *Box) removeIfKilled() {
 		return
 	}
 	b.slowCleanup = append(b.slowCleanup, func() {
-		if exists(b.dir) {
-			_, _ = input.Write([]byte("\n"))
-		} else {
-			_ = cmd.Process.Kill()
-		}
+		_ = cmd.Process.Kill()
+		input.Close()
 		_ = cmd.Wait()
 	})
 }

@@ -39,7 +39,7 @@ func Credentials() []string {
 			paths = append(paths, filepath.Join(home, name))
 		}
 	}
-	return slices.DeleteFunc(paths, func(path string) bool { return !exists(path) || exists(filepath.Join(path, "pyvenv.cfg")) })
+	return slices.DeleteFunc(paths, func(path string) bool { return !exists(path) || IsVirtualenv(path) })
 }
 
 func gitSettings() []string {

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -18,35 +19,55 @@ import (
 	"patchpal-lsp/tools/workspace"
 )
 
-const probePatience = 5 * time.Second
+const (
+	probePatience = 5 * time.Second
+	// boxPrefix starts the name of a run's folder.
+	boxPrefix = "patchpal-sandbox-"
+)
+
+// A Sight is how a command sees a file, or a folder and all in it.
+type Sight uint8
+
+// The sights.
+const (
+	Plain     Sight = iota
+	Watched         // a decoy stands for each file, and a read of one is an attempt
+	Hidden          // the same, but nobody is told
+	Empty           // a folder with nothing in it
+	Unchecked       // a folder of git's objects: plain if it turns out clean, else empty
+)
 
 // A Spec says what a command may do. Its paths are canonical.
 type Spec struct {
-	Program   string   // where the system's sandbox program is
 	Dir       string   // the folder to run in
 	Roots     []string // writable
 	Frozen    bool     // the roots are read-only too
-	Closed    bool     // no other project may be read, even where there are no tripwires
+	Closed    bool     // no other project may be read, even where there is no window
 	ReadOnly  []string // inside the roots
 	Pinned    []string // folders inside the roots that must keep their names
-	Shown     []string // readable; where there are tripwires, nothing else is
-	Entered   []string // folders whose parts are each out of reach by themselves
+	Shown     []string // readable as they are; the rest is seen through the window
+	Entered   []string // folders that must be in sight, even in a private one such as /tmp
 	Hidden    []string
 	Watched   []string // hidden too, and a read of one is an attempt
 	Histories []string // folders of git's objects, to be hidden since they hold a hidden file
-	Unchecked []string // such folders that may hold one, and are out of reach
+	Unchecked []string // such folders that may hold one
+	Unstamped bool     // a history is hidden, or may turn out to be
 	Words     []string // of the line; they tell which caches it needs
 
 	Env  map[string]string // the command's; Open changes it
 	Name func(path string) string
+	Find func(program string) string // where it is, or ""
+	// Judge and IsClean are asked while the command runs, from several goroutines.
+	Judge   func(path string, kind fs.FileMode) Sight
+	IsClean func(objects string) bool
 }
 
 // A Box is the sandbox of one run. Its owner must call Close.
 type Box struct {
 	// Files must be passed to the command, from descriptor 3 on.
 	Files []*os.File
-	// Unlisted are the folders on the way to what is shown, whose other names could not be learnt.
-	Unlisted []string
+	// Crowded is whether the workspace lies in /tmp, with more folders than can be shown.
+	Crowded bool
 
 	spec    Spec
 	dir     string   // private to the run
@@ -63,8 +84,9 @@ var probes struct {
 	working []string
 }
 
-// Probe tries the program, which is "" if it was not found. Only success is remembered.
-func Probe(program string) error {
+// Probe tries a sandbox with the programs that find knows. Only success is remembered.
+func Probe(find func(program string) string) error {
+	program := find(Program)
 	if program == "" {
 		return errors.New(missing)
 	}
@@ -73,10 +95,16 @@ func Probe(program string) error {
 	if slices.Contains(probes.working, program) {
 		return nil
 	}
+	box, err := Open(Spec{Dir: "/", Shown: System(), Env: map[string]string{}, Find: find, Judge: func(string, fs.FileMode) Sight { return Plain }})
+	if err != nil {
+		return err
+	}
+	defer box.Close()
 	ctx, cancel := context.WithTimeout(context.Background(), probePatience)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, program, append(probeArguments(), "/bin/sh", "-c", ":")...)
-	cmd.Env, cmd.WaitDelay = []string{}, time.Second
+	argv := box.Wrap([]string{"/bin/sh", "-c", ":"})
+	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	cmd.Env, cmd.ExtraFiles, cmd.WaitDelay = []string{}, box.Files, time.Second
 	if output, err := cmd.CombinedOutput(); err != nil {
 		reason, _, _ := strings.Cut(strings.TrimSpace(string(output))+"\n", "\n")
 		return fmt.Errorf("%s does not work here (%w): %.200s", Program, err, reason)
@@ -87,24 +115,19 @@ func Probe(program string) error {
 
 // Open prepares a sandbox.
 func Open(spec Spec) (*Box, error) {
-	dir, err := boxFolder()
-	if err != nil {
-		return nil, err
-	}
-	dir, err = os.MkdirTemp(dir, "patchpal-sandbox-")
+	dir, err := os.MkdirTemp(boxFolder(spec.Roots), boxPrefix)
 	if err != nil {
 		return nil, err
 	}
 	b := &Box{spec: spec, dir: workspace.Canonical(dir)}
-	b.slowCleanup = append(b.slowCleanup, func() { os.RemoveAll(dir) })
-	if len(spec.Histories) > 0 { // or go would ask git for a version to stamp on what it builds
+	if spec.Unstamped { // or go would ask git for a version to stamp on what it builds
 		spec.Env["GOFLAGS"] = strings.TrimSpace(spec.setting("GOFLAGS") + " -buildvcs=false")
 	}
 	// Maven distrusts what it downloaded from a mirror that its settings, now hidden, no longer name.
 	if spec.uses("mvn mvnw" + builders) {
 		spec.Env["MAVEN_OPTS"] = strings.TrimSpace(spec.Env["MAVEN_OPTS"] + " -Daether.enhancedLocalRepository.trackingFilename=_sandbox.repositories")
 	}
-	if err = b.build(); err != nil {
+	if err = b.build(spec.Find(Program)); err != nil {
 		b.Close()
 		return nil, err
 	}
@@ -154,10 +177,15 @@ func (b *Box) Clear() {
 // Close releases all that Open took.
 func (b *Box) Close() {
 	b.Clear()
-	for _, undo := range b.slowCleanup {
+	for _, undo := range slices.Backward(b.slowCleanup) {
 		undo()
 	}
 	b.slowCleanup = nil
+	entries, _ := os.ReadDir(b.dir)
+	for _, entry := range entries {
+		os.Remove(filepath.Join(b.dir, entry.Name())) // RemoveAll could walk into the window
+	}
+	os.Remove(b.dir)
 }
 
 // Symptoms reads from a failed run's output what the system does not count.

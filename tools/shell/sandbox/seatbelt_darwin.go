@@ -44,13 +44,11 @@ const basics = `(version 1)
 
 var private []string
 
-func probeArguments() []string { return []string{"-p", basics} }
-
 // build writes a profile, in which later rules win. Paths go in as parameters,
 // so that no name can become a rule.
-func (b *Box) build() error {
+func (b *Box) build(program string) error {
 	s := &b.spec
-	profile, args := basics, []string{s.Program}
+	profile, args := basics, []string{program}
 	rule := func(action string, paths ...string) {
 		for _, path := range paths {
 			name := fmt.Sprint("PATH", len(args))
@@ -62,6 +60,7 @@ func (b *Box) build() error {
 	if err := os.Mkdir(temp, 0o700); err != nil {
 		return err
 	}
+	b.slowCleanup = append(b.slowCleanup, func() { os.RemoveAll(temp) })
 	s.Env["TMPDIR"] = temp
 	rule("allow file-write*", slices.Concat(s.Roots, s.caches(), []string{temp})...)
 	rule("allow network-bind network-inbound network-outbound", temp)

@@ -32,7 +32,7 @@ const usualSettings = ".gitconfig .gitignore .config/git .config/go .config/pip 
 // shelves are the folders of a home in which programs look for a part of their own.
 const shelves = ". .cache .config .local .local/share"
 
-// Shelves returns the folders where looking for what is not there must touch no tripwire.
+// Shelves returns those folders.
 func Shelves() []string {
 	home, _ := os.UserHomeDir()
 	return existing(home, strings.Fields(shelves))
@@ -67,6 +67,9 @@ func IsInstallation(dir string) bool {
 	marks := existing(dir, []string{"conda-meta/history", "src/runtime/proc.go", "lib/jvm.cfg", "lib/rustlib"})
 	return len(marks) > 0 && !exists(filepath.Join(dir, ".git")) && !slices.Contains(Shelves(), dir)
 }
+
+// IsVirtualenv tells one that is called .env from a secret.
+func IsVirtualenv(dir string) bool { return exists(filepath.Join(dir, "pyvenv.cfg")) }
 
 // HoldsPackages reports whether a folder is one of packages, certificates or build output.
 func HoldsPackages(dir string) bool {

@@ -1,16 +1,16 @@
 package sandbox
 
 import (
-	"encoding/binary"
+	"fmt"
 	"io"
+	"iter"
 	"net"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
-
-	"golang.org/x/sys/unix"
+	"time"
 
 	"patchpal-lsp/tools/workspace"
 )
@@ -18,9 +18,6 @@ import (
 // A watcher notices what a command tries to reach.
 type watcher struct {
 	counters *os.File // the kernel's, for the sandbox's network
-
-	inotify int
-	files   map[int]string // the hidden files, by watch
 
 	knocked atomic.Bool // on a socket that stands in for a service's
 }
@@ -34,47 +31,33 @@ func (b *Box) startWatching() (err error) {
 	return nil
 }
 
-// watchFile notices reads of the decoy that stands in for the named file.
-func (b *Box) watchFile(decoy, name string) (err error) {
-	// Package managers read these on every start. They matter only to downloads.
-	if slices.Contains([]string{".npmrc", ".netrc", ".pypirc"}, filepath.Base(name)) {
-		return nil
-	}
-	if b.files == nil {
-		if b.inotify, err = unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC); err != nil {
-			return os.NewSyscallError("inotify_init", err)
-		}
-		b.files = map[int]string{}
-		b.slowCleanup = append(b.slowCleanup, func() { unix.Close(b.inotify) })
-	}
-	watch, err := unix.InotifyAddWatch(b.inotify, decoy, unix.IN_ACCESS|unix.IN_ONESHOT)
-	b.files[watch] = name
-	return os.NewSyscallError("inotify_add_watch", err)
-}
-
 // coverSockets returns the mounts that put the machine's listening sockets out
 // of reach; a read-only mount does not. Those of services that tests use get a
 // stand-in, which notices a knock.
 func (b *Box) coverSockets(hidden []string) (args []string, err error) {
 	standIn := filepath.Join(b.dir, "socket")
 	for _, path := range listeningSockets() {
-		service := slices.ContainsFunc([]string{"pgsql", "mysql", "maria", "redis", "valkey", "mongo", "memcache", "docker.sock", "podman.sock"},
-			func(name string) bool { return strings.Contains(strings.ToLower(filepath.Base(path)), name) })
 		inWorkspace := workspace.WithinAny(b.spec.Roots, path) && !workspace.WithinAny(b.spec.ReadOnly, path)
 		switch {
-		case workspace.WithinAny(hidden, path), workspace.WithinAny([]string{"/dev"}, path), b.viewOf(path) == outlined, b.viewOf(path) == shared && filepath.Dir(path) != "/tmp":
-		case service || inWorkspace:
+		case workspace.WithinAny(hidden, path), workspace.WithinAny([]string{"/dev"}, path), b.views.of(path) == windowed:
+		case isService(filepath.Base(path)) || inWorkspace:
 			if !exists(standIn) {
 				if err := b.listen(standIn); err != nil {
 					return nil, err
 				}
 			}
 			args = append(args, "--ro-bind", standIn, path)
-		case b.shows(path):
+		case b.views.shows(path):
 			args = append(args, "--ro-bind", os.DevNull, path)
 		}
 	}
 	return args, nil
+}
+
+// isService knows the sockets of databases and container engines.
+func isService(name string) bool {
+	return slices.ContainsFunc([]string{"pgsql", "mysql", "maria", "redis", "valkey", "mongo", "memcache", "docker.sock", "podman.sock"},
+		func(part string) bool { return strings.Contains(strings.ToLower(name), part) })
 }
 
 func listeningSockets() (paths []string) {
@@ -113,25 +96,54 @@ func (b *Box) listen(path string) error {
 	return nil
 }
 
+// refuse notes that the command wanted what a node hides.
+func (w *window) refuse(n *node) {
+	// Package managers read these on every start. They matter only to downloads.
+	if n.sight != Watched || slices.Contains([]string{".npmrc", ".netrc", ".pypirc"}, filepath.Base(n.path)) {
+		return
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if len(w.refused) == 0 {
+		w.first = time.Now()
+	}
+	if len(w.refused) < maxRefused && !slices.Contains(w.refused, n.path) {
+		w.refused = append(w.refused, n.path)
+	}
+}
+
+// Refused returns the watched files and folders that the finished command read, and when it first did.
+func (b *Box) Refused() (paths []string, first time.Time) {
+	b.window.mu.Lock()
+	defer b.window.mu.Unlock()
+	return slices.Clone(b.window.refused), b.window.first
+}
+
+// Requests returns how often the finished command asked the window about each plain path.
+func (b *Box) Requests() iter.Seq2[string, int] {
+	return func(yield func(string, int) bool) {
+		b.window.mu.Lock()
+		defer b.window.mu.Unlock()
+		for _, n := range b.window.nodes[1:] {
+			if n.sight == Plain && n.uses > 0 && !yield(n.path, n.uses) {
+				return
+			}
+		}
+	}
+}
+
 // Attempts says what the finished command tried to reach in vain.
 func (b *Box) Attempts() (attempts []string) {
 	table, _ := io.ReadAll(io.NewSectionReader(b.counters, 0, 64<<10))
 	counted := countedEvents(string(table))
-	if counted["Tcp:AttemptFails"] || b.knocked.Load() {
+	if counted["Tcp:AttemptFails"] || b.knocked.Load() || b.window.knocked.Load() {
 		attempts = append(attempts, "a connection to a local service, such as a database, was refused")
 	}
 	if counted["Ip:OutNoRoutes"] || counted["Ip6OutNoRoutes"] || counted["Udp:NoPorts"] || counted["Udp6NoPorts"] {
 		attempts = append(attempts, "it could not reach the network")
 	}
-	if b.files == nil {
-		return attempts
-	}
-	events := make([]byte, 2*len(b.files)*unix.SizeofInotifyEvent+unix.NAME_MAX+1)
-	n, _ := unix.Read(b.inotify, events)
-	for event := range slices.Chunk(events[:max(n, 0)], unix.SizeofInotifyEvent) {
-		if watch, mask := binary.NativeEndian.Uint32(event), binary.NativeEndian.Uint32(event[4:]); mask&unix.IN_ACCESS != 0 {
-			attempts = append(attempts, "it could not read "+b.files[int(watch)])
-		}
+	if b.window.overfull.Load() {
+		attempts = append(attempts, fmt.Sprintf("it could use only %d files outside the workspace", maxNodes))
 	}
 	return attempts
 }
