@@ -13,7 +13,7 @@ import (
 	"patchpal-lsp/tools/workspace"
 )
 
-// maxProblems bounds the syntax errors and diagnostics that one result lists.
+// maxProblems bounds the diagnostics that one result lists.
 const maxProblems = 20
 
 // edit takes a plan's changes through approval, commit and confirmation.

@@ -15,8 +15,9 @@ import (
 	"patchpal-lsp/tools/workspace"
 )
 
-// maxConsents bounds how often one call may come back for more consent.
-const maxConsents = 32
+// maxSameConsent bounds how often one call may come back for the same consent. Others are
+// not counted: a refusal after the user has answered many dialogs would waste them all.
+const maxSameConsent = 3
 
 // maxTitle is the length, in characters, of a call's line in a chat.
 const maxTitle = 200
@@ -91,17 +92,20 @@ func (k *call) perform(ctx context.Context) (result tools.Result, err error) {
 		Files: agent.files.View(k.permitsRead), Seen: &k.history.seen, Permits: k.permits,
 		Session: k.turn.session.ID, Options: agent.setup.Load().options, Services: &agent.services,
 	}
-	for range maxConsents {
+	for asked := map[string]int{}; ; {
 		result, err = k.attempt(ctx, env)
 		wanted, ok := errors.AsType[*need.Need](err)
 		if !ok {
 			return result, err
 		}
+		what := wanted.Describe()
+		if asked[what]++; asked[what] > maxSameConsent {
+			return result, fmt.Errorf("this call still lacks the permission to %s, after it was given %d times", what, maxSameConsent)
+		}
 		if err := k.approveMidway(ctx, wanted); err != nil {
 			return result, err
 		}
 	}
-	return result, fmt.Errorf("this call needs more than %d separate permissions; split it", maxConsents)
 }
 
 // attempt plans the call. Its changes are then approved and committed, or its work approved and run.

@@ -51,8 +51,11 @@ func (k *call) remarkOnSyntax(landed workspace.Change, known syntaxVerdicts) {
 
 func listSyntaxErrors(name string, problems []syntax.Problem) string {
 	var lines []string
-	for _, p := range problems[:min(len(problems), maxProblems)] {
+	for _, p := range problems {
 		lines = append(lines, p.In(name))
+	}
+	if len(problems) == syntax.MaxProblems {
+		lines = append(lines, "and perhaps more")
 	}
 	return strings.Join(lines, "\n")
 }

@@ -1,8 +1,10 @@
 package tests
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -215,5 +217,19 @@ func TestAskUser(t *testing.T) {
 	turn.Done()
 	for i, want := range []string{"Postgres", fake.TypedAnswer, "flat files"} {
 		contains(t, ed.results()[i], want)
+	}
+}
+
+func TestAnswersToManyDialogsAreNotWasted(t *testing.T) {
+	before, after, patch := files{}, files{}, ""
+	for i := range 40 {
+		name := fmt.Sprint(i, ".env")
+		before[name], after[name] = "A=1\n", "A=2\n"
+		patch += fmt.Sprintf("--- a/%s\n+++ b/%[1]s\n@@ -1 +1 @@\n-A=1\n+A=2\n", name)
+	}
+	ed := start(t, before, call("apply_patch", "patch_content", patch), done)
+	ed.answers(ed.Prompt("go"), slices.Repeat([]string{"Allow"}, len(before)+1)...) // each read, then the edit
+	for name, text := range after {
+		ed.wantText(name, text)
 	}
 }

@@ -133,3 +133,12 @@ func TestARefusalWithoutATerminalNamesTheLimit(t *testing.T) {
 	}
 	contains(t, newProject(t, keys).exits(1, "tool", "run_shell", arguments("command", "grep -r x .")).stdout, "it would search 401 files")
 }
+
+func TestAListOfSyntaxErrorsSaysWhenItIsCut(t *testing.T) {
+	const broken = "function f() { let = = 1 }\n"
+	ed := startIn(t, "auto-edit", nil, call("write_file", "path", "a.js", "content", broken), call("write_file", "path", "b.js", "content", strings.Repeat(broken, 30)), done)
+	ed.Prompt("go").Done()
+	contains(t, ed.results()[0], "a.js:1:")
+	lacks(t, ed.results()[0], "perhaps more")
+	contains(t, ed.results()[1], "b.js:20:", "perhaps more")
+}

@@ -12,7 +12,7 @@ import (
 // The limits of one syntax check.
 const (
 	maxFaults   = 1000 // that are compared
-	maxProblems = 20   // that are reported
+	MaxProblems = 20   // that are reported
 	maxQuoted   = 40   // bytes of source in a message
 )
 
@@ -158,7 +158,7 @@ func errorNodeFault(node *sitter.Node, text string) fault {
 
 func problems(faults []fault, text string) []Problem {
 	var found []Problem
-	for _, f := range faults[:min(len(faults), maxProblems)] {
+	for _, f := range faults[:min(len(faults), MaxProblems)] {
 		// An error at the very end belongs to the last line that exists.
 		head := text[:min(f.offset, len(strings.TrimRight(text, "\r\n")))]
 		found = append(found, Problem{
