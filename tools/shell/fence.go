@@ -27,6 +27,7 @@ type fence struct {
 	own    []string         // what a closed workspace admits from outside
 
 	lateHistories lateHistories
+	secretLinks   secretLinks
 }
 
 func (f *fence) survey(ctx context.Context) error {
@@ -41,7 +42,7 @@ func (f *fence) survey(ctx context.Context) error {
 		return err
 	}
 	f.noteOwnPlaces()
-	if err := cmp.Or(f.show(ctx, whole, f.namedPlaces()), f.show(ctx, ifSmall, f.likelyPlaces())); err != nil {
+	if err := cmp.Or(f.show(ctx, whole, f.namedPlaces()), f.show(ctx, evenLarge, f.walkedRepositories()), f.show(ctx, ifSmall, f.likelyPlaces())); err != nil {
 		return err
 	}
 	f.hideRestricted()
@@ -151,5 +152,5 @@ func (f *fence) sortHistories(ctx context.Context) {
 			f.spec.Histories = append(f.spec.Histories, objects)
 		}
 	}
-	f.spec.Unstamped = f.runner.histories.anyUnclean()
+	f.spec.Unstamped = f.runner.histories.anyUnclean(f.stampSources())
 }

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"context"
 	"hash/maphash"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -61,10 +60,15 @@ func (hs *histories) knows(objects string) bool {
 	return known
 }
 
-func (hs *histories) anyUnclean() bool {
+func (hs *histories) anyUnclean(places []string) bool {
 	hs.mu.Lock()
 	defer hs.mu.Unlock()
-	return slices.ContainsFunc(slices.Collect(maps.Values(hs.verdicts)), func(v verdict) bool { return !v.clean })
+	for objects, v := range hs.verdicts {
+		if !v.clean && workspace.WithinAny(places, objects) {
+			return true
+		}
+	}
+	return false
 }
 
 // check reports whether a history is clean. Unless it is wanted, a large one is not checked.

@@ -147,7 +147,7 @@ func (l *launch) review(output string, end *ending) {
 	}
 	if l.box != nil {
 		end.doubt, end.missed = l.doubt(output, end.code)
-		l.runner.busy.note(l.box.Requests(), slices.Concat(l.fence.spec.Entered, l.fence.spec.Roots))
+		l.runner.busy.note(l.fence, l.box.Requests())
 		l.box.Clear()
 		l.planted = l.box.Planted()
 		end.notes = append(append(end.notes, l.banner()), l.planted...)
@@ -168,8 +168,11 @@ func (l *launch) doubt(output string, code int) (why, missed string) {
 		l.runner.doubts.add(doubt{line: l.line.Source(), started: l.started, reached: cmp.Or(first, ended), ended: ended})
 		return "in the sandbox " + missed + ". With unsandboxed, the user is asked to run it outside.", missed
 	}
-	if l.lackedStamp = l.fence.hidesHistory() && !l.fence.spec.Unstamped && strings.Contains(output, "error obtaining VCS status"); l.lackedStamp {
+	if !l.fence.hidesHistory() || l.fence.spec.Unstamped || !strings.Contains(output, "error obtaining VCS status") {
+		return "", ""
+	}
+	if l.lackedStamp = l.runner.histories.anyUnclean(l.fence.stampSources()); l.lackedStamp {
 		return "go asked git for a version stamp, and will now do without. Run it again.", ""
 	}
-	return "", ""
+	return "go could not take a version stamp from a hidden history. Run it with -buildvcs=false.", ""
 }

@@ -50,7 +50,7 @@ func (f *fence) namedPlaces() []string {
 
 // likelyPlaces returns those that the command would probably use.
 func (f *fence) likelyPlaces() []string {
-	paths := slices.Concat(f.repositories(), f.gitFolders(), absolute(f.programPlaces()), f.runner.busy.list())
+	paths := slices.Concat(f.repositories(), f.gitFolders(), absolute(f.programPlaces()), f.runner.busy.list(f.Line.Source()))
 	for dir := f.dir; dir != filepath.Dir(dir); dir = filepath.Dir(dir) { // as Node looks for packages
 		if packages := filepath.Join(dir, "node_modules"); isDir(packages) {
 			paths = append(paths, packages)
@@ -89,6 +89,20 @@ func (f *fence) programPlaces() []string {
 				paths = append(paths, filepath.Dir(dir))
 			}
 		}
+	}
+	return paths
+}
+
+// walkedRepositories returns those of the workspace that this line went through the last time, as git status does.
+func (f *fence) walkedRepositories() []string {
+	return slices.DeleteFunc(f.repositories(), func(top string) bool { return !f.runner.busy.has(use{f.Line.Source(), top}) || holdsHome(top) })
+}
+
+// stampSources returns the places of the histories from which a build may take a version.
+func (f *fence) stampSources() []string {
+	paths := slices.Concat(f.spec.Roots, f.gitFolders())
+	for _, top := range append(f.repositories(), workspace.RepositoryOf(f.dir)) {
+		paths = append(paths, filepath.Join(top, ".git"))
 	}
 	return paths
 }

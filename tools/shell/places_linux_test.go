@@ -19,7 +19,7 @@ func (p *project) once(line string, want ...string) {
 	wantText(p.t, progress.String()+got.Footer, append(want, "Sandboxed", "!no plain pass", "!"+secret)...)
 }
 
-func TestUsualLayoutsNeedOneRun(t *testing.T) {
+func TestUsualLayoutsWorkInTheSandbox(t *testing.T) {
 	manyKeys := map[string]string{".ssh/id": secret}
 	for i := range maxMounts + 1 {
 		manyKeys[fmt.Sprintf("go/pkg/mod/tls/%d.key", i)] = ""

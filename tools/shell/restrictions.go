@@ -14,15 +14,17 @@ import (
 
 // What the user's settings take away from the places that a sandbox would show.
 
-// hideRestricted hides what a rule names in installed software, which is not looked through.
+// hideRestricted hides what a rule names where nothing else would: in installed software,
+// which is not looked through, and behind a link, since the window judges a file by its real path.
 func (f *fence) hideRestricted() {
 	for _, match := range f.restrictedPaths() {
 		if !f.withholdsOutside(f.Files.Describe(match)) {
 			continue
 		}
 		denied := workspace.Canonical(match)
+		unjudged := denied != match || !sandbox.HasWindow
 		for _, path := range append(slices.Clone(f.spec.Shown), denied) {
-			if workspace.WithinAny([]string{denied}, path) && f.spec.Shows(path) && !workspace.HoldsAny(path, f.spec.Roots) && !workspace.WithinAny(f.withheld, path) {
+			if workspace.WithinAny([]string{denied}, path) && (unjudged || f.spec.Shows(path)) && !workspace.HoldsAny(path, f.spec.Roots) && !workspace.WithinAny(f.withheld, path) {
 				f.withheld = append(f.withheld, path)
 			}
 		}

@@ -98,7 +98,7 @@ func (r *Runner) Run(ctx context.Context, c *Command, how Manner) (Outcome, erro
 	if !adopted {
 		r.discard(e)
 	}
-	if l.lackedStamp && !how.Consented && e.ending.cause == nil && ctx.Err() == nil && r.histories.anyUnclean() {
+	if l.lackedStamp && !how.Consented && e.ending.cause == nil && ctx.Err() == nil {
 		how.Progress("\n[Running it again, with no version stamp from git]\n")
 		outcome, err := r.Run(ctx, c, how)
 		outcome.Footer = strings.Join(append([]string{outcome.Footer}, l.planted...), "\n")

@@ -18,6 +18,8 @@ const (
 	maxPlaceFolders = 5_000
 	maxPlaceFiles   = 50_000
 	maxPlaceSecrets = 100
+
+	maxLargePlaceFiles = maxWalk / 2
 )
 
 var errTooLarge = errors.New("too large to look through for each command")
@@ -50,9 +52,10 @@ func (f *findings) noteCheckout(top, data string) {
 type depth int
 
 const (
-	whole   depth = iota
-	ifSmall       // within the limits of a place
-	topOnly       // for installed software
+	whole     depth = iota
+	ifSmall         // within the limits of a place
+	evenLarge       // within a wider limit, for a line that goes through all of it anyway
+	topOnly         // for installed software
 )
 
 // A sweep looks through one file or folder.
@@ -86,11 +89,19 @@ func (f *fence) sweep(ctx context.Context, top string, how depth) (findings, err
 	if s.withheld = append(s.withheld, unlisted...); s.tooLarge() {
 		return findings{}, errTooLarge
 	}
+	f.runner.busy.sizes.Store(top, s.files)
 	return s.findings, err
 }
 
 func (s *sweep) tooLarge() bool {
-	return s.depth == ifSmall && (s.folders > maxPlaceFolders || s.files > maxPlaceFiles || len(s.withheld) > maxPlaceSecrets)
+	switch s.depth {
+	case ifSmall:
+		return s.folders > maxPlaceFolders || s.files > maxPlaceFiles || len(s.withheld) > maxPlaceSecrets
+	case evenLarge:
+		return s.files > maxLargePlaceFiles || len(s.withheld) > maxPlaceSecrets
+	default:
+		return false
+	}
 }
 
 // withholdsOutside lets tests read outside the workspace, but for secrets and what a rule covers.

@@ -17,6 +17,37 @@ import (
 
 // sightOf judges a name in a folder that is plain.
 func (f *fence) sightOf(path string, kind fs.FileMode) sandbox.Sight {
+	sight := f.sightByName(path, kind)
+	if sight == sandbox.Plain && !workspace.HoldsAny(path, f.spec.Shown) && f.isLinkedSecret(path) {
+		return sandbox.Watched
+	}
+	return sight
+}
+
+// secretLinks are the links with a secret's name, such as .env, in the folders that a command has used.
+type secretLinks struct {
+	folders sync.Map // by folder, a function that looks for them once
+	targets sync.Map
+}
+
+func (f *fence) isLinkedSecret(path string) bool {
+	dir := filepath.Dir(path)
+	look, _ := f.secretLinks.folders.LoadOrStore(dir, sync.OnceFunc(func() {
+		_ = f.runner.listings.walk(context.Background(), dir, func(link string, kind byte) bool { // it lists one folder
+			if kind == isLink && f.sightByName(link, fs.ModeSymlink) == sandbox.Watched {
+				if target := workspace.Canonical(link); !workspace.HoldsAny(target, []string{link}) && !f.named(target) {
+					f.secretLinks.targets.Store(target, true)
+				}
+			}
+			return false
+		})
+	}))
+	look.(func())()
+	_, linked := f.secretLinks.targets.Load(path)
+	return linked
+}
+
+func (f *fence) sightByName(path string, kind fs.FileMode) sandbox.Sight {
 	s, at := f.spec, f.Files.Describe(path)
 	secret := at.Secret
 	at.Secret = false // what is left is for the rules to decide

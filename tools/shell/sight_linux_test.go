@@ -2,11 +2,13 @@ package shell
 
 import (
 	"fmt"
+	"go/version"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestOtherFoldersLookTheSameInTheSandbox(t *testing.T) {
@@ -35,6 +37,17 @@ func TestOtherFoldersLookTheSameInTheSandbox(t *testing.T) {
 	wantText(t, inside.Footer, "Sandboxed", "!no plain pass")
 }
 
+// uv builds a neighbour again if the birth or the inode of its folder has changed.
+func TestOtherFoldersKeepTheirIdentity(t *testing.T) {
+	p, _ := neighbourhood(t, map[string]string{"code/other/src/a": ""})
+	format := "%i %w"
+	if release, _ := os.ReadFile("/proc/sys/kernel/osrelease"); version.Compare("go"+strings.Join(strings.Split(string(release), ".")[:2], "."), "go6.6") < 0 {
+		format = "%i"
+	}
+	p.suite("stat -c '" + format + "' ../../other/src{,/a}")
+	p.once("pytest", p.allowed("pytest").Text)
+}
+
 func TestFolderThatIsUsedMuchIsShownDirectlyWithoutItsSecrets(t *testing.T) {
 	files := map[string]string{"code/other/deep/.env": secret}
 	for i := range busyRequests {
@@ -47,6 +60,11 @@ func TestFolderThatIsUsedMuchIsShownDirectlyWithoutItsSecrets(t *testing.T) {
 	p.suite("cat ../../other/deep/.env")
 	got, _ := p.question("pytest", "deep/.env")
 	wantText(t, got.Text, "!"+secret)
+
+	p.allowed("mkdir -p ~/large/a/b; cp -r ../../other ~/large/a/b")
+	p.suite("cat ~/large/a/b/other/?/* > /dev/null; stat -c %d / ~/large/a/b | uniq | wc -l; stat -c %d / ~/large/a/b/other | uniq | wc -l")
+	p.once("pytest", "1\n1\n")
+	p.once("pytest", "1\n2\n") // what lies around it is not looked through
 }
 
 func TestWalkOfAHiddenFolderIsNoPlainPass(t *testing.T) {
@@ -65,13 +83,80 @@ func TestWalkOfAHiddenFolderIsNoPlainPass(t *testing.T) {
 }
 
 func TestSecretBehindALinkElsewhereIsHidden(t *testing.T) {
-	p, _ := neighbourhood(t, map[string]string{"vault/a": secret, "vault/b/c": secret, "code/other/README": ""})
-	p.allowed("cd ~/code/other; ln -s ~/vault/a .env; ln -s ../../vault/b .aws; ln -s .env plain")
-	for _, name := range []string{".env", ".aws/c", "plain"} {
+	p, home := neighbourhood(t, map[string]string{"vault/a": secret, "vault/b/c": secret, "vault/d": secret, "code/other/conf/live": secret, "code/other/conf/code": "library",
+		"code/other/private/.git/config": "[user]\nname = " + secret + "\n[github]\ntoken = x\n", "disk/notes": secret})
+	p.allowed(`mkdir .kube ~/.ssh; ln -s ~/vault/d .kube/config; ln -s ../vault/d ~/.ssh/id; ln -s disk ~/data
+		cd ~/code/other; ln -s ~/vault/a .env; ln -s ../../vault/b .aws; ln -s .env plain; ln -s conf/live .env.local; ln -s ~/vault/d private/link; ln -s .. private/up`)
+	p.denied = home + "/code/other/private"
+	for i, name := range []string{".env", ".aws/c", "plain", "conf/live", "private/link", "private/.git/config", "../mono/app/.kube/config"} {
 		p.suite("cat ../../other/" + name)
-		got, _ := p.question("pytest -k "+strings.Trim(name, ".")[:2], "could not read")
+		got, _ := p.question(fmt.Sprint("pytest -k ", i), "could not read")
 		wantText(t, got.Text, "!"+secret)
 	}
+	p.suite("cat ~/.ssh/id ../../other/private/up/conf/code")
+	p.once("pytest", "library")
+
+	p.denied = home + "/data/notes"
+	p.request.Options.Restricted = []string{p.denied}
+	p.suite("cat ~/data/notes")
+	got, _ := p.question("pytest", "could not read")
+	wantText(t, got.Text, "!"+secret)
+}
+
+func TestLargeFolderThatOneLineUsesSlowsNoOther(t *testing.T) {
+	p, _ := neighbourhood(t, nil)
+	p.allowed(fmt.Sprintf("mkdir ~/many; cd ~/many; seq %d | xargs touch", maxSharedFiles+1))
+	p.suite(fmt.Sprintf("test -n \"$1\" || (cd ~/many; seq %d | xargs stat > /dev/null); stat -c %%d / ~/many | uniq | wc -l | sed s/^/devices:/", busyRequests))
+	p.once("pytest", "devices:1")
+	p.once("pytest", "devices:2")
+	p.once("pytest -k other", "devices:1")
+}
+
+func TestRepositoryThatALineWalksIsShownDirectlyToIt(t *testing.T) {
+	p, home := neighbourhood(t, map[string]string{"code/mono/.git/HEAD": "", "code/mono/api/.env": secret})
+	p.allowed(fmt.Sprintf("mkdir ../many; cd ../many; seq %d | xargs touch", walkRequests))
+	p.largePlaces.Store(home+"/code/mono", true)
+	p.suite("ls -l ../many > /dev/null; stat -c %d / .. | uniq | wc -l | sed s/^/devices:/; test -z $1 || cat ../api/.env")
+	p.once("pytest", "devices:1")
+	p.once("pytest", "devices:2")
+	p.once("pytest ''", "devices:1")
+	p.suite("cat ../api/.env")
+	got, _ := p.question("pytest", "api/.env")
+	wantText(t, got.Text, "!"+secret)
+}
+
+func TestFileThatIsReplacedWhileInUseIsNoPlainResult(t *testing.T) {
+	p, home := neighbourhood(t, map[string]string{"data/cases": "old", "data/next": "new", "data/out/a": ""})
+	p.allowed("ln -s cases ~/data/link")
+	p.suite(`exec 5< ~/data/cases; readlink ~/data/link; touch ready; cd ~/data/out
+		until [ -e b ] && [ $(readlink ~/data/link) = other ]; do sleep 0.05; done; cat <&5`)
+	p.succeed("pytest", Manner{Background: true, Timeout: 10 * time.Second})
+	eventually(t, "the suite started", func() bool { return p.has("ready") })
+	p.allowed("cd ~/data; rm link; ln -s other link; mv next cases; mv out old; mkdir out; touch out/b") // the link may get the same inode
+	eventually(t, "the job ended", func() bool { return !p.Jobs()[0].Running })
+	seen, _ := p.Peek("job-1")
+	wantText(t, seen, "no plain pass", home+"/data/cases was replaced", "!timed out")
+}
+
+func TestWriteToADatabaseElsewhereIsNoPlainFailure(t *testing.T) {
+	requirePrograms(t, "python3")
+	p, _ := neighbourhood(t, nil)
+	for mode, statement := range map[string]string{"wal": "select * from t", "delete": "insert into t values (1)"} { // the first writes files beside it
+		run := "python3 -c 'import sqlite3, sys; db = sqlite3.connect(sys.argv[1]); db.executescript(sys.argv[2]); db.close()' ~/" + mode
+		p.allowed(run + " 'pragma journal_mode=" + mode + "; create table t(x)'")
+		p.suite(run + " '" + statement + "'")
+		p.question("pytest -k "+mode, "SQLite")
+	}
+}
+
+func TestHistoryOfAnotherProjectLeavesGoItsStamp(t *testing.T) {
+	requirePrograms(t, "git")
+	t.Setenv("GOFLAGS", "")
+	p, _ := neighbourhood(t, map[string]string{"code/other/.env": secret})
+	p.allowed("git init -q; cd ../../other; git init -q; git add .")
+	p.suite("ls ../../other/.git/objects; echo flags: $GOFLAGS")
+	p.once("pytest", "history is hidden")
+	p.once("pytest", "!buildvcs")
 }
 
 func TestJobSeesChangesElsewhereButNoNewSecret(t *testing.T) {

@@ -4,7 +4,6 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"patchpal-lsp/tools/workspace"
 )
@@ -90,20 +89,4 @@ func (b *Box) covers() (args, covered []string) {
 		}
 	}
 	return args, covered
-}
-
-// decoyText is what a hidden file seems to hold: nothing, in a form that its readers take.
-func decoyText(path string) []byte {
-	for _, name := range append(gitSettings(), path) { // a link may lead to a file of any name
-		if harmless, ok := workspace.RedactedGitSettings(name); ok && workspace.Canonical(name) == workspace.Canonical(path) {
-			return []byte(harmless)
-		}
-	}
-	switch strings.ToLower(filepath.Ext(path)) {
-	case ".json":
-		return []byte("{}\n")
-	case ".xml":
-		return []byte("<settings/>\n")
-	}
-	return []byte("# hidden by the sandbox\n")
 }

@@ -63,7 +63,7 @@ func (b *Box) openWindow() (err error) {
 			_ = runMounter(b.spec.mounter(), nil, "-uz", point) // if not, the folder stays until the user logs out
 		}
 	})
-	b.slowCleanup = append(b.slowCleanup, detach)
+	b.slowCleanup = append(b.slowCleanup, detach, func() { b.window = nil }) // a finished job keeps its box
 	server, err := fuse.NewServer(b.window, fmt.Sprint("/dev/fd/", connection), &fuse.MountOptions{
 		MaxBackground: 16, DisableReadDirPlus: true, DisableSplice: true, EnableSymlinkCaching: true, Logger: log.New(io.Discard, "", 0),
 	})

@@ -51,7 +51,7 @@ type Spec struct {
 	Watched   []string // hidden too, and a read of one is an attempt
 	Histories []string // folders of git's objects, to be hidden since they hold a hidden file
 	Unchecked []string // such folders that may hold one
-	Unstamped bool     // a history is hidden, or may turn out to be
+	Unstamped bool     // the workspace's history is hidden, or may turn out to be
 	Words     []string // of the line; they tell which caches it needs
 
 	Env  map[string]string // the command's; Open changes it
@@ -193,6 +193,8 @@ func Symptoms(output string) []string {
 	output = strings.ToLower(output)
 	for _, symptom := range append([][2]string{
 		{"read-only file system", "it could not write outside the workspace, or to a protected file"},
+		{"readonly database", "SQLite could not write outside the workspace"},
+		{"unable to open database file", "SQLite may have needed to write beside a database outside the workspace"},
 		{"could not resolve host", "it could not reach the network"},
 		{"failure in name resolution", "it could not reach the network"},
 		{".s.pgsql", "it could not reach a local database"},

@@ -29,13 +29,10 @@ const toolVariables = "GOROOT GOMODCACHE CARGO_HOME RUSTUP_HOME JAVA_HOME PYENV_
 // usualSettings are what most toolchains read, and are looked through like any other place.
 const usualSettings = ".gitconfig .gitignore .config/git .config/go .config/pip .config/uv .editorconfig .tool-versions"
 
-// shelves are the folders of a home in which programs look for a part of their own.
-const shelves = ". .cache .config .local .local/share"
-
-// Shelves returns those folders.
+// Shelves returns the folders of a home in which programs look for a part of their own.
 func Shelves() []string {
 	home, _ := os.UserHomeDir()
-	return existing(home, strings.Fields(shelves))
+	return existing(home, strings.Fields(". .cache .config .local .local/share"))
 }
 
 // System returns the folders of the system's software.

@@ -107,8 +107,8 @@ func (v views) shows(path string) bool {
 func (v views) mounts(window string) (args []string) {
 	for _, path := range slices.Sorted(maps.Keys(v)) {
 		switch as := v[path]; {
-		case as == windowed:
-			args = append(args, "--ro-bind", window+path, path)
+		case as == windowed: // a folder in /tmp may be gone by then
+			args = append(args, "--ro-bind-try", window+path, path)
 		case as == readable:
 			args = append(args, "--ro-bind", path, path)
 		case as == writable:

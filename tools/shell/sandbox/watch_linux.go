@@ -142,6 +142,9 @@ func (b *Box) Attempts() (attempts []string) {
 	if counted["Ip:OutNoRoutes"] || counted["Ip6OutNoRoutes"] || counted["Udp:NoPorts"] || counted["Udp6NoPorts"] {
 		attempts = append(attempts, "it could not reach the network")
 	}
+	if n := b.window.lost.Load(); n != nil {
+		attempts = append(attempts, b.spec.Name(n.path)+" was replaced or removed while it was in use")
+	}
 	if b.window.overfull.Load() {
 		attempts = append(attempts, fmt.Sprintf("it could use only %d files outside the workspace", maxNodes))
 	}

@@ -3,9 +3,6 @@ package sandbox
 import (
 	"cmp"
 	"fmt"
-	"io/fs"
-	"path/filepath"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -33,8 +30,9 @@ const (
 // is, but read-only, and with decoys for secrets. Each name is judged when it is first used.
 type window struct {
 	fuse.RawFileSystem
-	spec  *Spec
-	fixed map[string]Sight
+	spec   *Spec
+	fixed  map[string]Sight
+	device uint64 // the workspace's, whose files keep their inode numbers
 
 	mu      sync.Mutex
 	nodes   []*node // by id
@@ -43,26 +41,13 @@ type window struct {
 	first   time.Time // of the refusals
 
 	overfull atomic.Bool
-	knocked  atomic.Bool // at the socket of a service
+	knocked  atomic.Bool          // at the socket of a service
+	lost     atomic.Pointer[node] // a file that went while the command used it
 }
 
 type entry struct {
 	parent uint64
 	name   string
-}
-
-// A node is a file or folder that the command has looked up.
-type node struct {
-	path  string
-	inode uint64
-	sight Sight
-	decoy *decoy // for a file that is not plain
-	uses  int    // requests about it or its names; under mu, unlike the rest, which never changes
-}
-
-type decoy struct {
-	attr fuse.Attr
-	text []byte
 }
 
 func newWindow(s *Spec) (*window, error) {
@@ -74,36 +59,15 @@ func newWindow(s *Spec) (*window, error) {
 			}
 		}
 	}
+	var here unix.Stat_t
+	_ = unix.Stat(s.Dir, &here) // any device will do
+	w.device = uint64(here.Dev) //nolint:unconvert // Dev is narrower on some processors.
 	var top fuse.Attr
-	if err := stat("/", &top); err != nil {
+	if err := w.stat("/", &top); err != nil {
 		return nil, fmt.Errorf("it needs openat2, of Linux 5.6: %w", err)
 	}
-	w.nodes = []*node{fuse.FUSE_ROOT_ID: {path: "/", inode: top.Ino}}
+	w.nodes = []*node{fuse.FUSE_ROOT_ID: {path: "/", id: identify(&top)}}
 	return w, nil
-}
-
-// open follows no link, since a command can change the folders on the way in the workspace.
-func open(path string, flags uint64) (int, error) {
-	return unix.Openat2(unix.AT_FDCWD, path, &unix.OpenHow{Flags: flags | unix.O_NOFOLLOW | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
-}
-
-func stat(path string, attr *fuse.Attr) error {
-	file, err := open(path, unix.O_PATH)
-	if err != nil {
-		return err
-	}
-	defer unix.Close(file)
-	return statOpen(file, attr)
-}
-
-func statOpen(file int, attr *fuse.Attr) error {
-	var status syscall.Stat_t
-	if err := syscall.Fstat(file, &status); err != nil {
-		return err
-	}
-	attr.FromStat(&status)
-	attr.Ino ^= uint64(status.Dev) << 32 //nolint:unconvert // All devices are one here. Dev is narrower on some processors.
-	return nil
 }
 
 func (w *window) node(id uint64) *node {
@@ -111,72 +75,6 @@ func (w *window) node(id uint64) *node {
 	defer w.mu.Unlock()
 	w.nodes[id].uses++
 	return w.nodes[id]
-}
-
-// use opens what a node stands for. No file is held between requests, so a command cannot use up our descriptors.
-func (w *window) use(n *node, flags uint64, do func(file int) error) fuse.Status {
-	file, err := open(n.path, flags)
-	if err != nil {
-		return fuse.ToStatus(err)
-	}
-	defer unix.Close(file)
-	var attr fuse.Attr
-	if statOpen(file, &attr) != nil || attr.Ino != n.inode {
-		return fuse.Status(unix.ESTALE)
-	}
-	return fuse.ToStatus(do(file))
-}
-
-// inside returns the sight that the names in a folder take from it.
-func (w *window) inside(folder *node) Sight {
-	switch {
-	case folder.sight != Unchecked:
-		return folder.sight
-	case w.spec.IsClean(folder.path):
-		return Plain
-	}
-	return Empty
-}
-
-func (w *window) judge(path string, attr *fuse.Attr) Sight {
-	if strings.HasPrefix(filepath.Base(path), boxPrefix) && attr.IsDir() { // it may hold a window
-		return Empty
-	}
-	var kind fs.FileMode
-	if attr.IsDir() {
-		kind = fs.ModeDir
-	} else if attr.IsSymlink() {
-		kind = fs.ModeSymlink
-	}
-	if sight := w.fixed[path]; sight != Plain {
-		return sight
-	}
-	return w.spec.Judge(path, kind)
-}
-
-// find makes the node for a name in a folder.
-func (w *window) find(folder *node, name string, attr *fuse.Attr) (*node, error) {
-	n := &node{path: filepath.Join(folder.path, name), sight: w.inside(folder)}
-	if n.sight == Empty {
-		return nil, unix.ENOENT
-	}
-	if err := stat(n.path, attr); err != nil {
-		return nil, err
-	}
-	if n.sight == Plain {
-		if n.sight = w.judge(n.path, attr); n.sight != Plain && attr.IsSymlink() { // the decoy stands for what it leads to
-			n.path = workspace.Canonical(n.path)
-			if err := stat(n.path, attr); err != nil || attr.IsSymlink() {
-				return nil, unix.ENOENT
-			}
-		}
-	}
-	if n.inode = attr.Ino; n.sight != Plain && !attr.IsDir() && !attr.IsSymlink() {
-		text := decoyText(n.path)
-		attr.Mode, attr.Size = attr.Mode&^unix.S_IFMT|unix.S_IFREG, uint64(len(text))
-		n.decoy = &decoy{*attr, text}
-	}
-	return n, nil
 }
 
 func (w *window) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, out *fuse.EntryOut) fuse.Status {
@@ -194,7 +92,7 @@ func (w *window) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, out *
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	key := entry{in.NodeId, name}
-	if id := w.ids[key]; id == 0 || w.nodes[id].inode != n.inode || w.nodes[id].sight != n.sight {
+	if id := w.ids[key]; id == 0 || w.nodes[id].id != n.id || w.nodes[id].sight != n.sight {
 		if len(w.nodes) > maxNodes {
 			w.overfull.Store(true)
 			return fuse.Status(unix.ENFILE)
@@ -212,7 +110,26 @@ func (w *window) GetAttr(_ <-chan struct{}, in *fuse.GetAttrIn, out *fuse.AttrOu
 		out.Attr = n.decoy.attr
 		return fuse.OK
 	}
-	return w.use(n, unix.O_PATH, func(file int) error { return statOpen(file, &out.Attr) })
+	return w.use(n, unix.O_PATH, func(_ int, attr *fuse.Attr) error {
+		out.Attr = *attr
+		return nil
+	})
+}
+
+// Statx adds the time of birth, by which uv tells that a folder is the one that it built. Linux asks for it from 6.6 on.
+func (w *window) Statx(_ <-chan struct{}, in *fuse.StatxIn, out *fuse.StatxOut) fuse.Status {
+	out.SetTimeout(freshFor)
+	n := w.node(in.NodeId)
+	return w.use(n, unix.O_PATH, func(file int, attr *fuse.Attr) error {
+		var status unix.Statx_t
+		err := unix.Statx(file, "", unix.AT_EMPTY_PATH, unix.STATX_BASIC_STATS|unix.STATX_BTIME, &status)
+		if n.decoy != nil {
+			attr = &n.decoy.attr
+		}
+		out.FromStatx(&status)
+		out.Ino, out.Mode, out.Size = attr.Ino, uint16(attr.Mode), attr.Size
+		return err
+	})
 }
 
 func (w *window) Access(_ <-chan struct{}, in *fuse.AccessIn) fuse.Status {
@@ -223,7 +140,7 @@ func (w *window) Access(_ <-chan struct{}, in *fuse.AccessIn) fuse.Status {
 }
 
 func (w *window) Readlink(_ <-chan struct{}, in *fuse.InHeader) (target []byte, status fuse.Status) {
-	status = w.use(w.node(in.NodeId), unix.O_PATH, func(file int) error {
+	status = w.use(w.node(in.NodeId), unix.O_PATH, func(file int, _ *fuse.Attr) error {
 		target = make([]byte, unix.PathMax)
 		n, err := unix.Readlinkat(file, "", target)
 		target = target[:max(n, 0)]
@@ -244,7 +161,7 @@ func (w *window) Flush(<-chan struct{}, *fuse.FlushIn) fuse.Status { return fuse
 
 // read opens a node for its content. A mount of procfs would show our own environment.
 func (w *window) read(n *node, do func(file int) error) fuse.Status {
-	return w.use(n, unix.O_RDONLY|unix.O_NONBLOCK, func(file int) error {
+	return w.use(n, unix.O_RDONLY|unix.O_NONBLOCK, func(file int, _ *fuse.Attr) error {
 		var status unix.Statfs_t
 		if unix.Fstatfs(file, &status) == nil && status.Type == unix.PROC_SUPER_MAGIC {
 			return unix.EACCES
