@@ -70,9 +70,12 @@ export const user = {
   pick: (text) => user.find('.quick-input-list .monaco-list-row', text).first().click(),
   /** Picks from the light bulb's menu, which takes a click only after the mouse has moved. */
   async chooseAction(title) {
-    await user.begin('editor.action.quickFix');
     const row = user.find('.action-widget .monaco-list-row', title);
-    await row.hover({ force: true });
+    // VS Code drops a slow request for the menu when it looks for actions by itself, as after a new selection.
+    await eventually(async () => {
+      await user.begin('editor.action.quickFix');
+      await row.hover({ force: true, timeout: 5000 });
+    });
     await row.click();
   },
   async enter(prompt, text) {
