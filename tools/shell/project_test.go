@@ -153,6 +153,11 @@ func requirePrograms(t testing.TB, names ...string) {
 	for _, name := range names {
 		if _, err := exec.LookPath(name); err != nil {
 			missingHere(t, name+" is not on the PATH")
+		} else if name == "cargo" {
+			probe := exec.Command(name, "--version") // it may be rustup's stand-in for a toolchain that is not there
+			if probe.Env = append(os.Environ(), "RUSTUP_AUTO_INSTALL=0"); probe.Run() != nil {
+				missingHere(t, "cargo has no toolchain")
+			}
 		}
 	}
 }
