@@ -16,6 +16,9 @@ build:
 test:
 	go test -race ./...
 
+# golangci-lint finds cached results by content, yet they hold absolute paths. Those of another
+# checkout make it look for nolint comments there, so each place gets a cache of its own.
+lint: export GOLANGCI_LINT_CACHE = $(CURDIR)/.tools/lint/$(firstword $(shell pwd -P | cksum))
 lint: $(NODE_MODULES)
 	golangci-lint run ./...
 	luacheck --quiet editors/nvim tests/nvim
