@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 
 	"patchpal-lsp/agent"
-	"patchpal-lsp/agent/llm/llmtest"
+	"patchpal-lsp/tests/llmtest"
 )
 
 // A program gets an agent that can only read and search.

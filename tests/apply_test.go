@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"patchpal-lsp/agent/llm/llmtest"
 	"patchpal-lsp/tests/fake"
-	"patchpal-lsp/tools/tooltest"
+	"patchpal-lsp/tests/llmtest"
+	"patchpal-lsp/tests/tooltest"
 )
 
 // Each file goes through each editor, open and closed, and through the terminal, and is then undone.

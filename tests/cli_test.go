@@ -10,8 +10,8 @@ import (
 	"syscall"
 	"testing"
 
-	"patchpal-lsp/agent/llm/llmtest"
 	"patchpal-lsp/tests/fake"
+	"patchpal-lsp/tests/llmtest"
 )
 
 func TestRunPrintsOnlyTheAnswerOnStdout(t *testing.T) {

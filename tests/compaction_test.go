@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"patchpal-lsp/agent/llm/llmtest"
 	"patchpal-lsp/tests/fake"
+	"patchpal-lsp/tests/llmtest"
 )
 
 var overflow = llmtest.Fail(400, `{"error":{"message":"This model's maximum context length is 8192 tokens"}}`)

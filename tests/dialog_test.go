@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"patchpal-lsp/agent/llm/llmtest"
 	"patchpal-lsp/tests/fake"
-	"patchpal-lsp/tools/tooltest"
+	"patchpal-lsp/tests/llmtest"
+	"patchpal-lsp/tests/tooltest"
 )
 
 func shell(command string) llmtest.Step { return call("run_shell", "command", command) }

@@ -11,9 +11,9 @@ import (
 	"testing"
 
 	"patchpal-lsp/agent/llm"
-	"patchpal-lsp/agent/llm/llmtest"
 	"patchpal-lsp/lsp"
 	"patchpal-lsp/tests/fake"
+	"patchpal-lsp/tests/llmtest"
 )
 
 type (

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"patchpal-lsp/agent/llm/llmtest"
+	"patchpal-lsp/tests/llmtest"
 )
 
 // A helix is the real editor, set up by "setup helix" alone.

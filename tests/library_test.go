@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"patchpal-lsp/agent"
-	"patchpal-lsp/agent/llm/llmtest"
 	"patchpal-lsp/tests/fake"
+	"patchpal-lsp/tests/llmtest"
 )
 
 // listener is a host that hears events and denies all.

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"testing"
 
-	"patchpal-lsp/agent/llm/llmtest"
+	"patchpal-lsp/tests/llmtest"
 )
 
 func TestAReplyOfTooManyCallsRunsNone(t *testing.T) {

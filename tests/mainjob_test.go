@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"patchpal-lsp/agent/llm/llmtest"
 	"patchpal-lsp/tests/fake"
+	"patchpal-lsp/tests/llmtest"
 )
 
 const sum = "package sum\n\nfunc Add(a, b int) int {\n\treturn a - c\n}\n"

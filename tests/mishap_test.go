@@ -11,9 +11,9 @@ import (
 	"testing"
 	"time"
 
-	"patchpal-lsp/agent/llm/llmtest"
 	"patchpal-lsp/lsp"
 	"patchpal-lsp/tests/fake"
+	"patchpal-lsp/tests/llmtest"
 )
 
 // Neovim reports ":w copy" as a save, and VS Code reports a save after the typing that followed it.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"testing"
 
-	"patchpal-lsp/agent/llm/llmtest"
-	"patchpal-lsp/tools/tooltest"
+	"patchpal-lsp/tests/llmtest"
+	"patchpal-lsp/tests/tooltest"
 )
 
 type openNeovim = func(*testing.T, string, string, files, ...llmtest.Step) *neovim

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"patchpal-lsp/agent/llm/llmtest"
+	"patchpal-lsp/tests/llmtest"
 )
 
 // escape leaves any mode of Neovim. A lone Escape would be read as Alt with the next key.

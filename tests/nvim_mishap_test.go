@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"patchpal-lsp/agent/llm/llmtest"
+	"patchpal-lsp/tests/llmtest"
 )
 
 // Neovim syncs an empty buffer and one blank line as the same text, and saves them differently.

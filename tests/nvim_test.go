@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"patchpal-lsp/agent/llm/llmtest"
+	"patchpal-lsp/tests/llmtest"
 )
 
 func TestNeovimFixesAPackageOfGoItself(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 
 	"patchpal-lsp/lsp"
 	"patchpal-lsp/tests/fake"
-	"patchpal-lsp/tools/tooltest"
+	"patchpal-lsp/tests/tooltest"
 )
 
 type symbol struct {

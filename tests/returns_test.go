@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"patchpal-lsp/agent/llm/llmtest"
 	"patchpal-lsp/tests/fake"
+	"patchpal-lsp/tests/llmtest"
 	"patchpal-lsp/tools"
 )
 

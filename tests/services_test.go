@@ -11,8 +11,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"patchpal-lsp/agent/llm/llmtest"
 	"patchpal-lsp/tests/fake"
+	"patchpal-lsp/tests/llmtest"
 )
 
 // webServices stands in for a site, the search services and an MCP server.

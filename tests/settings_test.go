@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"patchpal-lsp/agent/llm/llmtest"
 	"patchpal-lsp/tests/fake"
+	"patchpal-lsp/tests/llmtest"
 )
 
 func TestSettingsThatBreakDuringATurnStopIt(t *testing.T) {

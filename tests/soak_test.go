@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"patchpal-lsp/agent/llm/llmtest"
 	"patchpal-lsp/tests/fake"
+	"patchpal-lsp/tests/llmtest"
 )
 
 var soakTurns = flag.Int("soak", 120, "turns in the soak test")

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"patchpal-lsp/agent/llm/llmtest"
+	"patchpal-lsp/tests/llmtest"
 )
 
 // A console is a shell line on a terminal of its own. In the line, $0 is the binary.

@@ -12,8 +12,8 @@ import (
 	"testing"
 
 	"patchpal-lsp/agent"
-	"patchpal-lsp/agent/llm/llmtest"
 	"patchpal-lsp/tests/fake"
+	"patchpal-lsp/tests/llmtest"
 	"patchpal-lsp/tools"
 )
 

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"patchpal-lsp/agent/llm"
-	"patchpal-lsp/agent/llm/llmtest"
 	"patchpal-lsp/tests/fake"
+	"patchpal-lsp/tests/llmtest"
 )
 
 // closedAddress returns a loopback address of our own where nothing listens any more.

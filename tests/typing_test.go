@@ -8,8 +8,8 @@ import (
 	"sync"
 	"testing"
 
-	"patchpal-lsp/agent/llm/llmtest"
 	"patchpal-lsp/tests/fake"
+	"patchpal-lsp/tests/llmtest"
 )
 
 const ini = "port=3000\n\nname=a\n"

@@ -6,8 +6,8 @@ import (
 	"sync"
 	"testing"
 
-	"patchpal-lsp/agent/llm/llmtest"
 	"patchpal-lsp/tests/fake"
+	"patchpal-lsp/tests/llmtest"
 )
 
 func TestABufferThatNeovimDoesNotReportIsNeverTouched(t *testing.T) {

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"patchpal-lsp/tests/tooltest"
 	"patchpal-lsp/tools"
 	"patchpal-lsp/tools/textedit"
-	"patchpal-lsp/tools/tooltest"
 	"patchpal-lsp/tools/workspace"
 )
 

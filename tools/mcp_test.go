@@ -11,10 +11,10 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"patchpal-lsp/tests/tooltest"
 	"patchpal-lsp/tools"
 	"patchpal-lsp/tools/mcp"
 	"patchpal-lsp/tools/need"
-	"patchpal-lsp/tools/tooltest"
 )
 
 // mcpToolsOf serves tools that each return their reply, from a server called "db".

@@ -10,10 +10,10 @@ import (
 	"strings"
 	"testing"
 
+	"patchpal-lsp/tests/tooltest"
 	"patchpal-lsp/tools"
 	"patchpal-lsp/tools/need"
 	"patchpal-lsp/tools/search"
-	"patchpal-lsp/tools/tooltest"
 )
 
 const outlinedCart = `from tax import add_tax

@@ -14,8 +14,8 @@ import (
 	"strings"
 	"testing"
 
+	"patchpal-lsp/tests/tooltest"
 	"patchpal-lsp/tools/need"
-	"patchpal-lsp/tools/tooltest"
 )
 
 func TestPatchOfOneFile(t *testing.T) {

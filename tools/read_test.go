@@ -12,10 +12,10 @@ import (
 
 	"pgregory.net/rapid"
 
+	"patchpal-lsp/tests/documenttest"
+	"patchpal-lsp/tests/tooltest"
 	"patchpal-lsp/tools"
-	"patchpal-lsp/tools/document/documenttest"
 	"patchpal-lsp/tools/need"
-	"patchpal-lsp/tools/tooltest"
 	"patchpal-lsp/tools/workspace"
 )
 

@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
+	"patchpal-lsp/tests/tooltest"
 	"patchpal-lsp/tools"
 	"patchpal-lsp/tools/need"
-	"patchpal-lsp/tools/tooltest"
 	"patchpal-lsp/tools/workspace"
 )
 

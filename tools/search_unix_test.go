@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"testing"
 
-	"patchpal-lsp/tools/tooltest"
+	"patchpal-lsp/tests/tooltest"
 )
 
 func TestSearchFollowsNoSymlinkAndOpensNoFIFO(t *testing.T) {

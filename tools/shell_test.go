@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"patchpal-lsp/tools/tooltest"
+	"patchpal-lsp/tests/tooltest"
 )
 
 func TestShellPlans(t *testing.T) {

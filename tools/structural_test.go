@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/tools/txtar"
 
-	"patchpal-lsp/tools/tooltest"
+	"patchpal-lsp/tests/tooltest"
 	"patchpal-lsp/tools/workspace"
 )
 

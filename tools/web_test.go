@@ -14,10 +14,10 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"patchpal-lsp/tests/documenttest"
+	"patchpal-lsp/tests/tooltest"
 	"patchpal-lsp/tools"
-	"patchpal-lsp/tools/document/documenttest"
 	"patchpal-lsp/tools/need"
-	"patchpal-lsp/tools/tooltest"
 )
 
 // webProject points every service at one loopback server.

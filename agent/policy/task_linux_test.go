@@ -6,10 +6,10 @@ import (
 	"testing"
 
 	"patchpal-lsp/agent/policy"
+	"patchpal-lsp/tests/tooltest"
 	"patchpal-lsp/tools"
 	"patchpal-lsp/tools/need"
 	"patchpal-lsp/tools/shell"
-	"patchpal-lsp/tools/tooltest"
 )
 
 func TestOrdinaryTaskNeedsNoDialog(t *testing.T) {

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"patchpal-lsp/agent/llm"
-	"patchpal-lsp/agent/llm/llmtest"
 	"patchpal-lsp/tests/bench/peers"
+	"patchpal-lsp/tests/llmtest"
 )
 
 // An agent is a program that a script can drive, each in the words of its own tools.

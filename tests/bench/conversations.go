@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"patchpal-lsp/agent/llm/llmtest"
+	"patchpal-lsp/tests/llmtest"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"patchpal-lsp/agent/llm/llmtest"
+	"patchpal-lsp/tests/llmtest"
 )
 
 var (

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"patchpal-lsp/agent/llm/llmtest"
+	"patchpal-lsp/tests/llmtest"
 )
 
 // A session is a running server whose model calls the tools that it is told to.

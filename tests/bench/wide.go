@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"patchpal-lsp/agent/llm/llmtest"
+	"patchpal-lsp/tests/llmtest"
 )
 
 const (

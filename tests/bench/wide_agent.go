@@ -11,7 +11,7 @@ import (
 	"sync"
 	"time"
 
-	"patchpal-lsp/agent/llm/llmtest"
+	"patchpal-lsp/tests/llmtest"
 )
 
 // agentWork times the tools that act on a conversation.

@@ -18,9 +18,9 @@ import (
 	"golang.org/x/term"
 
 	"patchpal-lsp/agent"
-	"patchpal-lsp/agent/llm/llmtest"
 	"patchpal-lsp/lsp"
 	"patchpal-lsp/tests/fake"
+	"patchpal-lsp/tests/llmtest"
 )
 
 var project = map[string]string{

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"patchpal-lsp/agent/llm/llmtest"
 	"patchpal-lsp/tests/bench/peers"
+	"patchpal-lsp/tests/llmtest"
 )
 
 // An agent is a program that takes a prompt and prints events as JSON lines.

@@ -24,8 +24,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"patchpal-lsp/agent/llm/llmtest"
 	"patchpal-lsp/tests/bench/peers"
+	"patchpal-lsp/tests/llmtest"
 )
 
 // checkTime allows for a first compilation of Go's library.

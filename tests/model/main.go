@@ -16,7 +16,7 @@ import (
 	"syscall"
 	"time"
 
-	"patchpal-lsp/agent/llm/llmtest"
+	"patchpal-lsp/tests/llmtest"
 )
 
 func main() {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"patchpal-lsp/tools/document/documenttest"
+	"patchpal-lsp/tests/documenttest"
 )
 
 var para = documenttest.Paragraph

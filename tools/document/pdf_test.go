@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"patchpal-lsp/tools/document/documenttest"
+	"patchpal-lsp/tests/documenttest"
 )
 
 // interpreted is true where the PDF engine is not compiled, and so not cached.

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
+	"patchpal-lsp/tests/tooltest"
 	"patchpal-lsp/tools/search"
 	"patchpal-lsp/tools/syntax"
-	"patchpal-lsp/tools/tooltest"
 )
 
 func place(path string, s *syntax.Symbol, container string) string {

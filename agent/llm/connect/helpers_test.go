@@ -13,7 +13,7 @@ import (
 
 	"patchpal-lsp/agent/llm"
 	"patchpal-lsp/agent/llm/connect"
-	"patchpal-lsp/agent/llm/llmtest"
+	"patchpal-lsp/tests/llmtest"
 )
 
 func TestMain(m *testing.M) {

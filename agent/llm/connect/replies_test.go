@@ -9,7 +9,7 @@ import (
 
 	"patchpal-lsp/agent/llm"
 	"patchpal-lsp/agent/llm/connect"
-	. "patchpal-lsp/agent/llm/llmtest"
+	. "patchpal-lsp/tests/llmtest"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 
 	"patchpal-lsp/agent/llm"
 	"patchpal-lsp/agent/llm/connect"
-	"patchpal-lsp/agent/llm/llmtest"
+	"patchpal-lsp/tests/llmtest"
 )
 
 func TestSettingsPickTheModelItsWireAndItsKey(t *testing.T) {

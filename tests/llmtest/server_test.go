@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"patchpal-lsp/agent/llm/llmtest"
+	"patchpal-lsp/tests/llmtest"
 )
 
 func check(t *testing.T, method, url, body, want string) {
