@@ -27,14 +27,7 @@ type gitConfig struct {
 // repositoryIgnores returns the rules that hold in all of a repository: the
 // user's global file, then info/exclude. top need not be a repository.
 func repositoryIgnores(top string) *ignores {
-	gitDir := filepath.Join(top, ".git")
-	if target, ok := strings.CutPrefix(readRules(gitDir), "gitdir:"); ok { // a worktree or submodule
-		gitDir = gitPath(top, strings.TrimSpace(target))
-	}
-	common := gitDir
-	if target := strings.TrimSpace(readRules(filepath.Join(gitDir, "commondir"))); target != "" {
-		common = gitPath(gitDir, target)
-	}
+	gitDir, common := workspace.GitDirs(top)
 	userDir := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), gitPath(top, "~/.config")), "git")
 	config := gitConfig{gitDir: gitDir, hashSize: sha1Size, excludesFile: filepath.Join(userDir, "ignore")}
 	if os.Getenv("GIT_CONFIG_NOSYSTEM") == "" {

@@ -39,7 +39,7 @@ func Hunks(before, after string) []Edit {
 	verbatim := after
 	before, after = BothWithLF(before, after)
 	head, tail := CommonLines(before, after)
-	a, b := splitLines(before[head:len(before)-tail]), splitLines(after[head:len(after)-tail])
+	a, b := SplitLines(before[head:len(before)-tail]), SplitLines(after[head:len(after)-tail])
 	var hunks []Edit
 	from, to, line := head, head, 0
 	for _, c := range compare(a, b) {
@@ -57,7 +57,7 @@ func Hunks(before, after string) []Edit {
 func Edits(before, after string) []Edit {
 	var edits []Edit
 	for _, h := range Hunks(before, after) {
-		old, fresh := splitLines(before[h.Start:h.End]), splitLines(h.Text)
+		old, fresh := SplitLines(before[h.Start:h.End]), SplitLines(h.Text)
 		if len(old) != len(fresh) {
 			old, fresh = []string{before[h.Start:h.End]}, []string{h.Text}
 		}

@@ -23,16 +23,16 @@ var lineNumberPrefix = sync.OnceValue(func() *regexp.Regexp { return regexp.Must
 // explainMiss says why old is not in text, and shows what is there instead.
 func explainMiss(text, old, fresh string) error {
 	message := "the old text is not in the file"
-	wanted := splitLines(old)
+	wanted := SplitLines(old)
 	if !slices.ContainsFunc(wanted, func(line string) bool { return !isBlank(line) && !lineNumberPrefix().MatchString(line) }) && hasWords(old) {
 		message += "; it seems to start with line numbers, which are no part of the file: leave them out"
 		for i, line := range wanted {
 			wanted[i] = lineNumberPrefix().ReplaceAllString(line, "")
 		}
 	} else if at := strings.Index(text, fresh); hasWords(fresh) && at >= 0 && at == strings.LastIndex(text, fresh) {
-		message += fmt.Sprintf("; the new text is at line %d already", lineAt(text, at))
+		message += fmt.Sprintf("; the new text is at line %d already", LineAt(text, at))
 	}
-	lines := splitLines(text)
+	lines := SplitLines(text)
 	first, ok := nearest(lines, wanted)
 	if !ok {
 		return errors.New(message + ". Read the file again, and copy the text from it")

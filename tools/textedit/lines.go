@@ -14,8 +14,8 @@ func CountLines(text string) int {
 	return n
 }
 
-// splitLines returns the lines of text, each with its ending.
-func splitLines(text string) []string {
+// SplitLines returns the lines of text, each with its ending.
+func SplitLines(text string) []string {
 	return slices.AppendSeq(make([]string, 0, CountLines(text)), strings.Lines(text))
 }
 
@@ -27,13 +27,14 @@ func size(lines []string) int {
 	return n
 }
 
-// lineAt returns the number of the line that holds an offset.
-func lineAt(text string, at int) int { return 1 + strings.Count(text[:at], "\n") }
+// LineAt returns the number of the line that holds an offset.
+func LineAt(text string, at int) int { return 1 + strings.Count(text[:at], "\n") }
 
-func lineStart(text string, at int) int { return strings.LastIndexByte(text[:at], '\n') + 1 }
+// LineStart returns the offset at which the line that holds an offset starts.
+func LineStart(text string, at int) int { return strings.LastIndexByte(text[:at], '\n') + 1 }
 
-// lineEnd returns the offset after the ending of the line that holds at.
-func lineEnd(text string, at int) int {
+// LineEnd returns the offset after the ending of the line that holds an offset.
+func LineEnd(text string, at int) int {
 	if i := strings.IndexByte(text[at:], '\n'); i >= 0 {
 		return at + i + 1
 	}
@@ -60,10 +61,10 @@ func chomp(text string) string { return text[:len(text)-len(ending(text))] }
 // endingNear returns the ending for a new line at an offset: that of the line
 // there, else that of the line before.
 func endingNear(text string, at int) string {
-	if eol := ending(text[:lineEnd(text, at)]); eol != "" {
+	if eol := ending(text[:LineEnd(text, at)]); eol != "" {
 		return eol
 	}
-	if eol := ending(text[:lineStart(text, at)]); eol != "" {
+	if eol := ending(text[:LineStart(text, at)]); eol != "" {
 		return eol
 	}
 	return "\n"

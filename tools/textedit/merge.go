@@ -41,8 +41,8 @@ func Merge(base, mine, theirs string) (string, error) {
 		base, theirs = withEndings(base, eol), withEndings(theirs, eol)
 	}
 	eol := cmp.Or(soleEnding(theirs), soleEnding(mine), endingNear(base, len(base)))
-	m := splitLines(finish(mine, eol))
-	lines, err := mergeLines(splitLines(finish(base, eol)), m, splitLines(finish(theirs, eol)))
+	m := SplitLines(finish(mine, eol))
+	lines, err := mergeLines(SplitLines(finish(base, eol)), m, SplitLines(finish(theirs, eol)))
 	if err != nil || len(lines) == 0 {
 		return "", err
 	}

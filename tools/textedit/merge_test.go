@@ -139,8 +139,8 @@ func TestNoTypedCharacterIsLostBetweenEdits(t *testing.T) {
 		text, typed := strings.Join(numbered(8), ""), 0
 		for round := range 5 {
 			base := text
-			mine := strings.Join(retype(t, splitLines(base), fmt.Sprint("mine", round), func(i int) bool {
-				return i < CountLines(base) && !strings.Contains(splitLines(base)[i], "#")
+			mine := strings.Join(retype(t, SplitLines(base), fmt.Sprint("mine", round), func(i int) bool {
+				return i < CountLines(base) && !strings.Contains(SplitLines(base)[i], "#")
 			}), "")
 			for range rapid.IntRange(0, 3).Draw(t, "keys") {
 				at := rapid.IntRange(0, len(text)).Draw(t, "at")

@@ -14,7 +14,7 @@ func (p FilePatch) Apply(text string) (string, Rung, error) {
 		return text, Exact, nil
 	}
 	eol := endingNear(text, len(text))
-	t := &target{text: text, lines: splitLines(finish(text, eol)), taken: map[int]bool{}}
+	t := &target{text: text, lines: SplitLines(finish(text, eol)), taken: map[int]bool{}}
 	open, loosest := unfinished(text), Exact
 	var splices []splice
 	for i := range p.hunks {

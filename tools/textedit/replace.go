@@ -104,9 +104,9 @@ type twinLines struct {
 // seek returns the line that holds a folded offset, and its key up to there.
 func (t *twinLines) seek(offset int) (line, keyStart string) {
 	for range strings.Count(t.folded[t.foldedAt:offset], "\n") {
-		t.at, t.foldedAt = lineEnd(t.text, t.at), lineEnd(t.folded, t.foldedAt)
+		t.at, t.foldedAt = LineEnd(t.text, t.at), LineEnd(t.folded, t.foldedAt)
 	}
-	return t.text[t.at:lineEnd(t.text, t.at)], t.folded[t.foldedAt:offset]
+	return t.text[t.at:LineEnd(t.text, t.at)], t.folded[t.foldedAt:offset]
 }
 
 // unfold finds the text's own bytes for a match in its folded form.
@@ -168,7 +168,7 @@ func (r *replacement) edit(m *match) (Edit, error) {
 			m.end, old, fresh = m.end-1, old[:len(old)-1], strings.TrimSuffix(fresh, "\r")
 		}
 		if s, ok := r.forgottenIndent(m); ok {
-			m.start, m.shift, m.rung = lineStart(text, m.start), s, Indentation
+			m.start, m.shift, m.rung = LineStart(text, m.start), s, Indentation
 		}
 	}
 	beyond := m.end > len(text)
@@ -193,11 +193,11 @@ func (r *replacement) edit(m *match) (Edit, error) {
 // still an exact match, where the lines that replace it would fall out of
 // their block.
 func (r *replacement) forgottenIndent(m *match) (shift, bool) {
-	fresh := splitLines(strings.TrimRight(r.fresh, "\r\n"))
+	fresh := SplitLines(strings.TrimRight(r.fresh, "\r\n"))
 	if len(fresh) < 2 || CountLines(r.old) > 1 {
 		return shift{}, false
 	}
-	start, end := lineStart(r.text, m.start), lineEnd(r.text, m.end-1)
+	start, end := LineStart(r.text, m.start), LineEnd(r.text, m.end-1)
 	last := fresh[len(fresh)-1]
 	if start == m.start || !isBlank(r.text[start:m.start]) || !isBlank(r.text[m.end:end]) || isBlank(last) || indentOf(last) != indentOf(r.old) {
 		return shift{}, false
@@ -215,7 +215,7 @@ func (r *replacement) forgottenIndent(m *match) (shift, bool) {
 func (r *replacement) wrongCount(found []match, count int) error {
 	lines := make([]int, min(len(found), maxListedLines+1))
 	for i := range lines {
-		lines[i] = lineAt(r.text, found[i].start)
+		lines[i] = LineAt(r.text, found[i].start)
 	}
 	times := Plural(len(found), "time")
 	if len(found) == r.most {

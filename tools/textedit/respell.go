@@ -27,7 +27,7 @@ func Overwrite(text, content string) (string, error) {
 		eol = soleEnding(content)
 	}
 	f := fit{rung: LineEndings, eol: cmp.Or(eol, endingNear(text, len(text)))}
-	return f.respell(splitLines(text), splitLines(Readable(text)), splitLines(content))
+	return f.respell(SplitLines(text), SplitLines(Readable(text)), SplitLines(content))
 }
 
 // A fit says how the text that was sent differs from the file's.

@@ -39,7 +39,7 @@ func DeleteLines(text string, first, last int) (string, error) {
 
 func skipLines(text string, at, n int) int {
 	for range n {
-		at = lineEnd(text, at)
+		at = LineEnd(text, at)
 	}
 	return at
 }

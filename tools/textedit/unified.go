@@ -26,7 +26,7 @@ func Unified(name, before, after string) string {
 		}
 		start, end := hunks[0].Start, hunks[n-1].End
 		for range contextLines {
-			start, end = lineStart(before, max(start-1, 0)), lineEnd(before, end)
+			start, end = LineStart(before, max(start-1, 0)), LineEnd(before, end)
 		}
 		line += int32(strings.Count(before[done:start], "\n"))
 		done = int32(start)

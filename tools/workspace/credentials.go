@@ -2,7 +2,6 @@ package workspace
 
 import (
 	"os"
-	"path/filepath"
 	"strings"
 	"unicode"
 )
@@ -88,18 +87,4 @@ func RedactedGitSettings(path string) (string, bool) {
 func HoldsGitCredential(path string) bool {
 	_, holds := RedactedGitSettings(path)
 	return holds
-}
-
-// RepositoryOf returns the nearest folder at or above dir that is the top of a repository, or "".
-func RepositoryOf(dir string) string {
-	for ; ; dir = filepath.Dir(dir) {
-		for _, mark := range []string{".git/HEAD", ".git"} { // the second in a worktree or submodule
-			if info, err := os.Stat(filepath.Join(dir, mark)); err == nil && !info.IsDir() {
-				return dir
-			}
-		}
-		if dir == filepath.Dir(dir) {
-			return ""
-		}
-	}
 }
