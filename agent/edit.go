@@ -75,7 +75,7 @@ func (k *call) edit(ctx context.Context, plan tools.Plan) (tools.Result, error) 
 // remarkOnMerge reports whether a file is not as the model meant to leave it, and tells it how.
 func (k *call) remarkOnMerge(planned workspace.Change) bool {
 	present, err := k.turn.agent.files.Load(planned.After.Location)
-	meant, actual := workspace.Evened(planned.After.WithLF().Text), workspace.Evened(present.WithLF().Text)
+	meant, actual := workspace.NormalizeEOL(planned.After.WithLF().Text), workspace.NormalizeEOL(present.WithLF().Text)
 	if err != nil || actual == meant {
 		return false
 	}

@@ -9,6 +9,10 @@ import (
 	"sync"
 
 	"go.lsp.dev/protocol"
+
+	"patchpal-lsp/lsp/documents"
+	"patchpal-lsp/lsp/position"
+	"patchpal-lsp/lsp/wire"
 )
 
 const (
@@ -36,8 +40,8 @@ var instructionComment = sync.OnceValue(func() *regexp.Regexp {
 })
 
 type codeActionParams struct {
-	TextDocument documentID
-	Range        span
+	TextDocument documents.ID
+	Range        position.Range
 	Context      struct {
 		Diagnostics []json.RawMessage
 		Only        []protocol.CodeActionKind
@@ -93,7 +97,7 @@ func (s *server) codeActions(_ context.Context, params codeActionParams) (any, e
 			offered = append(offered, action.Command)
 		}
 	}
-	return ours(offered), nil
+	return wire.StdJSON(offered), nil
 }
 
 // dialogActions answer the waiting dialog, for editors that show none.
@@ -110,26 +114,25 @@ func (s *server) dialogActions() []codeAction {
 }
 
 // textActions are those of a "patchpal:" comment on the first line, and of a selection.
-func (s *server) textActions(doc document, selection span) []codeAction {
+func (s *server) textActions(doc documents.Document, selection position.Range) []codeAction {
 	const longestComment = 2000
 	var actions []codeAction
-	m := s.client.positions.mapper(doc.text)
-	start, end := m.offsets(selection)
-	lineStart := m.offset(position{Line: selection.Start.Line})
-	lineEnd, _ := m.lineEnd()
-	if text := doc.text[lineStart:max(lineStart, lineEnd)]; len(text) < longestComment && strings.Contains(strings.ToLower(text), "patchpal:") {
+	m := s.client.positions.Mapper(doc.Text)
+	start, end := m.Offsets(selection)
+	lineStart, lineEnd := m.Line(selection.Start.Line)
+	if text := doc.Text[lineStart:lineEnd]; len(text) < longestComment && strings.Contains(strings.ToLower(text), "patchpal:") {
 		if match := instructionComment().FindStringSubmatch(text); match != nil {
 			args := runArgs{
 				Prompt: match[1] + "\n\nThat is from the `patchpal:` comment at the cursor. Remove the comment once it is done.",
-				URI:    doc.uri, Range: &span{selection.Start, selection.Start},
+				URI:    doc.URI, Range: &position.Range{Start: selection.Start, End: selection.Start},
 			}
 			actions = append(actions, newAction("Run with PatchPal: "+match[1], quickFix, runCommand, args))
 		}
 	}
 	// Helix always selects the character under the cursor.
-	if len(strings.TrimSpace(doc.text[start:end])) > 1 {
+	if len(strings.TrimSpace(doc.Text[start:end])) > 1 {
 		for _, action := range selectionActions {
-			action.args.URI, action.args.Range = doc.uri, &selection
+			action.args.URI, action.args.Range = doc.URI, &selection
 			actions = append(actions, newAction(action.title+" with PatchPal", action.kind, runCommand, action.args))
 		}
 	}

@@ -3,30 +3,24 @@ package lsp
 import (
 	"encoding/json"
 	"maps"
-	"slices"
-	"strings"
 
 	"go.lsp.dev/protocol"
+
+	"patchpal-lsp/lsp/edit"
+	"patchpal-lsp/lsp/position"
+	"patchpal-lsp/lsp/wire"
 )
 
 // A client is what the editor can do, and how it behaves.
 type client struct {
-	extended        bool // it implements docs/protocol.md
-	appliesEdits    bool
-	documentChanges bool
-	fileOperations  []string
-	actionLiterals  bool
-	nestedSymbols   bool
-	progress        bool
-	positions       positionRules
+	extended       bool // it implements docs/protocol.md
+	actionLiterals bool
+	nestedSymbols  bool
+	progress       bool
+	positions      position.Rules
+	editing        edit.Client
 	// The highest kinds of symbol that it knows.
 	documentKinds, workspaceKinds protocol.SymbolKind
-
-	addsNewline     bool // to a file that lacks one, when it saves
-	takesFocus      bool // for each document that it is asked to show
-	hidesBuffers    bool // it edits files that it does not report
-	countsFromZero  bool // and checks their versions, which start at 0; it never reloads them
-	hidesFileFormat bool // its text does not tell whether a CR with no LF in sight ends a line
 
 	// settings are the editor's, as last sent. Only the read loop uses them.
 	settings map[string]json.RawMessage
@@ -58,7 +52,6 @@ type symbolCapabilities struct {
 }
 
 func describeClient(name string, startedByNeovim bool, can capabilities) client {
-	neovim, helix := strings.EqualFold(name, "neovim"), strings.EqualFold(name, "helix")
 	nests := can.TextDocument.DocumentSymbol.HierarchicalDocumentSymbolSupport
 	lastKind := func(can symbolCapabilities) protocol.SymbolKind {
 		if can.SymbolKind.ValueSet == nil && !nests { // nesting came to LSP after the later kinds
@@ -66,40 +59,24 @@ func describeClient(name string, startedByNeovim bool, can capabilities) client 
 		}
 		return protocol.SymbolKindTypeParameter
 	}
-	c := client{
-		extended: can.Experimental.PatchPal != nil && can.Experimental.PatchPal != false,
-		// One that does not say is tried: its error leads to the disk as well.
-		appliesEdits:    can.Workspace.ApplyEdit == nil || *can.Workspace.ApplyEdit,
-		documentChanges: can.Workspace.WorkspaceEdit.DocumentChanges,
-		fileOperations:  can.Workspace.WorkspaceEdit.ResourceOperations,
-		actionLiterals:  can.TextDocument.CodeAction.CodeActionLiteralSupport != nil,
-		nestedSymbols:   nests,
-		progress:        can.Window.WorkDoneProgress,
-		positions:       positionRules{encoding: utf16, crEndsLine: !neovim && !helix},
-		documentKinds:   lastKind(can.TextDocument.DocumentSymbol),
-		workspaceKinds:  lastKind(can.Workspace.Symbol),
-		addsNewline:     neovim || helix,
-		takesFocus:      helix,
+	editing := edit.NewClient(name, startedByNeovim, edit.Capabilities{
+		Extended: can.Experimental.PatchPal != nil && can.Experimental.PatchPal != false,
+		// A client that does not say is tried: if it fails, the file is written on disk.
+		AppliesEdits:   can.Workspace.ApplyEdit == nil || *can.Workspace.ApplyEdit,
+		Versioned:      can.Workspace.WorkspaceEdit.DocumentChanges,
+		FileOperations: can.Workspace.WorkspaceEdit.ResourceOperations,
+		Encodings:      can.General.PositionEncodings,
+	})
+	return client{
+		extended:       editing.Extended,
+		actionLiterals: can.TextDocument.CodeAction.CodeActionLiteralSupport != nil,
+		nestedSymbols:  nests,
+		progress:       can.Window.WorkDoneProgress,
+		positions:      editing.Positions,
+		editing:        editing,
+		documentKinds:  lastKind(can.TextDocument.DocumentSymbol),
+		workspaceKinds: lastKind(can.Workspace.Symbol),
 	}
-	if !c.extended {
-		c.countsFromZero, c.hidesFileFormat = helix && c.documentChanges, neovim
-		// A name is not enough for Neovim, since no other program may be sent what makes it load a file.
-		c.hidesBuffers = c.countsFromZero || neovim && startedByNeovim
-	}
-	// Neovim warns when its servers differ, and counts a byte that is not UTF-8 as we do only in UTF-16.
-	if offered := can.General.PositionEncodings; !neovim || !slices.Contains(offered, utf16) {
-		for _, encoding := range slices.Backward(offered) {
-			if encoding == utf8Bytes || encoding == utf16 || encoding == utf32 {
-				c.positions.encoding = encoding
-			}
-		}
-	}
-	return c
-}
-
-// can reports whether the client takes a file operation in an edit.
-func (c *client) can(operation string) bool {
-	return c.documentChanges && slices.Contains(c.fileOperations, operation)
 }
 
 // mergeSettings lays new settings over those so far. Our own clients send all of them each time.
@@ -114,5 +91,5 @@ func (c *client) mergeSettings(data json.RawMessage) json.RawMessage {
 	}
 	maps.Copy(c.settings, given)
 	maps.DeleteFunc(c.settings, func(_ string, value json.RawMessage) bool { return string(value) == "null" })
-	return ours(c.settings)
+	return wire.StdJSON(c.settings)
 }

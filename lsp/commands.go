@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"patchpal-lsp/agent"
+	"patchpal-lsp/lsp/wire"
 )
 
 // The commands that code actions carry.
@@ -43,10 +44,10 @@ func command[A any](handle func(context.Context, A) (any, error), bare string) h
 	decode := request(handle)
 	return func(ctx context.Context, argument []byte) (any, error) {
 		if bytes.HasPrefix(argument, []byte(`"`)) {
-			argument = ours(map[string]json.RawMessage{bare: argument})
+			argument = wire.StdJSON(map[string]json.RawMessage{bare: argument})
 		}
 		result, err := decode(ctx, argument)
-		return ours(result), err
+		return wire.StdJSON(result), err
 	}
 }
 

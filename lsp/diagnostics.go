@@ -4,11 +4,12 @@ import (
 	"encoding/json"
 
 	"patchpal-lsp/agent"
+	"patchpal-lsp/lsp/position"
 )
 
 // A diagnostic is what we need of another server's.
 type diagnostic struct {
-	Range    span
+	Range    position.Range
 	Severity int
 	Source   string
 	Message  any // a string, or markup
@@ -46,7 +47,7 @@ func (s *server) didDiagnose(params struct {
 			items = append(items, d.forAgent())
 		}
 	}
-	if path := s.documents.path(params.URI); path != "" {
+	if path := s.documents.Path(params.URI); path != "" {
 		s.agent.ReportDiagnostics(path, items)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"go.lsp.dev/uri"
 
 	"patchpal-lsp/agent"
+	"patchpal-lsp/lsp/wire"
 )
 
 // The actions that the editor adds to the agent's choices.
@@ -133,7 +134,7 @@ func (s *server) present(ctx context.Context, d *dialog) {
 
 	for ctx.Err() == nil {
 		var chosen struct{ Title string }
-		err := s.call(ctx, protocol.MethodWindowShowMessageRequest, ours(params), &chosen)
+		err := s.call(ctx, protocol.MethodWindowShowMessageRequest, wire.StdJSON(params), &chosen)
 		i := slices.Index(d.titles, chosen.Title)
 		switch {
 		case ctx.Err() != nil:
@@ -184,7 +185,7 @@ func (s *server) introduce(ctx context.Context, d *dialog) string {
 		view.Detail = agent.Visible(d.Message)
 	}
 	for _, c := range d.Changes {
-		view.Files = append(view.Files, fileView{s.documents.uri(c.Before.Path), agent.Visible(c.Before.Name), c.Before.Text, c.After.Text})
+		view.Files = append(view.Files, fileView{s.documents.URI(c.Before.Path), agent.Visible(c.Before.Name), c.Before.Text, c.After.Text})
 	}
 	s.events.add(event{Event: agent.Event{Type: "dialog", Session: d.Session, Agent: d.Agent}, Dialog: view})
 	s.flush()
@@ -202,7 +203,7 @@ func (s *server) showDetail(ctx context.Context, d *dialog) {
 
 func (s *server) askForText(ctx context.Context, d *dialog, prompt string) {
 	var reply struct{ Text string }
-	if s.client.extended && s.call(ctx, "patchpal/input", ours(map[string]string{"id": d.id, "prompt": prompt}), &reply) == nil {
+	if s.client.extended && s.call(ctx, "patchpal/input", wire.StdJSON(map[string]string{"id": d.id, "prompt": prompt}), &reply) == nil {
 		d.settle(agent.Answer{Choice: reply.Text})
 	} else if ctx.Err() == nil {
 		s.showMessage(protocol.MessageTypeInfo, "Send your answer with patchpal.answer or patchpal.run.")

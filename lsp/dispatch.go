@@ -77,13 +77,13 @@ func (s *server) handlerFor(method string) handler {
 	case protocol.MethodShutdown:
 		return s.shutdown
 	case protocol.MethodTextDocumentDidOpen:
-		return notification(s.didOpen)
+		return notification(s.documents.DidOpen)
 	case protocol.MethodTextDocumentDidChange:
-		return notification(s.didChange)
+		return notification(s.documents.DidChange)
 	case protocol.MethodTextDocumentDidSave:
-		return notification(s.didSave)
+		return notification(s.documents.DidSave)
 	case protocol.MethodTextDocumentDidClose:
-		return notification(s.didClose)
+		return notification(s.documents.DidClose)
 	case protocol.MethodWorkspaceDidChangeConfiguration:
 		return notification(s.didChangeConfiguration)
 	case protocol.MethodWorkspaceDidChangeWorkspaceFolders:

@@ -9,6 +9,7 @@ import (
 	"go.lsp.dev/protocol"
 
 	"patchpal-lsp/agent"
+	"patchpal-lsp/lsp/wire"
 )
 
 const (
@@ -111,7 +112,7 @@ func (s *server) flush() {
 		events[i].Text += strings.ToValidUTF8(string(events[i].more), "")
 	}
 	if len(events) > 0 {
-		s.notify("patchpal/event", ours(map[string]any{"events": events}))
+		s.notify("patchpal/event", wire.StdJSON(map[string]any{"events": events}))
 	}
 	if s.client.extended {
 		s.publishHunks()

@@ -44,12 +44,12 @@ func (s *server) publishFindings(answer string) {
 			continue
 		}
 		number, _ := strconv.Atoi(match[2])
-		m := s.client.positions.mapper(file.Text)
-		start, end := m.offsets(span{position{number - 1, 0}, position{number - 1, len(file.Text) + 2}})
+		m := s.client.positions.Mapper(file.Text)
+		start, end := m.Line(number - 1)
 		start = end - len(strings.TrimLeft(file.Text[start:end], " \t"))
 		count++
 		byPath[at.Path] = append(byPath[at.Path], protocol.Diagnostic{
-			Range: m.span(start, end), Severity: protocol.DiagnosticSeverityWarning,
+			Range: m.Range(start, end), Severity: protocol.DiagnosticSeverityWarning,
 			Source: protocol.NewOptional(findingSource), Message: protocol.String(agent.Visible(match[3])),
 		})
 	}
@@ -80,5 +80,5 @@ func (s *server) clearFindings(path string) {
 }
 
 func (s *server) publish(path string, diagnostics []protocol.Diagnostic) {
-	s.notify(protocol.MethodTextDocumentPublishDiagnostics, &protocol.PublishDiagnosticsParams{URI: s.documents.uri(path), Diagnostics: diagnostics})
+	s.notify(protocol.MethodTextDocumentPublishDiagnostics, &protocol.PublishDiagnosticsParams{URI: s.documents.URI(path), Diagnostics: diagnostics})
 }

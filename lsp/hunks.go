@@ -8,6 +8,9 @@ import (
 
 	"go.lsp.dev/protocol"
 
+	"patchpal-lsp/lsp/documents"
+	"patchpal-lsp/lsp/position"
+	"patchpal-lsp/lsp/wire"
 	"patchpal-lsp/tools/workspace"
 )
 
@@ -27,9 +30,9 @@ type hunkView struct {
 // views needs the review's lock.
 func (s *server) views(f *reviewed) []hunkView {
 	views := []hunkView{}
-	m := s.client.positions.mapper(f.text)
+	m := s.client.positions.Mapper(f.text)
 	for _, h := range f.hunks {
-		view := hunkView{ID: h.id, Range: m.span(h.Start, h.End), Old: h.Text}
+		view := hunkView{ID: h.id, Range: m.Range(h.Start, h.End), Old: h.Text}
 		if view.Range.End.Character > 0 {
 			view.Range.End = protocol.Position{Line: view.Range.End.Line + 1}
 		}
@@ -50,7 +53,7 @@ func (v hunkView) touches(first, last int) bool {
 // reviewedPaths returns the one path asked for, or all that have hunks.
 func (s *server) reviewedPaths(uri string) []string {
 	if uri != "" {
-		return []string{s.documents.path(uri)}
+		return []string{s.documents.Path(uri)}
 	}
 	s.review.mu.Lock()
 	defer s.review.mu.Unlock()
@@ -86,21 +89,21 @@ func (s *server) publishHunks() {
 		s.inspect(path, func(file workspace.File, f *reviewed) {
 			if !f.published {
 				f.published = true
-				params = map[string]any{"uri": s.documents.uri(path), "name": file.Name, "hunks": s.views(f)}
+				params = map[string]any{"uri": s.documents.URI(path), "name": file.Name, "hunks": s.views(f)}
 			}
 		})
 		if params != nil {
-			s.notify("patchpal/hunks", ours(params))
+			s.notify("patchpal/hunks", wire.StdJSON(params))
 		}
 	}
 }
 
-func (s *server) hunkActions(doc document, selection span) []codeAction {
+func (s *server) hunkActions(doc documents.Document, selection position.Range) []codeAction {
 	var actions []codeAction
-	s.inspect(doc.path, func(_ workspace.File, f *reviewed) {
+	s.inspect(doc.Path, func(_ workspace.File, f *reviewed) {
 		views := s.views(f)
 		if i := slices.IndexFunc(views, func(v hunkView) bool { return v.touches(selection.Start.Line, selection.End.Line) }); i >= 0 {
-			args := hunkArgs{URI: doc.uri, ID: views[i].ID}
+			args := hunkArgs{URI: doc.URI, ID: views[i].ID}
 			actions = []codeAction{
 				newAction("Keep PatchPal's change", quickFix, keepHunkCommand, args),
 				newAction("Revert PatchPal's change", quickFix, revertHunkCommand, args),

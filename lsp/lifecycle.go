@@ -12,6 +12,7 @@ import (
 	"go.lsp.dev/uri"
 
 	"patchpal-lsp/agent"
+	"patchpal-lsp/lsp/documents"
 )
 
 type initializeParams struct {
@@ -19,12 +20,10 @@ type initializeParams struct {
 	ClientInfo            struct{ Name string }
 	RootURI               string
 	RootPath              string
-	WorkspaceFolders      []folder
+	WorkspaceFolders      []documents.Folder
 	InitializationOptions json.RawMessage
 	Capabilities          capabilities
 }
-
-type folder struct{ URI string }
 
 func (s *server) initialize(data []byte) (any, error) {
 	var params initializeParams
@@ -35,16 +34,17 @@ func (s *server) initialize(data []byte) (any, error) {
 		}
 	}
 	s.client = describeClient(params.ClientInfo.Name, s.options.Getenv("NVIM") != "", params.Capabilities)
+	s.documents = documents.New(s.files, s.client.positions, s.documentChanged)
 	switch {
 	case len(params.WorkspaceFolders) > 0:
 	case params.RootURI != "":
-		params.WorkspaceFolders = []folder{{params.RootURI}}
+		params.WorkspaceFolders = []documents.Folder{{URI: params.RootURI}}
 	case params.RootPath != "":
-		params.WorkspaceFolders = []folder{{uri.File(params.RootPath).String()}}
+		params.WorkspaceFolders = []documents.Folder{{URI: uri.File(params.RootPath).String()}}
 	}
-	s.files.SetRoots(s.documents.changeFolders(params.WorkspaceFolders, nil))
+	s.files.SetRoots(s.documents.ChangeFolders(params.WorkspaceFolders, nil))
 	s.agent = agent.New(agent.Options{
-		Workspace: s.files, Host: host{s}, Applier: editor{s}, Flags: s.options.Flags, Getenv: s.options.Getenv,
+		Workspace: s.files, Host: host{s}, Applier: newApplier(s), Flags: s.options.Flags, Getenv: s.options.Getenv,
 		Editor: s.client.mergeSettings(params.InitializationOptions),
 	})
 	s.events.wake = make(chan struct{}, 1)
@@ -57,7 +57,7 @@ func (s *server) initialize(data []byte) (any, error) {
 	return &protocol.InitializeResult{
 		ServerInfo: protocol.ServerInfo{Name: "patchpal-lsp", Version: protocol.NewOptional(s.options.Version)},
 		Capabilities: protocol.ServerCapabilities{
-			PositionEncoding: s.client.positions.encoding,
+			PositionEncoding: s.client.positions.Encoding,
 			TextDocumentSync: &protocol.TextDocumentSyncOptions{
 				OpenClose: new(true), Change: new(protocol.TextDocumentSyncKindIncremental), Save: protocol.Boolean(true),
 			},
@@ -100,9 +100,9 @@ func (s *server) didChangeConfiguration(params struct{ Settings json.RawMessage 
 }
 
 func (s *server) didChangeFolders(params struct {
-	Event struct{ Added, Removed []folder }
+	Event struct{ Added, Removed []documents.Folder }
 }) {
-	s.files.SetRoots(s.documents.changeFolders(params.Event.Added, params.Event.Removed))
+	s.files.SetRoots(s.documents.ChangeFolders(params.Event.Added, params.Event.Removed))
 	s.agent.Reload()
 }
 

@@ -10,12 +10,13 @@ import (
 
 	"patchpal-lsp/agent"
 	"patchpal-lsp/agent/llm"
+	"patchpal-lsp/lsp/position"
 )
 
 type runArgs struct {
 	Prompt      string            `json:"prompt"`
 	URI         string            `json:"uri,omitempty"`
-	Range       *span             `json:"range,omitempty"`
+	Range       *position.Range   `json:"range,omitempty"`
 	Diagnostics []json.RawMessage `json:"diagnostics,omitempty"`
 	Images      []llm.Image       `json:"images,omitempty"`
 	Session     string            `json:"session,omitempty"`
@@ -81,7 +82,7 @@ func (s *server) prompt(args runArgs) (agent.Prompt, error) {
 	if err != nil {
 		return p, err
 	}
-	p.Focus = &agent.Focus{Path: doc.path, Text: doc.text}
+	p.Focus = &agent.Focus{Path: doc.Path, Text: doc.Text}
 	for _, raw := range args.Diagnostics {
 		d := parseDiagnostic(raw)
 		p.Focus.Diagnostics = append(p.Focus.Diagnostics, d.forAgent())
@@ -90,11 +91,11 @@ func (s *server) prompt(args runArgs) (agent.Prompt, error) {
 		}
 	}
 	if args.Range == nil && args.Quick {
-		args.Range = &span{}
+		args.Range = &position.Range{}
 	}
 	if args.Range != nil {
 		p.Focus.HasRange = true
-		p.Focus.Start, p.Focus.End = s.client.positions.mapper(doc.text).offsets(*args.Range)
+		p.Focus.Start, p.Focus.End = s.client.positions.Mapper(doc.Text).Offsets(*args.Range)
 	}
 	return p, nil
 }

@@ -1,4 +1,4 @@
-// Package lsp is the language server. It is the only place that knows LSP: it
+// Package lsp is the language server. With its subpackages it alone knows LSP: it
 // turns documents into workspace buffers, commands into prompts, and the
 // agent's edits and questions into requests to the editor.
 package lsp
@@ -17,6 +17,8 @@ import (
 
 	"patchpal-lsp/agent"
 	"patchpal-lsp/agent/config"
+	"patchpal-lsp/lsp/documents"
+	"patchpal-lsp/lsp/wire"
 	"patchpal-lsp/tools/workspace"
 )
 
@@ -27,13 +29,15 @@ type Options struct {
 	Getenv  func(string) string // nil is the process's environment
 }
 
+// cancelGrace bounds the wait for an editor once nothing depends on its answer.
+const cancelGrace = 2 * time.Second
+
 // ErrNoShutdown is returned by Serve for an exit that no shutdown preceded.
 var ErrNoShutdown = errors.New("the client sent exit without shutdown")
 
 // A server is one connection to one editor.
 type server struct {
 	options  Options
-	started  time.Time
 	conn     jsonrpc2.Conn
 	life     context.Context // ends with the input
 	end      context.CancelCauseFunc
@@ -41,17 +45,17 @@ type server struct {
 	requests sync.Map // jsonrpc2.ID to the context.CancelFunc of each that runs
 
 	// Set by initialize, on the read loop, before anything else runs.
-	client   client
-	agent    *agent.Agent
-	shutDown bool
+	client    client
+	agent     *agent.Agent
+	documents *documents.Set
+	shutDown  bool
 
-	files     *workspace.Workspace
-	documents documents
-	events    eventQueue
-	dialogs   dialogs
-	progress  progress
-	review    review
-	findings  findings
+	files    *workspace.Workspace
+	events   eventQueue
+	dialogs  dialogs
+	progress progress
+	review   review
+	findings findings
 }
 
 // Serve speaks LSP until the input ends, the client exits or ctx is cancelled.
@@ -60,7 +64,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) er
 	if options.Getenv == nil {
 		options.Getenv = os.Getenv
 	}
-	s := &server{options: options, started: time.Now(), files: workspace.New()}
+	s := &server{options: options, files: workspace.New()}
 	s.life, s.end = context.WithCancelCause(ctx)
 
 	// Reading stdin and writing stdout cannot be interrupted, but these pipes can.
@@ -80,7 +84,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) er
 		drain.CloseWithError(err)
 		stopWriting()
 	}()
-	s.conn = jsonrpc2.NewConn(newWire(input, output, func() { s.end(nil) }), jsonrpc2.WithCodec(codec{}))
+	s.conn = jsonrpc2.NewConn(wire.New(input, output, func() { s.end(nil) }), jsonrpc2.WithCodec(wire.Codec{}))
 	s.conn.Go(context.WithoutCancel(ctx), s.handle)
 
 	select {
@@ -100,7 +104,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) er
 	if cause := context.Cause(s.life); errors.Is(cause, ErrNoShutdown) {
 		return cause
 	}
-	if err := s.conn.Err(); errors.Is(err, errNotLSP) {
+	if err := s.conn.Err(); errors.Is(err, wire.ErrNotLSP) {
 		return fmt.Errorf("%w; see --help", err)
 	}
 	return s.conn.Err()
@@ -116,3 +120,16 @@ func (s *server) call(ctx context.Context, method string, params, result any) er
 
 // notify has nobody to tell of a failure: the connection is gone then.
 func (s *server) notify(method string, params any) { _ = s.conn.Notify(s.life, method, params) }
+
+// text returns the document at a URI as the editor shows it, or would show it once opened.
+func (s *server) text(uri string) (documents.Document, error) {
+	if doc, open := s.documents.Find(uri); open {
+		return doc, nil
+	}
+	path := s.documents.Path(uri)
+	if path == "" {
+		return documents.Document{}, invalid("%q is neither a file nor an untitled document", uri)
+	}
+	file, err := s.files.Load(s.files.Describe(path))
+	return documents.Document{URI: uri, Path: path, Text: file.Text}, err
+}

@@ -9,6 +9,8 @@ import (
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
 
+	"patchpal-lsp/lsp/documents"
+	"patchpal-lsp/lsp/position"
 	"patchpal-lsp/tools/syntax"
 	"patchpal-lsp/tools/textedit"
 )
@@ -25,7 +27,7 @@ var symbolKinds = []string{
 
 // A symbolWriter puts the symbols of one text as a client takes them.
 type symbolWriter struct {
-	*mapper
+	*position.Mapper
 	uri      uri.URI
 	lastKind protocol.SymbolKind
 }
@@ -50,15 +52,15 @@ func symbolName(symbol *syntax.Symbol) string {
 	return symbol.Name
 }
 
-func (s *server) documentSymbols(ctx context.Context, params struct{ TextDocument documentID }) (any, error) {
+func (s *server) documentSymbols(ctx context.Context, params struct{ TextDocument documents.ID }) (any, error) {
 	doc, err := s.text(params.TextDocument.URI)
 	detach(ctx)
 	// Editors ask unprompted, and would show each error.
 	var symbols []syntax.Symbol
-	if language := syntax.Detect(doc.path, doc.language, doc.text); err == nil && language != nil {
-		symbols, _ = s.agent.View().Outlines.Outline(language, textedit.WithLF(doc.text))
+	if language := syntax.Detect(doc.Path, doc.Language, doc.Text); err == nil && language != nil {
+		symbols, _ = s.agent.View().Outlines.Outline(language, textedit.WithLF(doc.Text))
 	}
-	w := symbolWriter{s.client.positions.mapper(doc.text), uri.URI(doc.uri), s.client.documentKinds}
+	w := symbolWriter{s.client.positions.Mapper(doc.Text), uri.URI(doc.URI), s.client.documentKinds}
 	if s.client.nestedSymbols {
 		return w.nested(symbols), nil
 	}
@@ -71,12 +73,12 @@ func (w symbolWriter) nested(symbols []syntax.Symbol) protocol.DocumentSymbolSli
 		symbol, out := &symbols[i], &result[i]
 		*out = protocol.DocumentSymbol{Name: symbolName(symbol), Kind: w.kind(symbol.Kind), Detail: &symbol.Signature}
 		// In the order of the text, so that the mapper makes one pass.
-		out.Range.Start = w.position(symbol.Start)
-		out.SelectionRange = w.span(symbol.NameStart, symbol.NameEnd)
+		out.Range.Start = w.Position(symbol.Start)
+		out.SelectionRange = w.Range(symbol.NameStart, symbol.NameEnd)
 		if len(symbol.Children) > 0 {
 			out.Children = w.nested(symbol.Children)
 		}
-		out.Range.End = w.position(symbol.End)
+		out.Range.End = w.Position(symbol.End)
 	}
 	return result
 }
@@ -89,7 +91,7 @@ func (w symbolWriter) flat(list protocol.SymbolInformationSlice, symbols []synta
 }
 
 func (w symbolWriter) information(symbol syntax.Symbol, container string) protocol.SymbolInformation {
-	info := protocol.SymbolInformation{Location: protocol.Location{URI: w.uri, Range: w.span(symbol.Start, symbol.End)}}
+	info := protocol.SymbolInformation{Location: protocol.Location{URI: w.uri, Range: w.Range(symbol.Start, symbol.End)}}
 	info.Name, info.Kind = symbolName(&symbol), w.kind(symbol.Kind)
 	if container != "" {
 		info.ContainerName = &container
@@ -105,7 +107,7 @@ func (s *server) workspaceSymbols(ctx context.Context, params struct{ Query stri
 	}
 	files, err := s.agent.View().Symbols().Find(ctx, params.Query, maxWorkspaceSymbols)
 	for _, file := range files {
-		w := symbolWriter{s.client.positions.mapper(file.Text), s.documents.uri(file.Path), s.client.workspaceKinds}
+		w := symbolWriter{s.client.positions.Mapper(file.Text), s.documents.URI(file.Path), s.client.workspaceKinds}
 		for _, found := range file.Symbols {
 			list = append(list, w.information(found.Symbol, found.Container))
 		}

@@ -43,8 +43,8 @@ func (s *server) showDocument(ctx context.Context, pattern, text string) (string
 	if err := os.WriteFile(f.Name(), []byte(strings.TrimSuffix(agent.Visible(text), "\n")+"\n"), 0o600); err != nil {
 		return "", err
 	}
-	if s.client.takesFocus {
-		s.documents.awaitPause(ctx, "", typingPause) // so that no key goes to a document of ours
+	if s.client.editing.TakesFocus {
+		s.documents.AwaitPause(ctx, "", typingPause) // so that no key goes to a document of ours
 	}
 	ctx, cancel := context.WithTimeout(ctx, cancelGrace)
 	defer cancel()

@@ -20,7 +20,7 @@ func TestImportsFollowTheLayout(t *testing.T) {
 		paths := strings.Fields(line)
 		for _, imported := range paths[1:] {
 			upwards := strings.HasPrefix(imported, "patchpal-lsp/") && layer(imported) > layer(paths[0])
-			speaksLSP := strings.HasPrefix(imported, "go.lsp.dev/") && paths[0] != "patchpal-lsp/lsp"
+			speaksLSP := strings.HasPrefix(imported, "go.lsp.dev/") && layers[layer(paths[0])] != "lsp"
 			pure := paths[0] == "patchpal-lsp/tools/textedit"
 			if upwards || speaksLSP || pure && (imported == "os" || imported == "net/http") {
 				t.Errorf("%s imports %s", paths[0], imported)

@@ -67,7 +67,6 @@ func (w *Workspace) AssumeWritten(b Buffer, text string) bool {
 
 // Distrust forgets a buffer that the editor does not report.
 func (w *Workspace) Distrust(path string) {
-	defer w.announceClean()
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.buffers[path].Unreported {
@@ -90,12 +89,10 @@ func (w *Workspace) MarkDeleted(path string) {
 
 func (w *Workspace) markClean(b Buffer, disk File) {
 	w.amend(b.Path, func(now *Buffer) { now.saved, now.onDisk, now.touched = b.Text, disk.Text, now.Text != b.Text })
-	w.announceClean()
 }
 
 // Close forgets a buffer.
 func (w *Workspace) Close(path string) {
-	defer w.announceClean()
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	delete(w.buffers, path)
@@ -120,45 +117,36 @@ func (w *Workspace) OpenPaths() []string {
 func (w *Workspace) Unsaved() []Buffer {
 	var unsaved []Buffer
 	for _, path := range w.OpenPaths() {
-		b, ok := w.Buffer(path)
-		if !ok || !b.touched {
-			continue
-		}
-		if disk, _ := readDisk(Location{Path: path}); w.dirty(b, disk) {
+		if b, open := w.Buffer(path); open && w.isUnsaved(path) {
 			unsaved = append(unsaved, b)
 		}
 	}
 	return unsaved
 }
 
+func (w *Workspace) isUnsaved(path string) bool {
+	b, _ := w.Buffer(path)
+	if !b.touched {
+		return false
+	}
+	disk, _ := readDisk(Location{Path: path})
+	return w.dirty(b, disk)
+}
+
+// savePoll is how often AwaitSaved looks at the files.
+const savePoll = 200 * time.Millisecond
+
 // AwaitSaved reports whether these buffers came to hold no unsaved work before ctx ended.
 func (w *Workspace) AwaitSaved(ctx context.Context, paths []string) bool {
-	for {
-		w.mu.Lock()
-		if w.cleaned == nil {
-			w.cleaned = make(chan struct{})
-		}
-		cleaned := w.cleaned
-		w.mu.Unlock()
-		if !slices.ContainsFunc(w.Unsaved(), func(b Buffer) bool { return slices.Contains(paths, b.Path) }) {
-			return true
-		}
+	// It polls, since not every editor reports a save, and none reports an undo back to the saved text.
+	for slices.ContainsFunc(paths, w.isUnsaved) {
 		select {
-		case <-cleaned:
-		case <-time.After(time.Second): // not every editor tells of a save, and none of an undo back to it
+		case <-time.After(savePoll):
 		case <-ctx.Done():
 			return false
 		}
 	}
-}
-
-func (w *Workspace) announceClean() {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.cleaned != nil {
-		close(w.cleaned)
-		w.cleaned = nil
-	}
+	return true
 }
 
 // dirty reports whether b holds unsaved work. LSP has no word for a reload: it

@@ -1,7 +1,8 @@
 package workspace
 
 // A Change turns one file from Before into After. Before may be older than the
-// file: a commit merges the change over whatever has happened since.
+// file: a commit merges the change over whatever has happened since. If
+// the two have different paths the change is a rename, which may change the text too.
 type Change struct {
 	Before, After File
 }
@@ -18,6 +19,24 @@ func (f File) Remove() Change {
 	return Change{Before: f, After: File{Location: f.Location}}
 }
 
+// MoveTo returns the change that renames the file to a path where there is none.
+func (f File) MoveTo(to Location) Change {
+	after := f
+	after.Location = to
+	return Change{Before: f, After: after}
+}
+
+// Renames reports whether the change moves its file to another path.
+func (c Change) Renames() bool { return c.Before.Path != c.After.Path }
+
+// Halves returns one change for each path: a rename as a creation and a deletion, and any other change as it is.
+func (c Change) Halves() []Change {
+	if !c.Renames() {
+		return []Change{c}
+	}
+	return []Change{{Before: File{Location: c.After.Location}, After: c.After}, c.Before.Remove()}
+}
+
 // Reverse returns the change that takes this one back.
 func (c Change) Reverse() Change { return Change{Before: c.After, After: c.Before} }
 
@@ -27,5 +46,5 @@ func (c Change) keepsForm() bool {
 
 // Empty reports whether the change leaves the file as it is.
 func (c Change) Empty() bool {
-	return c.Before.Exists == c.After.Exists && c.Before.Text == c.After.Text && c.keepsForm()
+	return !c.Renames() && c.Before.Exists == c.After.Exists && c.Before.Text == c.After.Text && c.keepsForm()
 }

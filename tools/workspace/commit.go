@@ -141,7 +141,7 @@ func (w *Workspace) Commit(ctx context.Context, applier Applier, changes []Chang
 	}
 	for _, c := range changes {
 		var parts []Change
-		if parts, err = w.apply(ctx, applier, c); errors.Is(err, ErrUnsure) {
+		if parts, err = Retry(ctx, c, w.Rebase, applier.Apply); errors.Is(err, ErrUnsure) {
 			landed = append(w.takeBack(ctx, applier, landed), parts...)
 			break
 		}
@@ -160,18 +160,18 @@ func (w *Workspace) Commit(ctx context.Context, applier Applier, changes []Chang
 	return landed, err
 }
 
-func (w *Workspace) apply(ctx context.Context, applier Applier, c Change) (landed []Change, err error) {
-	attempt := c
+// Retry merges a change over its file with rebase and applies it, again and again
+// while apply returns ErrStale. It returns what landed, even with an error.
+func Retry(ctx context.Context, c Change, rebase func(Change) (Change, error), apply func(context.Context, Change) ([]Change, error)) (landed []Change, err error) {
 	for range maxAttempts {
-		var parts []Change
-		parts, err = applier.Apply(ctx, attempt)
-		landed = append(landed, parts...)
-		if !errors.Is(err, ErrStale) {
-			break
-		}
-		var conflict error
-		if attempt, conflict = w.Rebase(c); conflict != nil || attempt.Empty() {
+		attempt, conflict := rebase(c)
+		if conflict != nil || attempt.Empty() {
 			return landed, conflict
+		}
+		var parts []Change
+		parts, err = apply(ctx, attempt)
+		if landed = append(landed, parts...); !errors.Is(err, ErrStale) {
+			break
 		}
 	}
 	if err != nil {
@@ -180,12 +180,10 @@ func (w *Workspace) apply(ctx context.Context, applier Applier, c Change) (lande
 	return landed, err
 }
 
+// takeBack reverses the changes of a commit that failed, and returns those that stay.
 func (w *Workspace) takeBack(ctx context.Context, applier Applier, landed []Change) (left []Change) {
 	for i, c := range slices.Backward(landed) {
-		back, err := w.Rebase(c.Reverse())
-		if err == nil && !back.Empty() {
-			_, err = w.apply(ctx, applier, back)
-		}
+		_, err := Retry(ctx, c.Reverse(), w.Rebase, applier.Apply)
 		if errors.Is(err, ErrUnsure) { // each further file would cost the same wait
 			return slices.Concat(landed[:i+1], left)
 		}

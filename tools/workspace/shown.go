@@ -28,8 +28,8 @@ func (b Buffer) Show(text string) (string, bool) {
 // WithoutCR returns text with LF for each CRLF.
 func WithoutCR(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
 
-// Evened returns a text without the differences that editors make: with LF, and a final one.
-func Evened(text string) string { return strings.TrimSuffix(WithoutCR(text), "\n") + "\n" }
+// NormalizeEOL returns a text without the differences that editors make: with LF, and a final one.
+func NormalizeEOL(text string) string { return strings.TrimSuffix(WithoutCR(text), "\n") + "\n" }
 
 // showsAs reports whether an editor that loads a file with this text could
 // present it as shown. Editors even out line endings, add or drop a final

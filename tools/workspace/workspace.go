@@ -16,7 +16,6 @@ type Workspace struct {
 
 	mu      sync.Mutex
 	buffers map[string]Buffer
-	cleaned chan struct{} // closed when a buffer is saved or closed; nil while nobody waits
 
 	committing sync.Mutex // held across a commit; document sync never takes it
 }

@@ -1,4 +1,4 @@
-package lsp
+package edit
 
 import (
 	"context"
@@ -20,31 +20,31 @@ const (
 // confirm finds out what became of an edit, from the text that the editor
 // reports. Its word alone is no proof: Neovim says "applied" of an edit that it
 // skipped, and does not check the version of a buffer that it has just opened.
-func (e editor) confirm(ctx context.Context, d *delivery) ([]workspace.Change, error) {
-	if e.client.extended && d.refusal == nil {
+func (e *Editor) confirm(ctx context.Context, d *delivery) ([]workspace.Change, error) {
+	if e.client.Extended && d.refusal == nil {
 		if d.change.Before.Unsaved {
-			e.catchUp(ctx, d.change.After.Path)
-		} else if text, saved := e.saveOurs(ctx, d.change.After); saved {
-			return d.landedAs(text), nil // with whatever a hook that cannot be skipped has done
+			e.awaitSync(ctx, d.change.After.Path)
+		} else if text, saved := e.saveEdit(ctx, d.change.After); saved {
+			return d.landedAs(text), nil // this includes the work of save hooks that cannot be skipped
 		}
 	}
 	for deadline, more := time.Now().Add(confirmWait), true; ; {
-		states := d.watch.seen()
-		d.followEndings(states)
+		states := d.watch.States()
+		d.adoptLF(states)
 		if typed, found := d.reportedTyping(states); found {
-			return e.settleOnTyping(ctx, d, typed)
+			return e.keepOrRepair(ctx, d, typed)
 		}
 		if text, found := d.landedIn(states); found {
 			return d.landedAs(text), nil
 		}
-		if len(states) == 0 && e.wroteItself(d) {
+		if len(states) == 0 && e.savedSilently(d) {
 			return d.landedAs(d.change.After.Text), nil
 		}
-		wait := e.patience(d, states, deadline)
+		wait := e.timeToWait(d, states, deadline)
 		if !more || wait == 0 {
 			return e.conclude(ctx, d, states)
 		}
-		more = d.watch.await(ctx, time.Now().Add(wait))
+		more = d.watch.Await(ctx, time.Now().Add(wait))
 	}
 }
 
@@ -54,11 +54,11 @@ func (d *delivery) landedAs(text string) []workspace.Change {
 	return []workspace.Change{c}
 }
 
-// unseen reports whether the editor has never told us of the document.
-func (d *delivery) unseen(states []string) bool { return !d.synced && len(states) == 0 }
+// neverReported reports whether the editor has never told us of the document.
+func (d *delivery) neverReported(states []string) bool { return !d.synced && len(states) == 0 }
 
-// wroteItself reports whether the editor has put the edit in the file, and told us nothing.
-func (e editor) wroteItself(d *delivery) bool {
+// savedSilently reports whether the editor has put the edit in the file, and told us nothing.
+func (e *Editor) savedSilently(d *delivery) bool {
 	meant := d.change.After
 	if d.synced {
 		return d.refusal == nil && e.files.AssumeWritten(d.buffer, meant.Text)
@@ -67,21 +67,21 @@ func (e editor) wroteItself(d *delivery) bool {
 	return err == nil && !file.Unsaved && file.Exists && file.Text == meant.Text
 }
 
-// patience is how long the next state of a document is worth waiting for.
-func (e editor) patience(d *delivery, states []string, deadline time.Time) time.Duration {
-	reported, known := e.documents.reportsKind(d.change.After.Path)
+// timeToWait is how long the next state of a document is worth waiting for.
+func (e *Editor) timeToWait(d *delivery, states []string, deadline time.Time) time.Duration {
+	reported, known := e.documents.ReportsType(d.change.After.Path)
 	switch left := time.Until(deadline); {
-	case d.unseen(states) && known && !reported, e.client.extended && d.refusal != nil:
+	case d.neverReported(states) && known && !reported, e.client.Extended && d.refusal != nil:
 		return 0
-	case d.unseen(states), d.refusal != nil, slices.ContainsFunc(states, d.isNews):
-		return min(syncLag, left) // once the editor has sent other news, it would have sent ours soon after
+	case d.neverReported(states), d.refusal != nil, slices.ContainsFunc(states, d.differsFromBase):
+		return min(syncLag, left) // an editor that has reported anything reports our edit soon after
 	default:
 		return left
 	}
 }
 
-// conclude settles an edit that has not been seen whole.
-func (e editor) conclude(ctx context.Context, d *delivery, states []string) ([]workspace.Change, error) {
+// conclude decides what became of an edit that no reported state holds whole.
+func (e *Editor) conclude(ctx context.Context, d *delivery, states []string) ([]workspace.Change, error) {
 	c, last := d.change, d.base
 	if len(states) > 0 {
 		last = states[len(states)-1]
@@ -89,13 +89,13 @@ func (e editor) conclude(ctx context.Context, d *delivery, states []string) ([]w
 	part := d.editsIn(last, d.holds)
 	partial := textedit.Apply(d.base, part)
 	// The user has typed, and the editor has not reported the edit apart from that.
-	if d.refusal == nil && d.isNews(last) && last != partial {
-		if typed, found := d.inferredTyping(states); found && !e.client.extended {
-			return e.settleOnTyping(ctx, d, typed)
+	if d.refusal == nil && d.differsFromBase(last) && last != partial {
+		if typed, found := d.inferredTyping(states); found && !e.client.Extended {
+			return e.keepOrRepair(ctx, d, typed)
 		}
-		checked := e.client.extended || e.client.documentChanges && d.synced && d.buffer.Version != 0
+		checked := e.client.Extended || e.client.Versioned && d.synced && d.buffer.Version != 0
 		switch {
-		case len(d.editsIn(last, d.nearer)) == len(d.edits) && (checked || d.typedOnlyPast(last)):
+		case len(d.editsIn(last, d.isCloser)) == len(d.edits) && (checked || d.typedOnlyPast(last)):
 			return []workspace.Change{c}, nil
 		case !checked:
 			return []workspace.Change{c}, e.misplaced(c.After)
@@ -104,12 +104,12 @@ func (e editor) conclude(ctx context.Context, d *delivery, states []string) ([]w
 	switch present, _ := e.files.Load(c.After.Location); {
 	case len(part) > 0:
 		return d.landedAs(partial), workspace.ErrStale
-	case d.refusal == nil && d.unseen(states) && present.Exists:
-		e.takeOnTrust(d)
+	case d.refusal == nil && d.neverReported(states) && present.Exists:
+		e.assumeApplied(d)
 		return []workspace.Change{c}, nil
 	case !c.Before.Exists && present.Exists && present.Text == "":
 		return []workspace.Change{{Before: c.Before, After: present}}, workspace.ErrStale // the file was made, and has no text yet
-	case d.refusal != nil && !d.synced && e.client.countsFromZero:
+	case d.refusal != nil && !d.synced && e.client.versionsFromZero:
 		return nil, e.staleOr(d, e.wrongVersion(d))
 	case d.refusal != nil:
 		return nil, e.staleOr(d, d.refusal)

@@ -1,4 +1,6 @@
-package lsp
+// Package position converts between byte offsets and LSP positions, and applies
+// the ranges of a didChange. All position arithmetic lives here.
+package position
 
 import (
 	"strings"
@@ -9,33 +11,34 @@ import (
 
 // The units that a position's character can count.
 const (
-	utf8Bytes = protocol.PositionEncodingKindUTF8
-	utf16     = protocol.PositionEncodingKindUTF16
-	utf32     = protocol.PositionEncodingKindUTF32
+	UTF8  = protocol.PositionEncodingKindUTF8
+	UTF16 = protocol.PositionEncodingKindUTF16
+	UTF32 = protocol.PositionEncodingKindUTF32
 )
 
-// A position is as a client sent it: it may lie outside the text.
-type position struct {
+// A Position is as a client sent it: it may lie outside the text.
+type Position struct {
 	Line      int `json:"line"`
 	Character int `json:"character"`
 }
 
-type span struct {
-	Start position `json:"start"`
-	End   position `json:"end"`
+// A Range is half open.
+type Range struct {
+	Start Position `json:"start"`
+	End   Position `json:"end"`
 }
 
-// positionRules are how one client counts.
-type positionRules struct {
-	encoding protocol.PositionEncodingKind
-	// crEndsLine follows the specification. For Neovim and Helix a lone CR is a character.
-	crEndsLine bool
+// Rules say how one client counts lines and characters.
+type Rules struct {
+	Encoding protocol.PositionEncodingKind
+	// CREndsLine is what LSP specifies. Without it, a CR that no LF follows is a character.
+	CREndsLine bool
 }
 
-// A mapper converts between byte offsets and positions in one text. It
+// A Mapper converts between byte offsets and positions in one text. It
 // remembers where it is, so a run of nearby conversions costs one pass.
-type mapper struct {
-	positionRules
+type Mapper struct {
+	Rules
 	text      string
 	line      int
 	lineStart int
@@ -43,17 +46,18 @@ type mapper struct {
 	column, character int
 }
 
-func (r positionRules) mapper(text string) *mapper { return &mapper{positionRules: r, text: text} }
+// Mapper returns a mapper for a text.
+func (r Rules) Mapper(text string) *Mapper { return &Mapper{Rules: r, text: text} }
 
 // lineEnd returns where the current line's text ends, and where the next line
 // starts: past the text, if there is none.
-func (m *mapper) lineEnd() (end, next int) {
+func (m *Mapper) lineEnd() (end, next int) {
 	rest := m.text[m.lineStart:]
 	i := strings.IndexByte(rest, '\n')
 	if i < 0 {
 		i = len(rest)
 	}
-	if m.crEndsLine {
+	if m.CREndsLine {
 		if cr := strings.IndexByte(rest[:i], '\r'); cr >= 0 && (cr < i-1 || i == len(rest)) {
 			return m.lineStart + cr, m.lineStart + cr + 1
 		}
@@ -64,26 +68,26 @@ func (m *mapper) lineEnd() (end, next int) {
 	return m.lineStart + end, m.lineStart + i + 1
 }
 
-func (m *mapper) moveTo(line, start int) {
+func (m *Mapper) moveTo(line, start int) {
 	m.line, m.lineStart, m.column, m.character = line, start, start, 0
 }
 
-func (m *mapper) lineUp() {
+func (m *Mapper) lineUp() {
 	before, breaks := strings.TrimSuffix(m.text[:m.lineStart], "\n"), "\n"
-	if m.crEndsLine {
+	if m.CREndsLine {
 		before, breaks = strings.TrimSuffix(before, "\r"), "\r\n"
 	}
 	m.moveTo(m.line-1, strings.LastIndexAny(before, breaks)+1)
 }
 
-// hurryTo skips most of the way down to a far line, by counting line breaks in blocks.
-func (m *mapper) hurryTo(line int) {
+// skipTowards skips most of the way down to a far line, by counting line breaks in blocks.
+func (m *Mapper) skipTowards(line int) {
 	const far, blockSize = 64, 4 << 10
 	for line-m.line > far && m.lineStart+blockSize < len(m.text) {
 		block := m.text[m.lineStart : m.lineStart+blockSize]
 		block = block[:strings.LastIndexByte(block, '\n')+1]
 		lines := strings.Count(block, "\n")
-		if m.crEndsLine && strings.IndexByte(block, '\r') >= 0 {
+		if m.CREndsLine && strings.IndexByte(block, '\r') >= 0 {
 			lines += strings.Count(block, "\r") - strings.Count(block, "\r\n")
 		}
 		if lines == 0 || m.line+lines > line {
@@ -93,15 +97,15 @@ func (m *mapper) hurryTo(line int) {
 	}
 }
 
-// offset clamps a position to the text, and to the start of a character.
-func (m *mapper) offset(p position) int {
+// Offset returns the byte offset of a position, clamped to the text, and to the start of a character.
+func (m *Mapper) Offset(p Position) int {
 	if p.Line < 0 {
 		return 0
 	}
 	for m.line > p.Line {
 		m.lineUp()
 	}
-	m.hurryTo(p.Line)
+	m.skipTowards(p.Line)
 	end, next := m.lineEnd()
 	for m.line < p.Line {
 		if next > len(m.text) {
@@ -119,18 +123,27 @@ func (m *mapper) offset(p position) int {
 		at += size
 	}
 	// Where CR is a character, the place after it can be meant.
-	if !m.crEndsLine && left == 1 && next == end+2 {
+	if !m.CREndsLine && left == 1 && next == end+2 {
 		at++
 	}
 	return at
 }
 
-func (m *mapper) offsets(s span) (start, end int) {
-	start, end = m.offset(s.Start), m.offset(s.End)
+// Offsets returns both ends of a range, the lower one first.
+func (m *Mapper) Offsets(s Range) (start, end int) {
+	start, end = m.Offset(s.Start), m.Offset(s.End)
 	return min(start, end), max(start, end)
 }
 
-func (m *mapper) position(offset int) protocol.Position {
+// Line returns the offsets of a line's text, without its line break.
+func (m *Mapper) Line(line int) (start, end int) {
+	start = m.Offset(Position{Line: line})
+	end, _ = m.lineEnd()
+	return start, max(start, end)
+}
+
+// Position returns the position of a byte offset.
+func (m *Mapper) Position(offset int) protocol.Position {
 	offset = min(max(offset, 0), len(m.text))
 	for offset < m.lineStart {
 		m.lineUp()
@@ -150,12 +163,13 @@ func (m *mapper) position(offset int) protocol.Position {
 	return protocol.Position{Line: uint32(m.line), Character: uint32(m.character)}
 }
 
-func (m *mapper) span(start, end int) protocol.Range {
-	return protocol.Range{Start: m.position(start), End: m.position(end)}
+// Range returns the range between two byte offsets.
+func (m *Mapper) Range(start, end int) protocol.Range {
+	return protocol.Range{Start: m.Position(start), End: m.Position(end)}
 }
 
-func (m *mapper) count(text string) int {
-	if m.encoding == utf8Bytes {
+func (m *Mapper) count(text string) int {
+	if m.Encoding == UTF8 {
 		return len(text)
 	}
 	units := 0
@@ -165,16 +179,17 @@ func (m *mapper) count(text string) int {
 	return units
 }
 
-func (m *mapper) width(r rune, size int) int {
+func (m *Mapper) width(r rune, size int) int {
 	switch {
-	case m.encoding == utf8Bytes:
+	case m.Encoding == UTF8:
 		return size
-	case m.encoding == utf16 && r > 0xffff:
+	case m.Encoding == UTF16 && r > 0xffff:
 		return 2
 	}
 	return 1
 }
 
-func spanOf(r protocol.Range) span {
-	return span{position{int(r.Start.Line), int(r.Start.Character)}, position{int(r.End.Line), int(r.End.Character)}}
+// RangeOf converts a range of the protocol library.
+func RangeOf(r protocol.Range) Range {
+	return Range{Position{int(r.Start.Line), int(r.Start.Character)}, Position{int(r.End.Line), int(r.End.Character)}}
 }

@@ -1,4 +1,4 @@
-package lsp
+package edit
 
 import (
 	"flag"

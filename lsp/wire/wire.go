@@ -1,4 +1,5 @@
-package lsp
+// Package wire frames and encodes the JSON-RPC messages of LSP. It knows no method.
+package wire
 
 import (
 	"bufio"
@@ -23,14 +24,15 @@ const (
 	maxContent = 1 << 30
 )
 
-var errNotLSP = errors.New("the input is not LSP")
+// ErrNotLSP ends a connection whose input has no valid header.
+var ErrNotLSP = errors.New("the input is not LSP")
 
-// A wire carries messages. It does its own reading, since the library's takes
+// A Stream carries messages. It does its own reading, since the library's takes
 // a header of any size, and ends the connection at content that is not JSON-RPC.
-type wire struct {
+type Stream struct {
 	frameWriter
 	in      *bufio.Reader
-	ended   func() // the connection keeps the end of the input to itself while requests run
+	ended   func()
 	content []byte // reused
 }
 
@@ -39,16 +41,18 @@ type frameWriter interface {
 	WriteFrame(context.Context, []byte) (int64, error)
 }
 
-func newWire(in io.ReadCloser, out io.Writer, ended func()) *wire {
+// New returns a stream that calls ended as soon as its input ends. The
+// connection would report that only after the running requests have returned.
+func New(in io.ReadCloser, out io.Writer, ended func()) *Stream {
 	stream := jsonrpc2.NewHeaderStream(struct {
 		io.ReadCloser
 		io.Writer
 	}{in, out})
-	return &wire{frameWriter: stream.(frameWriter), in: bufio.NewReaderSize(in, maxHeader), ended: ended}
+	return &Stream{frameWriter: stream.(frameWriter), in: bufio.NewReaderSize(in, maxHeader), ended: ended}
 }
 
 // ReadFrame returns the next message that can be understood, and answers the others.
-func (w *wire) ReadFrame(ctx context.Context) ([]byte, int64, error) {
+func (w *Stream) ReadFrame(ctx context.Context) ([]byte, int64, error) {
 	for {
 		charset, err := w.read()
 		if err != nil {
@@ -74,7 +78,7 @@ func (w *wire) ReadFrame(ctx context.Context) ([]byte, int64, error) {
 }
 
 // read takes one message's content into w.content.
-func (w *wire) read() (charset string, err error) {
+func (w *Stream) read() (charset string, err error) {
 	length, charset, err := readHeader(w.in)
 	if err != nil {
 		return "", err
@@ -95,20 +99,20 @@ func readHeader(in *bufio.Reader) (length int, charset string, err error) {
 		name, value, isField := strings.Cut(field, ":")
 		switch {
 		case size > maxHeader || errors.Is(err, bufio.ErrBufferFull):
-			return 0, "", fmt.Errorf("%w: a header is over %d KB", errNotLSP, maxHeader>>10)
+			return 0, "", fmt.Errorf("%w: a header is over %d KB", ErrNotLSP, maxHeader>>10)
 		case errors.Is(err, io.EOF) && size > 0:
 			return 0, "", io.ErrUnexpectedEOF
 		case err != nil:
 			return 0, "", err
 		case field == "" && length < 0:
-			return 0, "", fmt.Errorf("%w: a header has no Content-Length", errNotLSP)
+			return 0, "", fmt.Errorf("%w: a header has no Content-Length", ErrNotLSP)
 		case field == "":
 			return length, cmp.Or(charset, "utf-8"), nil
 		case !isField:
-			return 0, "", fmt.Errorf("%w: %.40q is no header field", errNotLSP, field)
+			return 0, "", fmt.Errorf("%w: %.40q is no header field", ErrNotLSP, field)
 		case strings.EqualFold(name, "Content-Length"):
 			if length, err = strconv.Atoi(strings.TrimSpace(value)); err != nil || length < 0 || length > maxContent {
-				return 0, "", fmt.Errorf("%w: Content-Length is %.40q, and must be a number of bytes up to %d GB", errNotLSP, strings.TrimSpace(value), maxContent>>30)
+				return 0, "", fmt.Errorf("%w: Content-Length is %.40q, and must be a number of bytes up to %d GB", ErrNotLSP, strings.TrimSpace(value), maxContent>>30)
 			}
 		case strings.EqualFold(name, "Content-Type"):
 			_, params, _ := mime.ParseMediaType(value)
@@ -117,21 +121,23 @@ func readHeader(in *bufio.Reader) (length int, charset string, err error) {
 	}
 }
 
-// codec writes with the protocol's encoder. It reads with the standard one,
+// Codec writes with the protocol's encoder. It reads with the standard one,
 // which leaves URIs as the client spelled them.
-type codec struct{}
+type Codec struct{}
 
-func (codec) Marshal(v any) ([]byte, error) {
+// Marshal passes raw JSON through.
+func (Codec) Marshal(v any) ([]byte, error) {
 	if raw, ok := v.(json.RawMessage); ok {
 		return raw, nil
 	}
 	return protocol.Marshal(v)
 }
 
-func (codec) Unmarshal(data []byte, v any) error { return json.Unmarshal(data, v) }
+// Unmarshal is the standard decoder.
+func (Codec) Unmarshal(data []byte, v any) error { return json.Unmarshal(data, v) }
 
-// ours encodes a value of our own, whose tags are meant for the standard encoder.
-func ours(v any) json.RawMessage {
+// StdJSON encodes one of our own types with encoding/json, whose tags the protocol's encoder does not all follow.
+func StdJSON(v any) json.RawMessage {
 	data, err := json.Marshal(v)
 	if err != nil {
 		panic(err)

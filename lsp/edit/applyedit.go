@@ -1,4 +1,4 @@
-package lsp
+package edit
 
 import (
 	"context"
@@ -24,21 +24,19 @@ type editBase struct {
 	Base string `json:"base"`
 }
 
-// edit creates or changes a file's text in the editor.
-func (e editor) edit(ctx context.Context, c workspace.Change) ([]workspace.Change, error) {
-	if !e.client.documentChanges {
-		c = e.afterTyping(ctx, c)
-	}
+// editText creates a file or changes its text, in the editor.
+func (e *Editor) editText(ctx context.Context, c workspace.Change) ([]workspace.Change, error) {
+	e.awaitTypingPause(ctx, c.Before.Path)
 	if c.Before.Exists && c.Before.Text == c.After.Text {
 		return []workspace.Change{c}, nil // only its mode changes
 	}
 	d, err := e.prepare(ctx, c)
-	defer e.documents.unwatch()
+	defer e.documents.Unwatch()
 	if err != nil {
 		return nil, err
 	}
 	if !d.fitToBuffer() {
-		return e.writeToDisk(ctx, c)
+		return nil, errUseDisk
 	}
 	if e.client.hidesFileFormat && textedit.OnlyCR(d.base) {
 		return nil, errors.New("it has unsaved text with lines that end in CR alone, which this editor may count in two ways; ask the user to save it, and try again")
@@ -57,22 +55,22 @@ func (e editor) edit(ctx context.Context, c workspace.Change) ([]workspace.Chang
 }
 
 // dropCRs mends an edit that went out before the editor had shown that it holds the file with LF.
-func (e editor) dropCRs(ctx context.Context, at workspace.Location) error {
+func (e *Editor) dropCRs(ctx context.Context, at workspace.Location) error {
 	if now, err := e.files.Load(at); err == nil && now.Unsaved && strings.Contains(now.Text, "\r\n") {
-		_, err = e.edit(ctx, now.Rewrite(workspace.WithoutCR(now.Text)))
+		_, err = e.editText(ctx, now.Rewrite(workspace.WithoutCR(now.Text)))
 		return err
 	}
 	return nil
 }
 
-func (e editor) textEdit(d *delivery) protocol.WorkspaceEdit {
-	target := e.documents.uri(d.change.After.Path)
-	if !e.client.documentChanges {
+func (e *Editor) textEdit(d *delivery) protocol.WorkspaceEdit {
+	target := e.documents.URI(d.change.After.Path)
+	if !e.client.Versioned {
 		return protocol.WorkspaceEdit{Changes: map[uri.URI][]protocol.TextEdit{target: d.ranges}}
 	}
 	edit := &protocol.TextDocumentEdit{}
 	edit.TextDocument.URI = target
-	if d.synced || e.client.countsFromZero {
+	if d.synced || e.client.versionsFromZero {
 		edit.TextDocument.Version = new(d.buffer.Version)
 	}
 	for i := range d.ranges {
@@ -87,9 +85,9 @@ func (e editor) textEdit(d *delivery) protocol.WorkspaceEdit {
 }
 
 // send makes the request, and notes the editor's refusal, if there is one.
-func (e editor) send(ctx context.Context, d *delivery, edit protocol.WorkspaceEdit) error {
+func (e *Editor) send(ctx context.Context, d *delivery, edit protocol.WorkspaceEdit) error {
 	params := applyEditParams{Label: "PatchPal", Edit: edit}
-	if e.client.extended {
+	if e.client.Extended {
 		params.PatchPal = &editBase{}
 		if !d.creates() {
 			params.PatchPal.Base = workspace.Digest(d.base)
@@ -99,8 +97,10 @@ func (e editor) send(ctx context.Context, d *delivery, edit protocol.WorkspaceEd
 		Applied       bool
 		FailureReason string
 	}
-	err := e.call(ctx, protocol.MethodWorkspaceApplyEdit, &params, &reply)
-	switch _, answered := errors.AsType[*jsonrpc2.Error](err); {
+	err := e.conn.Call(ctx, protocol.MethodWorkspaceApplyEdit, &params, &reply)
+	switch failure, answered := errors.AsType[*jsonrpc2.Error](err); {
+	case answered && failure.Code == jsonrpc2.MethodNotFound && !d.found.Unsaved:
+		return errUseDisk
 	case answered:
 		return fmt.Errorf("the editor failed to apply the edit: %w", err)
 	case err != nil:

@@ -1,4 +1,4 @@
-package lsp
+package edit
 
 import (
 	"fmt"
@@ -7,6 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"patchpal-lsp/lsp/position"
 	"patchpal-lsp/tools/workspace"
 )
 
@@ -22,7 +23,7 @@ func TestTypingAboveAnEditIsInferredExactly(t *testing.T) {
 		lines[at] = rapid.SampledFrom([]string{"\n" + lines[at], "# mine\n" + lines[at], lines[at] + "a\nb", ""}).Draw(t, "typing")
 		typed := strings.Join(lines, "")
 
-		d := &delivery{base: base, synced: true, change: workspace.File{}.Rewrite(meant), positions: positionRules{encoding: utf16}}
+		d := &delivery{base: base, synced: true, change: workspace.File{}.Rewrite(meant), positions: position.Rules{Encoding: position.UTF16}}
 		if err := d.computeRanges(false); err != nil {
 			t.Fatal(err)
 		}
@@ -34,7 +35,7 @@ func TestTypingAboveAnEditIsInferredExactly(t *testing.T) {
 
 func TestTypingThatAnInsertionWentIntoIsInferred(t *testing.T) {
 	const base, typed = "port=80\nname=a\n", "# typed just now\nport=80\nname=a\n"
-	d := &delivery{base: base, synced: true, change: workspace.File{}.Rewrite("port=80 # http\nname=a\n"), positions: positionRules{encoding: utf16}}
+	d := &delivery{base: base, synced: true, change: workspace.File{}.Rewrite("port=80 # http\nname=a\n"), positions: position.Rules{Encoding: position.UTF16}}
 	if err := d.computeRanges(false); err != nil {
 		t.Fatal(err)
 	}

@@ -1,4 +1,4 @@
-package lsp
+package edit
 
 import (
 	"context"
@@ -8,6 +8,8 @@ import (
 
 	"go.lsp.dev/protocol"
 
+	"patchpal-lsp/lsp/documents"
+	"patchpal-lsp/lsp/position"
 	"patchpal-lsp/tools/textedit"
 	"patchpal-lsp/tools/workspace"
 )
@@ -21,22 +23,22 @@ type delivery struct {
 	base    string // the text that the ranges were computed for
 	hidesCR bool   // the editor loaded the file for this edit, and holds it with LF
 
-	positions positionRules
+	positions position.Rules
 	edits     []textedit.Edit
 	ranges    []protocol.TextEdit // the edits, as sent
 
 	refusal error // if the editor said that it did not apply them
-	watch   *watch
+	watch   *documents.Watch
 }
 
 // prepare checks that a change still starts from the present, and picks the text to compute
 // ranges for: the one that the client last synced. The caller ends its watch.
-func (e editor) prepare(ctx context.Context, c workspace.Change) (*delivery, error) {
+func (e *Editor) prepare(ctx context.Context, c workspace.Change) (*delivery, error) {
 	path := c.Before.Path
-	if b, open := e.files.Buffer(path); open && e.client.extended && c.Before.Exists && b.Text != c.Before.Text && !c.Before.Unsaved {
-		e.reload(ctx, e.documents.uri(path))
+	if b, open := e.files.Buffer(path); open && e.client.Extended && c.Before.Exists && b.Text != c.Before.Text && !c.Before.Unsaved {
+		e.reload(ctx, e.documents.URI(path))
 	}
-	d := &delivery{change: c, found: c.Before, base: c.Before.Text, positions: e.client.positions, watch: e.documents.watch(path)}
+	d := &delivery{change: c, found: c.Before, base: c.Before.Text, positions: e.client.Positions, watch: e.documents.Watch(path)}
 	b, open := e.files.Buffer(path)
 	present, err := e.files.Load(c.Before.Location)
 	if now, _ := e.files.Buffer(path); err == nil && (now.Text != b.Text || present.Text != c.Before.Text || present.Unsaved != c.Before.Unsaved) {
@@ -61,7 +63,7 @@ func (d *delivery) fitToBuffer() (fits bool) {
 
 func (d *delivery) computeRanges(addsNewline bool) error {
 	d.edits = textedit.Edits(d.base, d.change.After.Text)
-	m := d.positions.mapper(d.base)
+	m := d.positions.Mapper(d.base)
 	for _, edit := range d.edits {
 		if !utf8.ValidString(edit.Text) {
 			return errors.New("an editor cannot be sent bytes that are not UTF-8, and the file has unsaved text; save it, and try again")
@@ -69,7 +71,7 @@ func (d *delivery) computeRanges(addsNewline bool) error {
 		if addsNewline && edit.Start == len(d.base) {
 			edit = beforeFinalNewline(d.base, edit)
 		}
-		d.ranges = append(d.ranges, protocol.TextEdit{Range: m.span(edit.Start, edit.End), NewText: edit.Text})
+		d.ranges = append(d.ranges, protocol.TextEdit{Range: m.Range(edit.Start, edit.End), NewText: edit.Text})
 	}
 	if d.base == "" && !d.synced {
 		d.ranges[0].Range.End.Line = 1 // to Neovim an empty file has one line, which must go
@@ -101,7 +103,7 @@ func (d *delivery) failed(err error) ([]workspace.Change, error) {
 }
 
 // staleOr asks for another try if the document has moved on, and else returns failure.
-func (e editor) staleOr(d *delivery, failure error) error {
+func (e *Editor) staleOr(d *delivery, failure error) error {
 	b, open := e.files.Buffer(d.change.Before.Path)
 	present, err := e.files.Load(d.change.Before.Location)
 	moved := open && (b.Text != d.base || d.synced && b.Version != d.buffer.Version) || d.synced && !open

@@ -1,4 +1,4 @@
-package lsp
+package position
 
 import (
 	"slices"
@@ -7,22 +7,29 @@ import (
 	"unsafe"
 )
 
-// applyChanges returns the text after one notification, and shows the states on the way to a watch.
-func applyChanges(rules positionRules, text string, changes []contentChange, w *watch) string {
+// A Change is one entry of a didChange. Without a range it replaces the whole text.
+type Change struct {
+	Range *Range
+	Text  string
+}
+
+// Apply returns the text after the changes of one notification. Between two
+// changes it calls between, with a function that builds the text so far.
+func (r Rules) Apply(text string, changes []Change, between func(text func() string)) string {
 	if len(changes) == 1 && changes[0].Range == nil {
 		return changes[0].Text
 	}
 	if len(changes) == 1 {
-		start, end := rules.mapper(text).offsets(*changes[0].Range)
+		start, end := r.Mapper(text).Offsets(*changes[0].Range)
 		return text[:start] + changes[0].Text + text[end:]
 	}
-	g := gapText{tail: []string{text}, at: *rules.mapper("")}
+	g := gapText{tail: []string{text}, at: *r.Mapper("")}
 	for i, change := range changes {
 		if i > 0 {
-			w.passed(g.String)
+			between(g.String)
 		}
 		if change.Range == nil {
-			g = gapText{tail: []string{change.Text}, at: *rules.mapper("")}
+			g = gapText{tail: []string{change.Text}, at: *r.Mapper("")}
 		} else {
 			g.replace(*change.Range, change.Text)
 		}
@@ -35,17 +42,17 @@ func applyChanges(rules positionRules, text string, changes []contentChange, w *
 type gapText struct {
 	head []byte
 	tail []string // the rest, last piece first
-	at   mapper   // stands at the start of a line of the head
+	at   Mapper   // stands at the start of a line of the head
 }
 
-func (g *gapText) replace(s span, text string) {
-	var m mapper
+func (g *gapText) replace(s Range, text string) {
+	var m Mapper
 	var start, end int
 	// A position is sure once a whole character follows it.
 	for more := 16; ; more *= 2 {
 		m = g.at
 		m.text = unsafe.String(unsafe.SliceData(g.head), len(g.head))
-		if start, end = m.offsets(s); len(g.head)-end >= utf8.UTFMax || len(g.tail) == 0 {
+		if start, end = m.Offsets(s); len(g.head)-end >= utf8.UTFMax || len(g.tail) == 0 {
 			break
 		}
 		g.extend(more)

@@ -1,4 +1,4 @@
-package lsp
+package edit
 
 import (
 	"context"
@@ -12,24 +12,24 @@ import (
 )
 
 // remove deletes a file through the editor, which drops its buffer without asking.
-func (e editor) remove(ctx context.Context, c workspace.Change) ([]workspace.Change, error) {
+func (e *Editor) remove(ctx context.Context, c workspace.Change) ([]workspace.Change, error) {
 	path := c.Before.Path
-	if !e.carries(c) || workspace.IsUntitled(path) {
+	if !e.canApplyExactly(c) || workspace.IsUntitled(path) {
 		return nil, errors.New("it has unsaved text, and this editor cannot be asked to delete it")
 	}
 	if _, open := e.files.Buffer(path); open {
-		e.catchUp(ctx, path)
+		e.awaitSync(ctx, path)
 	}
 	d, err := e.prepare(ctx, c)
-	defer e.documents.unwatch()
+	defer e.documents.Unwatch()
 	if err != nil {
 		return nil, err
 	}
 	// An editor would show a closed file otherwise than we read it, and has nothing of it to lose.
-	if !d.synced && e.client.extended && !e.keepsBytes(c.Before) {
-		return e.writeToDisk(ctx, c)
+	if !d.synced && e.client.Extended && !e.keepsBytes(c.Before) {
+		return nil, errUseDisk
 	}
-	deletion := &protocol.DeleteFile{Kind: "delete", URI: e.documents.uri(path), Options: &protocol.DeleteFileOptions{IgnoreIfNotExists: new(true)}}
+	deletion := &protocol.DeleteFile{Kind: "delete", URI: e.documents.URI(path), Options: &protocol.DeleteFileOptions{IgnoreIfNotExists: new(true)}}
 	switch err := e.send(ctx, d, protocol.WorkspaceEdit{DocumentChanges: []protocol.DocumentChange{deletion}}); {
 	case err != nil:
 		return d.failed(err)
@@ -43,12 +43,12 @@ func (e editor) remove(ctx context.Context, c workspace.Change) ([]workspace.Cha
 }
 
 // confirmRemoval reports whether the file is gone or, if it was never saved, its buffer.
-func (e editor) confirmRemoval(ctx context.Context, d *delivery) bool {
+func (e *Editor) confirmRemoval(ctx context.Context, d *delivery) bool {
 	path, neverSaved := d.found.Path, d.found.Mode == 0
 	onDisk := func() bool { _, err := os.Lstat(path); return err == nil }
 	inEditor := func() bool { b, open := e.files.Buffer(path); return open && !b.Unreported }
 	for deadline, waiting := time.Now().Add(syncLag), true; waiting && (onDisk() || inEditor()); {
-		waiting = d.watch.await(ctx, deadline)
+		waiting = d.watch.Await(ctx, deadline)
 	}
 	return !onDisk() && (!neverSaved || !inEditor())
 }

@@ -1,4 +1,4 @@
-package lsp
+package edit
 
 import (
 	"slices"
@@ -8,13 +8,13 @@ import (
 	"patchpal-lsp/tools/workspace"
 )
 
-// This file reads the states of a document for signs of a delivery. It asks the editor nothing.
+// This file looks for our edit in the texts that the editor has reported. It asks the editor nothing.
 
 // maxPartsChecked bounds the search for the part of an edit that landed.
 const maxPartsChecked = 64
 
-// followEndings follows an editor that has opened a CRLF file with LF.
-func (d *delivery) followEndings(states []string) {
+// adoptLF restates the delivery with LF, if the editor has opened a CRLF file that way.
+func (d *delivery) adoptLF(states []string) {
 	if d.synced || len(states) == 0 || states[0] == d.base || states[0] != workspace.WithoutCR(d.base) {
 		return
 	}
@@ -23,8 +23,8 @@ func (d *delivery) followEndings(states []string) {
 	d.edits = textedit.Edits(d.base, d.change.After.Text)
 }
 
-// isNews reports whether a state is more than the document being opened.
-func (d *delivery) isNews(state string) bool {
+// differsFromBase ignores the final newline, which an editor may add as it opens a file.
+func (d *delivery) differsFromBase(state string) bool {
 	return strings.TrimSuffix(state, "\n") != strings.TrimSuffix(d.base, "\n")
 }
 
@@ -37,7 +37,7 @@ func (d *delivery) landedIn(states []string) (string, bool) {
 	// A buffer has one kind of line ending, and Neovim's always has a last one.
 	for _, state := range states {
 		switch {
-		case state == d.base || workspace.Evened(state) != workspace.Evened(meant):
+		case state == d.base || workspace.NormalizeEOL(state) != workspace.NormalizeEOL(meant):
 		case d.hidesCR: // the CRs that we sent are about to be taken out
 			return meant, true
 		default:
@@ -63,8 +63,8 @@ func (d *delivery) editsIn(state string, has func(state, changed string) bool) [
 	})
 }
 
-// nearer reports whether it takes less typing to reach state from changed than from the base.
-func (d *delivery) nearer(state, changed string) bool {
+// isCloser reports whether it takes less typing to reach state from changed than from the base.
+func (d *delivery) isCloser(state, changed string) bool {
 	return keystrokes(changed, state) < keystrokes(d.base, state)
 }
 
