@@ -60,9 +60,19 @@ func PDF(trailer string, pages ...string) string {
 		kids += fmt.Sprintf("%d 0 R ", len(objects)+1)
 		objects = append(objects,
 			fmt.Sprintf("<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Resources<</Font<</F 3 0 R>>>>/Contents %d 0 R>>", len(objects)+2),
-			fmt.Sprintf("<</Length %d>>\nstream\n%s\nendstream", len(content), content))
+			Stream("", content))
 	}
 	objects[1] = fmt.Sprintf("<</Type/Pages/Count %d/Kids[%s]>>", len(pages), kids)
+	return PDFOf(trailer, objects...)
+}
+
+// Stream is a PDF stream with further entries in its dictionary.
+func Stream(entries, content string) string {
+	return fmt.Sprintf("<<%s/Length %d>>\nstream\n%s\nendstream", entries, len(content), content)
+}
+
+// PDFOf is a file of these objects, numbered from 1. The first is the catalog.
+func PDFOf(trailer string, objects ...string) string {
 	file, index := "%PDF-1.4\n", fmt.Sprintf("xref\n0 %d\n0000000000 65535 f \n", len(objects)+1)
 	for i, object := range objects {
 		index += fmt.Sprintf("%010d 00000 n \n", len(file))

@@ -10,12 +10,17 @@ import (
 // maxSpan bounds the columns that one cell covers; Word allows 63.
 const maxSpan = 64
 
+// maxInheritance bounds a chain of styles, which can be a loop.
+const maxInheritance = 16
+
 // A wordReader writes a Word document as Markdown, with tracked changes accepted.
 type wordReader struct {
 	archive *archive
 	part    part // the one being read
 	styles  map[string]paragraphStyle
 	lists   *numbering
+	// definitions holds each style's element by its id, for the properties of its runs.
+	definitions map[string]*element
 }
 
 // A paragraphStyle is what a style, or a paragraph itself, says about structure.
@@ -27,7 +32,8 @@ type paragraphStyle struct {
 }
 
 func readWord(a *archive, main part) string {
-	w := &wordReader{archive: a, part: main, styles: map[string]paragraphStyle{}, lists: newNumbering(a.parse(main.target("numbering")))}
+	w := &wordReader{archive: a, part: main, styles: map[string]paragraphStyle{}, definitions: map[string]*element{}}
+	w.lists = newNumbering(a.parse(main.target("numbering")))
 	for e := range a.parse(main.target("styles")).each("style") {
 		style := styleOf(e.find("pPr"))
 		style.parent = e.find("basedOn").attr("val")
@@ -37,7 +43,7 @@ func readWord(a *archive, main part) string {
 		} else if name == "title" {
 			style.heading = 1
 		}
-		w.styles[e.attr("styleId")] = style
+		w.styles[e.attr("styleId")], w.definitions[e.attr("styleId")] = style, e
 	}
 
 	var out strings.Builder
@@ -98,15 +104,14 @@ func (w *wordReader) blocks(out *strings.Builder, parent *element) {
 }
 
 func (w *wordReader) paragraph(out *strings.Builder, p *element) {
-	const maxInheritance = 16
 	style := styleOf(p.find("pPr"))
 	for i := 0; style.parent != "" && i < maxInheritance; i++ {
 		base := w.styles[style.parent]
 		style = paragraphStyle{base.parent, cmp.Or(style.heading, base.heading), cmp.Or(style.list, base.list), cmp.Or(style.level, base.level)}
 	}
-	var line, boxes strings.Builder
-	w.runs(&line, &boxes, p)
-	text := strings.TrimRight(line.String(), " \t\n")
+	content := paragraphContent{style: p.find("pPr", "pStyle").attr("val")}
+	w.runs(&content, p, marks{})
+	text := strings.TrimRight(content.line.String(), " \t\n")
 	if text == "" && p.find("pPr", "rPr", "del") != nil {
 		return
 	}
@@ -121,38 +126,76 @@ func (w *wordReader) paragraph(out *strings.Builder, p *element) {
 	default:
 		out.WriteString(text + "\n\n")
 	}
-	out.WriteString(boxes.String())
+	out.WriteString(content.boxes.String())
 }
 
-// runs writes a paragraph's text to line, and the text boxes anchored in it to boxes.
-func (w *wordReader) runs(line, boxes *strings.Builder, parent *element) {
+// paragraphContent collects a paragraph's text, and the text boxes anchored in it.
+type paragraphContent struct {
+	style string
+	line  markedLine
+	boxes strings.Builder
+}
+
+func (w *wordReader) runs(content *paragraphContent, parent *element, look marks) {
+	line := &content.line
 	for _, e := range parent.content() {
 		switch e.name {
+		case "r":
+			w.runs(content, e, w.marksOf(e, content.style))
 		case "t":
-			line.WriteString(e.text)
+			line.write(e.text, look)
 		case "tab", "ptab":
-			line.WriteByte('\t')
+			line.plain("\t")
 		case "br", "cr":
-			line.WriteByte('\n')
+			line.plain("\n")
 		case "noBreakHyphen":
-			line.WriteByte('-')
+			line.write("-", look)
+		case "oMath":
+			line.plain(equation(e))
 		case "footnoteReference", "endnoteReference", "commentReference":
-			line.WriteString(noteMark(strings.TrimSuffix(e.name, "Reference"), e))
+			line.plain(noteMark(strings.TrimSuffix(e.name, "Reference"), e))
 		case "docPr":
-			line.WriteString(pictureNote(e))
+			line.plain(pictureNote(e))
 		case "txbxContent":
-			w.blocks(boxes, e)
+			w.blocks(&content.boxes, e)
 		case "hyperlink":
-			start := line.Len()
-			w.runs(line, boxes, e)
-			if address := w.part.byID[e.relationID()].target; address != "" && address != line.String()[start:] {
-				line.WriteString(" <" + w.archive.repeat(address) + ">")
+			w.runs(content, e, look)
+			if address := w.part.byID[e.relationID()].target; address != "" {
+				line.link(w.archive.repeat(address))
 			}
 		case "pPr", "del", "moveFrom":
 		default:
-			w.runs(line, boxes, e)
+			w.runs(content, e, look)
 		}
 	}
+}
+
+// marksOf reads each property from the run itself, else from its style, else from its paragraph's.
+func (w *wordReader) marksOf(run *element, paragraphStyle string) marks {
+	sources := []*element{run.find("rPr")}
+	for _, id := range []string{run.find("rPr", "rStyle").attr("val"), paragraphStyle} {
+		for i := 0; id != "" && i < maxInheritance; i++ {
+			sources, id = append(sources, w.definitions[id].find("rPr")), w.styles[id].parent
+		}
+	}
+	property := func(name string) *element {
+		for _, properties := range sources {
+			if e := properties.find(name); e != nil {
+				return e
+			}
+		}
+		return nil
+	}
+	// Text that is moved by 3 points or more looks raised or lowered. Less only aligns it.
+	const minShift = 6 // in half points
+	look, shift := marks{struck: isOn(property("strike")) || isOn(property("dstrike"))}, property("position").number("val")
+	switch align := property("vertAlign").attr("val"); {
+	case align == "superscript", align != "subscript" && shift >= minShift:
+		look.script = "sup"
+	case align == "subscript", shift <= -minShift:
+		look.script = "sub"
+	}
+	return look
 }
 
 func (w *wordReader) table(table *element) string {

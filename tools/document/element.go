@@ -59,8 +59,7 @@ func parseElements(ctx context.Context, part io.Reader, budget *int) (*element, 
 				return nil, fmt.Errorf("is nested over %d levels deep", maxDepth)
 			}
 			child := &element{name: t.Name.Local, attrs: t.Attr}
-			// The look of a run is most of a document's bulk, and none of its text.
-			if top.name != "rPr" || child.name == "del" || child.name == "hlinkClick" {
+			if top.name != "rPr" || affectsMeaning(child.name) {
 				top.children = append(top.children, child)
 			}
 			open, text = append(open, child), text[:0]
@@ -78,6 +77,16 @@ func parseElements(ctx context.Context, part io.Reader, budget *int) (*element, 
 			}
 		}
 	}
+}
+
+// affectsMeaning reports whether a property of a run is worth keeping. Fonts,
+// sizes and colours are most of a document's bulk, and none of its text.
+func affectsMeaning(property string) bool {
+	switch property {
+	case "del", "hlinkClick", "rStyle", "vertAlign", "position", "strike", "dstrike":
+		return true
+	}
+	return false
 }
 
 // find follows a path of children, taking the first of each name.

@@ -26,6 +26,9 @@ const (
 	maxPDFPages  = 20_000
 	maxPDFMemory = 256 << 20 // for the engine, besides the file
 	wasmPageSize = 64 << 10
+	// maxPDFHandles is the page objects after which the engine is started anew.
+	// go-pdfium keeps some 200 bytes for each until then, and has no call to free them.
+	maxPDFHandles = 250_000
 )
 
 // newRuntimeConfig is a variable because compiling takes minutes under the race detector.
@@ -42,38 +45,24 @@ func pdfText(ctx context.Context, data, cacheDir string) (string, error) {
 	case <-ctx.Done():
 		return "", ctx.Err()
 	}
-	engine, stop, err := startPDFium(ctx, cacheDir, len(data))
+	pdf, err := openPDF(ctx, data, cacheDir)
 	if err != nil {
-		return "", fmt.Errorf("could not be read, as the PDF engine did not start: %w", err)
+		return "", err
 	}
-	defer stop()
+	defer func() { pdf.close() }()
 
-	file := unsafe.Slice(unsafe.StringData(data), len(data)) // only copied from
-	opened, err := engine.OpenDocument(&requests.OpenDocument{File: &file})
-	if errors.Is(err, pdferrors.ErrPassword) || errors.Is(err, pdferrors.ErrSecurity) {
-		return "", errors.New("is an encrypted PDF that needs a password; ask for a copy without one")
-	}
-	if err != nil {
-		return "", errors.New("is a damaged or incomplete PDF; ask for another copy")
-	}
-	count, err := engine.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: opened.Document})
-	switch {
-	case err != nil || count.PageCount <= 0:
-		return "", errors.New("is a damaged PDF, with no pages; ask for another copy")
-	case count.PageCount > maxPDFPages:
-		return "", fmt.Errorf("has %d pages, over the limit of %d; split it", count.PageCount, maxPDFPages)
-	}
-	return pdfPages(ctx, engine, opened.Document, count.PageCount)
-}
-
-func pdfPages(ctx context.Context, engine pdfium.Pdfium, document references.FPDF_DOCUMENT, count int) (string, error) {
 	// PDFium marks a hyphen that ends a line with one of two codes, and drops the line end.
 	plain := strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x02", "-\n", "\ufffe", "-\n", "\x00", "")
 	var all strings.Builder
 	var withText, damaged int
-	for index := 0; index < count && ctx.Err() == nil; index++ {
-		page := requests.Page{ByIndex: &requests.PageByIndex{Document: document, Index: index}}
-		text, err := pdfPageText(engine, page)
+	for index := 0; index < pdf.pages && ctx.Err() == nil; index++ {
+		if pdf.handles > maxPDFHandles {
+			pdf.close()
+			if pdf, err = openPDF(ctx, data, cacheDir); err != nil {
+				return "", err
+			}
+		}
+		text, err := pdf.pageText(index)
 		switch text = strings.TrimSpace(plain.Replace(text)); {
 		case err != nil && strings.Contains(err.Error(), "wasm"): // a trap, after which the engine is unsound
 			return "", fmt.Errorf("is damaged at page %d, or expands there to over %d MB", index+1, maxPDFMemory>>20)
@@ -84,7 +73,7 @@ func pdfPages(ctx context.Context, engine pdfium.Pdfium, document references.FPD
 		default:
 			withText++
 		}
-		if fmt.Fprintf(&all, "--- Page %d of %d ---\n%s\n", index+1, count, text); all.Len() > maxTextSize {
+		if fmt.Fprintf(&all, "--- Page %d of %d ---\n%s\n", index+1, pdf.pages, text); all.Len() > maxTextSize {
 			return "", errTooMuchText
 		}
 	}
@@ -97,21 +86,58 @@ func pdfPages(ctx context.Context, engine pdfium.Pdfium, document references.FPD
 	return "", errors.New("is a PDF without text, probably scanned; it needs OCR, or its pages as images (pdftoppm -png)")
 }
 
-func pdfPageText(engine pdfium.Pdfium, page requests.Page) (string, error) {
-	loaded, err := engine.FPDFText_LoadPage(&requests.FPDFText_LoadPage{Page: page})
+// A pdfReader is one document, open in an engine of its own.
+type pdfReader struct {
+	engine   pdfium.Pdfium
+	stop     func()
+	document references.FPDF_DOCUMENT
+	pages    int
+	form     references.FPDF_FORMHANDLE // empty until a page has a field
+	handles  int                        // page objects that the engine has handed out
+}
+
+func openPDF(ctx context.Context, data, cacheDir string) (*pdfReader, error) {
+	engine, stop, err := startPDFium(ctx, cacheDir, len(data))
 	if err != nil {
-		return "", err
+		return nil, fmt.Errorf("could not be read, as the PDF engine did not start: %w", err)
 	}
-	count, err := engine.FPDFText_CountChars(&requests.FPDFText_CountChars{TextPage: loaded.TextPage})
+	pdf := &pdfReader{engine: engine, stop: stop}
+	if err := pdf.load(data); err != nil {
+		stop()
+		return nil, err
+	}
+	return pdf, nil
+}
+
+func (r *pdfReader) load(data string) error {
+	file := unsafe.Slice(unsafe.StringData(data), len(data)) // only copied from
+	opened, err := r.engine.OpenDocument(&requests.OpenDocument{File: &file})
+	if errors.Is(err, pdferrors.ErrPassword) || errors.Is(err, pdferrors.ErrSecurity) {
+		return errors.New("is an encrypted PDF that needs a password; ask for a copy without one")
+	}
 	if err != nil {
-		return "", err
+		return errors.New("is a damaged or incomplete PDF; ask for another copy")
 	}
-	text, err := engine.FPDFText_GetText(&requests.FPDFText_GetText{TextPage: loaded.TextPage, Count: max(count.Count, 0)})
-	if err != nil {
-		return "", err
+	count, err := r.engine.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: opened.Document})
+	switch {
+	case err != nil || count.PageCount <= 0:
+		return errors.New("is a damaged PDF, with no pages; ask for another copy")
+	case count.PageCount > maxPDFPages:
+		return fmt.Errorf("has %d pages, over the limit of %d; split it", count.PageCount, maxPDFPages)
 	}
-	_, err = engine.FPDFText_ClosePage(&requests.FPDFText_ClosePage{TextPage: loaded.TextPage})
-	return text.Text, err
+	r.document, r.pages = opened.Document, count.PageCount
+	return nil
+}
+
+// close takes nil for a reader that failed to open.
+func (r *pdfReader) close() {
+	if r == nil {
+		return
+	}
+	if r.form != "" { // go-pdfium keeps open forms in a global table, and with them the engine
+		_, _ = r.engine.FPDFDOC_ExitFormFillEnvironment(&requests.FPDFDOC_ExitFormFillEnvironment{FormHandle: r.form})
+	}
+	r.stop()
 }
 
 // startPDFium starts an engine that sees no files, ends with ctx, and gives

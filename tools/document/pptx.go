@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -165,22 +166,44 @@ func (r *slideReader) graphic(data *element) string {
 func (r *slideReader) paragraphs(e *element) string {
 	var lines []string
 	for _, p := range e.within("p") {
-		var line strings.Builder
-		for _, run := range p.content() {
-			if run.name == "br" {
-				line.WriteByte('\n')
-			}
-			for _, t := range run.within("t") {
-				line.WriteString(t.text)
-			}
-			link := r.part.byID[run.find("rPr", "hlinkClick").relationID()]
-			if link.kind == "hyperlink" && !strings.HasSuffix(line.String(), link.target) {
-				line.WriteString(" <" + r.archive.repeat(link.target) + ">")
-			}
-		}
+		var line markedLine
+		r.runs(&line, p)
 		if text := strings.TrimRight(line.String(), " \t\n"); text != "" {
 			lines = append(lines, strings.Repeat("  ", min(max(p.find("pPr").number("lvl"), 0), listLevels))+text)
 		}
 	}
 	return strings.Join(lines, "\n")
+}
+
+func (r *slideReader) runs(line *markedLine, parent *element) {
+	for _, e := range parent.content() {
+		switch e.name {
+		case "br":
+			line.plain("\n")
+		case "oMath":
+			line.plain(equation(e))
+		case "r", "fld":
+			if t := e.find("t"); t != nil {
+				line.write(t.text, slideMarks(e.find("rPr")))
+			}
+			if link := r.part.byID[e.find("rPr", "hlinkClick").relationID()]; link.kind == "hyperlink" {
+				line.link(r.archive.repeat(link.target))
+			}
+		default:
+			r.runs(line, e)
+		}
+	}
+}
+
+func slideMarks(properties *element) marks {
+	strike := properties.attr("strike")
+	look := marks{struck: strike == "sngStrike" || strike == "dblStrike"}
+	// The baseline is "30000" for 30%, or "30%" in the strict format.
+	switch baseline, _ := strconv.ParseFloat(strings.TrimSuffix(properties.attr("baseline"), "%"), 64); {
+	case baseline > 0:
+		look.script = "sup"
+	case baseline < 0:
+		look.script = "sub"
+	}
+	return look
 }
