@@ -63,7 +63,7 @@ func planReplacements(env *Env, path string, pairs []editPair) (Plan, error) {
 		if count < 1 {
 			return Plan{}, errors.New("expected_replacements must be 1 or more")
 		}
-		more, rung, err := textedit.Replace(file.Text, pair.Old, pair.New, count)
+		more, rung, err := replaceIn(file, pair.Old, pair.New, count)
 		if err != nil && len(pairs) > 1 {
 			err = fmt.Errorf("nothing was changed; edit %d: %w", i+1, err)
 		}
@@ -78,8 +78,8 @@ func planReplacements(env *Env, path string, pairs []editPair) (Plan, error) {
 			return Plan{}, fmt.Errorf("%s: two of the edits overlap; make them one", file.Name)
 		}
 	}
-	plan, err := planRewrite("Edit", file, textedit.Apply(file.Text, edits))
-	plan.Note = looseMatchNote(loosest)
+	plan, err := planRewrite("Edit", file, textedit.Apply(shownText(file), edits))
+	plan.Note = footerOf(looseMatchNote(loosest), plan.Note)
 	return plan, err
 }
 
@@ -156,7 +156,11 @@ func readForEdit(env *Env, path string, mayBeNew bool) (workspace.File, error) {
 }
 
 func planRewrite(verb string, file workspace.File, text string) (Plan, error) {
-	if err := textedit.CheckLoss(file.Text, text); err != nil {
+	text, err := storedText(file, text)
+	if err == nil {
+		err = textedit.CheckLoss(file.Text, text)
+	}
+	if err != nil {
 		return Plan{}, fmt.Errorf("%s: %w", file.Name, err)
 	}
 	if !file.Exists {
@@ -164,7 +168,7 @@ func planRewrite(verb string, file workspace.File, text string) (Plan, error) {
 	}
 	change := file.Rewrite(text)
 	liftByteOrderMark(&change.After, file.Text)
-	return Plan{Title: verb + " " + file.Name, Changes: []workspace.Change{change}}, nil
+	return Plan{Title: verb + " " + file.Name, Changes: []workspace.Change{change}, Note: damageNote(change.After)}, nil
 }
 
 // liftByteOrderMark turns a mark that an edit put first in the text into the

@@ -41,7 +41,7 @@ func planByLines(env *Env, path string, edit func(text string) (string, error)) 
 	if file, err = env.Seen.Lines(file); err != nil {
 		return Plan{}, err
 	}
-	text, err := edit(file.Text)
+	text, err := edit(shownText(file))
 	if err != nil {
 		return Plan{}, fmt.Errorf("%s: %w", file.Name, err)
 	}

@@ -44,6 +44,7 @@ func planPatch(ctx context.Context, env *Env, args patchArgs) (Plan, error) {
 	for _, change := range tree.changes {
 		if !change.Empty() || change.Before.Encoding != change.After.Encoding {
 			plan.Changes = append(plan.Changes, *change)
+			plan.Note = footerOf(plan.Note, damageNote(change.After))
 		}
 	}
 	if len(plan.Changes) == 0 {
@@ -177,7 +178,7 @@ func (t *patchedTree) patchText(file workspace.File, part textedit.FilePatch) (w
 	if file.Encoding == workspace.UTF8BOM && part.ExpectsPrefix(workspace.ByteOrderMark) {
 		file.Text, file.Encoding = workspace.ByteOrderMark+file.Text, workspace.Plain
 	}
-	text, rung, err := part.Apply(file.Text)
+	text, rung, err := patchContent(file, part)
 	file.Text, t.loosest = text, max(t.loosest, rung)
 	liftByteOrderMark(&file, before)
 	return file, err

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"patchpal-lsp/tools/document"
+	"patchpal-lsp/tools/notebook"
 	"patchpal-lsp/tools/textedit"
 	"patchpal-lsp/tools/workspace"
 )
@@ -20,7 +21,7 @@ import (
 const readStreamSize = 16 << 20
 
 var readTools = []*Tool{
-	Define("read_file", Reads, "Read a text file, image, PDF, DOCX or PPTX. offset (from 1) and limit count lines.", planReadFile),
+	Define("read_file", Reads, "Read a text file, image, notebook, PDF, DOCX or PPTX. offset (from 1) and limit count lines.", planReadFile),
 	Define("read_lines", Reads, "Read numbered lines of a file of any size. Both ends are included.", planReadLines),
 }
 
@@ -68,7 +69,7 @@ func planRead(env *Env, path string, span readSpan) (Plan, error) {
 		return Plan{}, err
 	}
 	return Plan{Title: "Read " + at.Name + span.title(), Run: func(ctx context.Context, _ Approval) (Result, error) {
-		if info, err := os.Stat(at.Path); err == nil && info.Size() > readStreamSize {
+		if info, err := os.Stat(at.Path); err == nil && info.Size() > readStreamSize && !notebook.Is(at.Name) {
 			return readLarge(ctx, env, path, at, span)
 		}
 		return readHeld(ctx, env, path, span)
@@ -80,6 +81,9 @@ func readHeld(ctx context.Context, env *Env, path string, span readSpan) (Result
 	file, err := env.Files.Read(path)
 	if err != nil {
 		return Result{}, err
+	}
+	if notebook.Is(file.Name) {
+		return readNotebook(ctx, env, file, span)
 	}
 	data := file.Verbatim().Text
 	switch kind := document.KindOf(file.Name, data); kind {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"patchpal-lsp/tools/notebook"
 	"patchpal-lsp/tools/search"
 	"patchpal-lsp/tools/workspace"
 )
@@ -84,7 +85,7 @@ func (m *manyFiles) show(env *Env) Result {
 			continue
 		}
 		file, err := env.Files.Read(entry.Path)
-		part := "==> " + name + " <==\n" + strings.TrimSuffix(file.Text, "\n") + "\n"
+		part := "==> " + name + " <==\n" + strings.TrimSuffix(shownText(file), "\n") + "\n"
 		switch partLines := strings.Count(part, "\n"); {
 		case err != nil:
 			unreadable = append(unreadable, name)
@@ -114,7 +115,7 @@ func (m *manyFiles) show(env *Env) Result {
 // cannotFit tells from its size on disk that a file is not worth reading. UTF-16 may shrink to half.
 func cannotFit(env *Env, path string, room int) bool {
 	info, err := os.Stat(path)
-	if err != nil || info.Size() <= int64(2*room) {
+	if err != nil || info.Size() <= int64(2*room) || notebook.Is(path) {
 		return false
 	}
 	_, unsaved := env.Files.Unsaved()[path]

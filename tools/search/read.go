@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"unsafe"
 
+	"patchpal-lsp/tools/notebook"
 	"patchpal-lsp/tools/textedit"
 	"patchpal-lsp/tools/workspace"
 )
@@ -25,7 +26,8 @@ type reader struct {
 }
 
 // read hands a file's decoded text to use: all at once if whole is set, and
-// else in pieces of complete lines, until use returns false.
+// else in pieces of complete lines, until use returns false. A notebook's text
+// is its cells, so that line numbers agree with those of a read.
 func (r *reader) read(path string, whole bool, use func(text []byte, last bool) bool) omission {
 	f, current, err := openFile(path)
 	if err != nil {
@@ -58,7 +60,7 @@ func (r *reader) read(path string, whole bool, use func(text []byte, last bool) 
 	if !wide && workspace.IsBinary(head) {
 		return notText
 	}
-	if !last && (whole || wide || textedit.OnlyCR(head) && current.size < maxHeld) {
+	if !last && (whole || wide || notebook.Is(path) || textedit.OnlyCR(head) && current.size < maxHeld) {
 		if current.size >= maxHeld {
 			return tooLarge
 		}
@@ -70,7 +72,7 @@ func (r *reader) read(path string, whole bool, use func(text []byte, last bool) 
 		return notText
 	}
 	if last {
-		text = textedit.WithLF(text)
+		text = notebook.Shown(path, textedit.WithLF(text))
 	}
 	for !last {
 		end := bytes.LastIndexByte(asBytes(text), '\n') + 1

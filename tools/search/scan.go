@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"patchpal-lsp/tools/notebook"
 	"patchpal-lsp/tools/workspace"
 )
 
@@ -127,7 +128,7 @@ func (w *walk) read(r *reader, it *item, whole bool, use func(text []byte, last 
 		return
 	}
 	if text, ok := w.unsaved[it.path]; ok {
-		use(asBytes(text), true)
+		use(asBytes(notebook.Shown(it.path, text)), true)
 		return
 	}
 	it.why = r.read(it.path, whole, use)
