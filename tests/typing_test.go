@@ -2,7 +2,6 @@ package tests
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"sync"
@@ -10,6 +9,7 @@ import (
 
 	"patchpal-lsp/tests/fake"
 	"patchpal-lsp/tests/llmtest"
+	"patchpal-lsp/tests/proptest"
 )
 
 const ini = "port=3000\n\nname=a\n"
@@ -154,8 +154,8 @@ func TestTypingIntoAFileThatIsBeingDeletedKeepsIt(t *testing.T) {
 func TestNoTypedCharacterIsLost(t *testing.T) {
 	inEachEditor(t, func(t *testing.T, habits fake.Habits) {
 		const lines, edits = 12, 6
-		for seed, encoding := range []string{"utf-8", "utf-16", "utf-32"} {
-			random := rand.New(rand.NewPCG(uint64(seed), 1))
+		random := proptest.Rand(t)
+		for _, encoding := range []string{"utf-8", "utf-16", "utf-32"} {
 			habits.Encoding = encoding
 			text := ""
 			for i := range lines {

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"testing"
 
+	"patchpal-lsp/tests/proptest"
 	"patchpal-lsp/tests/tooltest"
 	"patchpal-lsp/tools/need"
 )
@@ -203,8 +204,9 @@ func TestWhatGitWritesAppliesToTheSameTree(t *testing.T) {
 		return string(out)
 	}
 	git("init")
-	for seed := range uint64(3) {
-		before, after := randomPatchTrees(rand.New(rand.NewPCG(seed, 0)), 200)
+	random := proptest.Rand(t)
+	for range 3 {
+		before, after := randomPatchTrees(random, 200)
 		for _, tree := range []patchTree{before, after} {
 			tree.write(t, dir)
 			git("add -A")
@@ -217,15 +219,15 @@ func TestWhatGitWritesAppliesToTheSameTree(t *testing.T) {
 		} {
 			got, err := before.patched(tooltest.At(t, dir), git(command))
 			if err != nil {
-				t.Fatalf("seed %d, git %s: %v", seed, command, err)
+				t.Fatalf("git %s: %v", command, err)
 			}
 			for name, want := range after {
 				if text, exists := got[name]; !exists || text != want {
-					t.Fatalf("seed %d, git %s: %q is %q (exists: %v), want %q", seed, command, name, text, exists, want)
+					t.Fatalf("git %s: %q is %q (exists: %v), want %q", command, name, text, exists, want)
 				}
 			}
 			if len(got) != len(after) {
-				t.Fatalf("seed %d, git %s: %d files, want %d", seed, command, len(got), len(after))
+				t.Fatalf("git %s: %d files, want %d", command, len(got), len(after))
 			}
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"patchpal-lsp/tests/documenttest"
+	"patchpal-lsp/tests/proptest"
 	"patchpal-lsp/tests/tooltest"
 	"patchpal-lsp/tools"
 	"patchpal-lsp/tools/need"
@@ -138,7 +139,7 @@ func TestOnlyAWholeReadRenewsWhatTheModelHasSeen(t *testing.T) {
 func TestReadingOnGivesTheWholeFile(t *testing.T) {
 	p := tooltest.New(t, nil)
 	goesOn := regexp.MustCompile(`offset (\d+)(?: and skip_bytes (\d+))?`)
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		text := "start"
 		for range rapid.IntRange(0, 4).Draw(t, "pieces") {
 			text += strings.Repeat(rapid.SampledFrom([]string{"a", "😀", "\xfc"}).Draw(t, "unit"), rapid.SampledFrom([]int{0, 1, 4096, 20_000, 51_195}).Draw(t, "count"))

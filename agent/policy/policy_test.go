@@ -1,7 +1,6 @@
 package policy_test
 
 import (
-	"flag"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -11,13 +10,13 @@ import (
 	"pgregory.net/rapid"
 
 	"patchpal-lsp/agent/policy"
+	"patchpal-lsp/tests/proptest"
 	"patchpal-lsp/tools/need"
 	"patchpal-lsp/tools/shell/classify"
 	"patchpal-lsp/tools/workspace"
 )
 
 func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1") // the command line may name another
 	m.Run()
 }
 
@@ -259,7 +258,7 @@ func TestGrantsAreAsNarrowAsTheirDialog(t *testing.T) {
 
 func TestAnyGrantAllowsItsOwnNeed(t *testing.T) {
 	p := newProject(t)
-	rapid.Check(t, func(rt *rapid.T) {
+	proptest.Check(t, func(rt *rapid.T) {
 		start := rapid.SampledFrom([]string{"read ../", "edit ../", "edit .git/", "run touch ", "run npm run ", "run git commit ", "run ping "}).Draw(rt, "start")
 		action := start + rapid.StringOf(rapid.RuneFrom([]rune("ab é*?[]{},()'\"\\=:$;\n"))).Draw(rt, "rest")
 		if verb, name, _ := strings.Cut(action, " "); verb != "run" && runtime.GOOS == "windows" {

@@ -11,6 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"patchpal-lsp/tests/proptest"
 	"patchpal-lsp/tools/workspace"
 )
 
@@ -134,7 +135,7 @@ func TestCheckpointsAreExactWhereverTheyAreCut(t *testing.T) {
 		return workspace.Change{Before: files.Draw(t, "before"), After: files.Draw(t, "after")}
 	}), 0, 3)
 	base := t.TempDir()
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		dir, err := os.MkdirTemp(base, "")
 		ok(t, err)
 		p := Open(dir, "/p")

@@ -15,6 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"patchpal-lsp/agent/llm"
+	"patchpal-lsp/tests/proptest"
 )
 
 type failer interface {
@@ -174,7 +175,7 @@ func checkPaired(t failer, messages []*llm.Message) {
 
 func TestACutAtAnyByteResumes(t *testing.T) {
 	base := t.TempDir()
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		dir, err := os.MkdirTemp(base, "")
 		ok(t, err)
 		p := Open(dir, "/p")

@@ -8,12 +8,13 @@ import (
 	"pgregory.net/rapid"
 
 	"patchpal-lsp/lsp/position"
+	"patchpal-lsp/tests/proptest"
 	"patchpal-lsp/tools/workspace"
 )
 
 // Lines are typed or deleted above an edit, which so goes into another line.
 func TestTypingAboveAnEditIsInferredExactly(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		var lines []string
 		for i := range 12 {
 			lines = append(lines, fmt.Sprintf("é😀%s key%d = old%[2]d;\n", strings.Repeat(" ", rapid.IntRange(0, 9).Draw(t, "indent")), i))

@@ -10,6 +10,7 @@ import (
 	"go.lsp.dev/protocol"
 	"pgregory.net/rapid"
 
+	"patchpal-lsp/tests/proptest"
 	"patchpal-lsp/tools/textedit"
 )
 
@@ -40,7 +41,7 @@ func boundaries(text string) (offsets []int) {
 }
 
 func TestPositionsInAnyOrderMatchTheSpecification(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		rules, text := anyRules.Draw(t, "rules"), anyText.Draw(t, "text")
 		m := rules.Mapper(text)
 		for _, offset := range rapid.Permutation(boundaries(text)).Draw(t, "offsets") {
@@ -57,7 +58,7 @@ func TestPositionsInAnyOrderMatchTheSpecification(t *testing.T) {
 }
 
 func TestPositionsFarDownALongText(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		rules, text := anyRules.Draw(t, "rules"), strings.Repeat("x"+anyText.Draw(t, "text")+"y", 1500)
 		offset := rapid.SampledFrom(boundaries(text)).Draw(t, "offset")
 		p := slowPosition(rules, text, offset)
@@ -68,7 +69,7 @@ func TestPositionsFarDownALongText(t *testing.T) {
 }
 
 func TestTheRangesOfAnEditGiveThePlannedText(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		rules, before, after := anyRules.Draw(t, "rules"), anyText.Draw(t, "before"), anyText.Draw(t, "after")
 		m, client := rules.Mapper(before), rules.Mapper(before)
 		var edits []textedit.Edit
@@ -83,7 +84,7 @@ func TestTheRangesOfAnEditGiveThePlannedText(t *testing.T) {
 }
 
 func TestManyChangesInOneNotification(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		rules, before := anyRules.Draw(t, "rules"), anyText.Draw(t, "text")
 		text := before
 		var changes []Change

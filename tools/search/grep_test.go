@@ -2,7 +2,6 @@ package search
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -10,6 +9,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"patchpal-lsp/tests/proptest"
 )
 
 // checkLines compares the prefilter, the filter and the automaton with package regexp.
@@ -59,7 +60,7 @@ func TestRandomPatternsFindTheLinesThatRegexpFinds(t *testing.T) {
 		return form
 	}
 	word := rapid.SampledFrom([]string{"a", "b", "ab", "abab", "AB", "q", "Q", "qz_q", "QZ_Q", "qKs_", "q\u212as_", "qk\u017f_", "é", "É", " ", "\n", "\r\n", "\r", "\xff", strings.Repeat("-", 40)})
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOfN(word, 0, 400).Draw(t, "text"), "")
 		for range 20 {
 			checkLines(t, expression(t, rapid.IntRange(0, 3).Draw(t, "depth")), text)
@@ -75,7 +76,7 @@ func FuzzPattern(f *testing.F) {
 }
 
 func TestAnAutomatonThatOutgrowsItsMemoryStaysRight(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
+	random := proptest.Rand(t)
 	text := make([]byte, 60_000)
 	for i := range text {
 		if text[i] = "ab"[random.IntN(2)]; i%100 == 99 {
@@ -100,7 +101,7 @@ func TestLinesOfGoSourceAgreeWithRipgrep(t *testing.T) {
 
 func TestContextAcrossThePiecesOfALargeFileIsRipgreps(t *testing.T) {
 	require(t, "rg")
-	random := rand.New(rand.NewPCG(3, 4))
+	random := proptest.Rand(t)
 	var text strings.Builder
 	for text.Len() < 12*pieceSize {
 		word := "hay"

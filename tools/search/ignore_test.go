@@ -8,6 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"patchpal-lsp/tests/proptest"
 	"patchpal-lsp/tools/workspace"
 )
 
@@ -38,7 +39,7 @@ func TestRandomIgnoreFilesHideWhatGitHides(t *testing.T) {
 	line = line.Filter(func(l string) bool {
 		return !strings.Contains(strings.ReplaceAll("/"+strings.TrimPrefix(l, "!"), "/**", "/"), "**")
 	})
-	rapid.Check(t, func(rt *rapid.T) {
+	proptest.Check(t, func(rt *rapid.T) {
 		for _, file := range []string{".gitignore", "a/.gitignore", "a/b/.gitignore", ".git/info/exclude"} {
 			mark := rapid.SampledFrom([]string{"", "\ufeff"}).Draw(rt, "mark")
 			ending := rapid.SampledFrom([]string{"\n", "\r\n", "\n", "\r\n", "\r"}).Draw(rt, "ending")

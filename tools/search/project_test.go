@@ -1,7 +1,6 @@
 package search
 
 import (
-	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -28,7 +27,6 @@ func TestMain(m *testing.M) {
 	os.Setenv("HOME", home)
 	os.Setenv("XDG_CONFIG_HOME", filepath.Join(home, ".config"))
 	os.Setenv("GIT_CONFIG_NOSYSTEM", "1")
-	_ = flag.Set("rapid.seed", "1") // the command line may name another
 	m.Run()
 }
 

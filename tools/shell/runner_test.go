@@ -5,7 +5,6 @@ package shell
 import (
 	"context"
 	"errors"
-	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -18,10 +17,11 @@ import (
 
 	"go.uber.org/goleak"
 	"pgregory.net/rapid"
+
+	"patchpal-lsp/tests/proptest"
 )
 
 func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1") // the command line may name another
 	goleak.VerifyTestMain(m)
 }
 
@@ -71,7 +71,7 @@ func TestLineThatIsNotHarmlessNeverRunsUnasked(t *testing.T) {
 }
 
 func TestCleaningDoesNotDependOnPieces(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		pieces := rapid.SliceOf(rapid.SliceOf(rapid.SampledFrom([]byte("a\r\n\x1b[]m;\a\\\x00\xff😀é")))).Draw(t, "pieces")
 		var piecewise, whole cleaner
 		var got, all []byte

@@ -3,17 +3,18 @@ package shell
 import (
 	"fmt"
 	"go/version"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
+
+	"patchpal-lsp/tests/proptest"
 )
 
 func TestOtherFoldersLookTheSameInTheSandbox(t *testing.T) {
 	p, home := neighbourhood(t, nil)
-	random := rand.New(rand.NewPCG(1, 2))
+	random := proptest.Rand(t)
 	folders := []string{home + "/code/other"}
 	for i := range 1500 { // more than one reply to a listing holds
 		name := fmt.Sprint([]string{"f", "a b", "é\xff", "-", ".", strings.Repeat("x", 200)}[random.IntN(6)], i)

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"patchpal-lsp/tests/proptest"
 )
 
 func TestBlankedBodiesLeaveTheOutlineAsItIs(t *testing.T) {
@@ -27,7 +29,7 @@ func TestBlankedBodiesLeaveTheOutlineAsItIs(t *testing.T) {
 		if l.withoutBodies([]byte(pieces[0])) == nil {
 			t.Errorf("nothing was blanked in %q", pieces[0])
 		}
-		rapid.Check(t, func(t *rapid.T) {
+		proptest.Check(t, func(t *rapid.T) {
 			text := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 1, 8).Draw(t, "pieces"), "")
 			got, _ := new(Cache).survey(l, text)
 			if want, err := new(Cache).survey(whole, text); err != nil || !reflect.DeepEqual(got, want) {

@@ -8,6 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"patchpal-lsp/tests/proptest"
 	"patchpal-lsp/tools/syntax"
 )
 
@@ -90,7 +91,7 @@ func TestCheckingAnExcerptMissesNothing(t *testing.T) {
 		if syntax.Detect(s.file, "", s.text).Grammar() == nil || syntax.Errors(s.file, "", before) != nil {
 			continue
 		}
-		t.Run(filepath.Base(s.path), rapid.MakeCheck(func(t *rapid.T) {
+		t.Run(filepath.Base(s.path), proptest.MakeCheck(func(t *rapid.T) {
 			after := mistyped(t, before)
 			if added, all := syntax.AddedErrors(s.file, "", before, after), syntax.Errors(s.file, "", after); fmt.Sprint(added) != fmt.Sprint(all) {
 				t.Fatalf("added %v, but the whole file has %v", added, all)

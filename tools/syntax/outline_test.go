@@ -13,6 +13,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 	"pgregory.net/rapid"
 
+	"patchpal-lsp/tests/proptest"
 	"patchpal-lsp/tools/syntax"
 )
 
@@ -284,7 +285,7 @@ func mistyped(t *rapid.T, text string) string {
 
 func TestAnyMistypedSampleHasSoundRanges(t *testing.T) {
 	for _, s := range samples(t, "languages") {
-		t.Run(filepath.Base(s.path), rapid.MakeCheck(func(t *rapid.T) { survey(t, s.file, mistyped(t, s.text)) }))
+		t.Run(filepath.Base(s.path), proptest.MakeCheck(func(t *rapid.T) { survey(t, s.file, mistyped(t, s.text)) }))
 	}
 }
 
@@ -303,7 +304,6 @@ func FuzzOutline(f *testing.F) {
 
 func TestMain(m *testing.M) {
 	// Flags on the command line, which are parsed later, still win.
-	_ = flag.Set("rapid.seed", "1")
 	_ = flag.Set("rapid.checks", "40")
 	m.Run()
 }

@@ -2,13 +2,14 @@ package textedit
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
 
 	"pgregory.net/rapid"
+
+	"patchpal-lsp/tests/proptest"
 )
 
 func anyText() *rapid.Generator[string] {
@@ -17,7 +18,7 @@ func anyText() *rapid.Generator[string] {
 }
 
 func TestEditsGiveTheNewTextAndSplitNothing(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		before, after := anyText().Draw(t, "before"), anyText().Draw(t, "after")
 		if got := Apply(before, Hunks(before, after)); got != after {
 			t.Fatalf("hunks give %q", got)
@@ -47,7 +48,7 @@ func TestEditsAreNarrow(t *testing.T) {
 }
 
 func TestLargeDiffsStayCloseToTheChange(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
+	random := proptest.Rand(t)
 	repeated := make([]string, 20000)
 	for i := range repeated {
 		repeated[i] = fmt.Sprintln(random.IntN(20))

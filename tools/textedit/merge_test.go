@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"patchpal-lsp/tests/proptest"
 )
 
 func TestMerge(t *testing.T) {
@@ -91,7 +93,7 @@ func numbered(n int) []string {
 }
 
 func TestChangesToDifferentLinesMergeAndComeApartAgain(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		lines := numbered(rapid.IntRange(1, 30).Draw(t, "lines"))
 		m := retype(t, lines, "mine", func(i int) bool { return i%6 < 2 })
 		h := retype(t, lines, "typed", func(i int) bool { return i%6 == 3 || i%6 == 4 })
@@ -113,7 +115,7 @@ func TestChangesToDifferentLinesMergeAndComeApartAgain(t *testing.T) {
 }
 
 func TestNothingTypedIsLostAmongRepeatedLines(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		lines := rapid.SliceOfN(rapid.SampledFrom([]string{"x\n", "}\n", "\n", "y\r\n"}), 0, 12).Draw(t, "base")
 		anywhere := func(int) bool { return true }
 		base := strings.Join(lines, "")
@@ -135,7 +137,7 @@ func TestNothingTypedIsLostAmongRepeatedLines(t *testing.T) {
 }
 
 func TestNoTypedCharacterIsLostBetweenEdits(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		text, typed := strings.Join(numbered(8), ""), 0
 		for round := range 5 {
 			base := text

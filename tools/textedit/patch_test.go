@@ -5,10 +5,12 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"patchpal-lsp/tests/proptest"
 )
 
 func TestOurOwnDiffApplies(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		before, after := anyText().Draw(t, "before"), anyText().Draw(t, "after")
 		if before == after {
 			return

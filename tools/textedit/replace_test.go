@@ -5,10 +5,12 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"patchpal-lsp/tests/proptest"
 )
 
 func TestBytesOutsideAnEditNeverChange(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		// The model sends a plain spelling of a block, in which it changes one word.
 		var text, old strings.Builder
 		indent := rapid.SampledFrom([]string{"", "\t", "    "}).Draw(t, "indent")

@@ -2,7 +2,6 @@ package connect_test
 
 import (
 	"encoding/json"
-	"flag"
 	"fmt"
 	"reflect"
 	"strings"
@@ -18,7 +17,6 @@ import (
 
 func TestMain(m *testing.M) {
 	serveAsLlamaServer()
-	_ = flag.Set("rapid.seed", "1")
 	goleak.VerifyTestMain(m)
 }
 

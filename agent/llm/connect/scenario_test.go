@@ -12,6 +12,7 @@ import (
 	"patchpal-lsp/agent/llm"
 	"patchpal-lsp/agent/llm/connect"
 	. "patchpal-lsp/tests/llmtest"
+	"patchpal-lsp/tests/proptest"
 )
 
 func TestATurnWithReasoningCallsAndAResume(t *testing.T) {
@@ -121,7 +122,7 @@ func TestAnyHistoryIsAccepted(t *testing.T) {
 	onEachWire(t, func(t *testing.T, api string) {
 		c := start(t, connect.Options{API: api})
 		odd := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{"", " \n", "\xff\x00", "null", "[1]", `{"a":1}`, `{"a":"` + "\xff" + `"}`, strings.Repeat("x", 99)}))
-		rapid.Check(t, func(t *rapid.T) {
+		proptest.Check(t, func(t *rapid.T) {
 			c.history = nil
 			for i := range rapid.IntRange(0, 5).Draw(t, "replies") {
 				if rapid.Bool().Draw(t, "asked") {

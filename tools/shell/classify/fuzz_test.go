@@ -1,7 +1,6 @@
 package classify
 
 import (
-	"flag"
 	"os/exec"
 	"runtime"
 	"slices"
@@ -10,11 +9,11 @@ import (
 
 	"pgregory.net/rapid"
 
+	"patchpal-lsp/tests/proptest"
 	"patchpal-lsp/tools/need"
 )
 
 func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1") // the command line may name another
 	m.Run()
 }
 
@@ -53,7 +52,7 @@ func TestWordsAreThoseOfBash(t *testing.T) {
 	at := place(t)
 	pieces := strings.Fields(`f .env .e n v sub keys up down / / . .. * * ? [ ] [a-z] [!x] [[:alpha:]] { } , {f,g} ' " '' "" \ \\ \* ~ # $ $'\t' ! = - ;x`)
 	pieces = append(pieces, " ", " ", "\\\n", " \\\n", "\\ ", "'*'", `"\"*"`)
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		var script strings.Builder
 		var texts, want []string
 		for _, parts := range rapid.SliceOfN(rapid.SliceOfN(rapid.SampledFrom(pieces), 1, 5), 30, 30).Draw(t, "words") {

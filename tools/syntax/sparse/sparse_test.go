@@ -8,6 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"patchpal-lsp/tests/proptest"
 	"patchpal-lsp/tools/syntax"
 	"patchpal-lsp/tools/syntax/skim"
 )
@@ -51,7 +52,7 @@ func marks(t *Tree) []string {
 func TestAnExcerptShowsWhatTheWholeFileDoes(t *testing.T) {
 	for name, choices := range pieces {
 		l := syntax.Named(name)
-		rapid.Check(t, func(t *rapid.T) {
+		proptest.Check(t, func(t *rapid.T) {
 			text := []byte(strings.Join(rapid.SliceOfN(rapid.SampledFrom(choices), 1, 8).Draw(t, "pieces"), ""))
 			whole, err := Parse(l, text)
 			if err != nil {
