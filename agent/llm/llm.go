@@ -1,5 +1,5 @@
 // Package llm is the agent's view of a model service: messages in, a streamed
-// reply out. The wires live in the packages below it.
+// reply out. The wire formats are in the packages below it.
 package llm
 
 import (
@@ -8,7 +8,7 @@ import (
 	"errors"
 )
 
-// A Provider is one model behind one wire. It is safe for concurrent use.
+// A Provider is one model behind one wire format. It is safe for concurrent use.
 type Provider interface {
 	// Stream sends the request and passes each piece of the reply to emit, on
 	// the caller's goroutine. An unfinished reply is an error.
@@ -29,14 +29,14 @@ const (
 )
 
 // A Message is one entry of a conversation. It never changes once it has been
-// sent, since a wire keeps its encoded form by its address: change a copy.
+// sent, since its encoded form is cached by its pointer: change a copy.
 // Sessions store it as JSON.
 type Message struct {
 	Role   Role    `json:"role"`
 	Text   string  `json:"text,omitempty"`
 	Images []Image `json:"images,omitempty"`
 
-	// Typed is the part of a user message that the user wrote. Wires ignore it.
+	// Typed is the part of a user message that the user wrote. It is not sent.
 	Typed string `json:"typed,omitempty"`
 
 	// For Assistant.
@@ -52,12 +52,12 @@ type Message struct {
 // Opaque is what a service wants back unchanged with its reply, such as signed
 // reasoning. Only the model that made it is ever shown it.
 type Opaque struct {
-	Maker string `json:"maker"` // wire and model
+	Maker string `json:"maker"` // the wire format and the model, such as "chat groq/x"
 	Parts []Part `json:"parts"` // in the order of the reply
 }
 
 // A Part is a stretch of a reply: the next Text bytes of its text, its next
-// call, or neither. Data is the wire's own.
+// call, or neither. Only the wire format's package reads Data.
 type Part struct {
 	Text int             `json:"text,omitempty"`
 	Call bool            `json:"call,omitempty"`
@@ -100,7 +100,7 @@ type Delta struct {
 	Reasoning string
 	// Notice tells the user of a wait or a warning. It is no part of the reply.
 	Notice string
-	// Restart voids the pieces so far: the request is being sent again.
+	// Restart discards the pieces so far: the request is being sent again.
 	Restart bool
 }
 

@@ -23,7 +23,7 @@ const unknownMaxOutput = 32_000
 // Messages is a model behind the Messages API.
 type Messages struct {
 	*wire.Endpoint
-	encoded wire.Memo[wire.JSON]
+	cache wire.Cache
 }
 
 // Stream implements llm.Provider.
@@ -32,10 +32,14 @@ func (m *Messages) Stream(ctx context.Context, request llm.Request, emit func(ll
 	if err != nil {
 		return llm.Reply{}, err
 	}
-	exchange := m.Begin(ctx, "messages", m.members(request))
+	body, err := m.body(request)
+	if err != nil {
+		return llm.Reply{}, err
+	}
+	exchange := m.Begin(ctx, body)
 	defer exchange.Close()
 
-	// A service alone, unlike a client, takes no key or address from the environment.
+	// Unlike sdk.NewClient, a bare service takes no key or address from the environment.
 	var response *http.Response
 	service := sdk.NewMessageService(option.WithBaseURL(strings.TrimSuffix(m.BaseURL, "/v1")),
 		option.WithHTTPClient(exchange), option.WithMaxRetries(0), option.WithResponseInto(&response))
@@ -47,11 +51,11 @@ func (m *Messages) Stream(ctx context.Context, request llm.Request, emit func(ll
 	if err := typed.Err(); err != nil {
 		return llm.Reply{}, exchange.Failure(err)
 	}
-	// Typed events cost many times what the few fields that we read do.
+	// Events are read untyped, since servers that imitate this API leave out fields or change their types.
 	events := ssestream.NewDecoder(response)
 	reply := reply{Draft: wire.Draft{Emit: emit}, blocks: map[int64]*block{}}
 	for !reply.stopped && events.Next() {
-		if err := cmp.Or(reply.take(gjson.ParseBytes(events.Event().Data)), reply.Excess()); err != nil {
+		if err := cmp.Or(reply.take(gjson.ParseBytes(events.Event().Data)), reply.CheckSize()); err != nil {
 			return llm.Reply{}, err
 		}
 	}
@@ -67,8 +71,12 @@ func (m *Messages) settings(request llm.Request) sdk.MessageNewParams {
 		// The service moves this mark to the last block, so no byte of the history changes.
 		CacheControl: sdk.NewCacheControlEphemeralParam(),
 	}
+	if !wire.Blank(request.System) {
+		// With a cache mark of its own, a new or compacted conversation also starts from the cache.
+		settings.System = []sdk.TextBlockParam{{Text: request.System, CacheControl: sdk.NewCacheControlEphemeralParam()}}
+	}
 	switch {
-	case m.Effort == "none" && !m.Has(wire.Reasons): // the newest models refuse to go without
+	case m.Effort == "none" && !m.Has(wire.Reasons): // the newest models cannot turn thinking off
 		settings.Thinking.OfDisabled = new(sdk.NewThinkingConfigDisabledParam())
 	case m.Has(wire.ThinkingBudget):
 		if m.Effort != "" && !midTurnWithoutThinking(m.Maker, request.Messages) {
@@ -92,7 +100,7 @@ func budget(effort string) int64 {
 }
 
 // midTurnWithoutThinking reports whether the turn under way was begun without
-// thinking, as by another model. A budget is then an error.
+// thinking, for example by another model. The API then rejects a thinking budget.
 func midTurnWithoutThinking(maker string, messages []*llm.Message) (without bool) {
 	for i := len(messages) - 1; i >= 0 && messages[i].Role != llm.User; i-- {
 		if m := messages[i]; m.Role == llm.Assistant {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	sdk "github.com/anthropics/anthropic-sdk-go/v2"
 	"github.com/tidwall/gjson"
 
 	"patchpal-lsp/agent/llm/wire"
@@ -13,10 +14,10 @@ import (
 type reply struct {
 	wire.Draft
 	finished bool // a stop reason has come
-	stopped  bool // the last event has
+	stopped  bool // message_stop has come
 
 	blocks map[int64]*block
-	fresh  int // tokens of input that the cache had no part in
+	fresh  int // input tokens that were neither read from the cache nor written to it
 }
 
 type block struct {
@@ -26,24 +27,11 @@ type block struct {
 }
 
 func (r *reply) take(event gjson.Result) error {
-	var kind string
-	var index int64
-	var delta gjson.Result
-	for key, value := range event.ForEach {
-		switch key.Str {
-		case "type":
-			kind = value.Str
-		case "index":
-			index = value.Int()
-		case "delta":
-			delta = value
-		case "error":
-			if value.Type != gjson.Null {
-				return wire.ParseError(event.Raw)
-			}
-		}
+	if event.Get("error").Type != gjson.Null {
+		return wire.ParseError(event.Raw)
 	}
-	switch kind {
+	index, delta := event.Get("index").Int(), event.Get("delta")
+	switch event.Get("type").Str {
 	case "message_start":
 		r.takeUsage(event.Get("message.usage"))
 	case "content_block_start":
@@ -75,7 +63,7 @@ func (r *reply) take(event gjson.Result) error {
 }
 
 func (r *reply) start(content gjson.Result) *block {
-	r.Hold(len(content.Raw))
+	r.CountBytes(len(content.Raw))
 	b := &block{}
 	switch content.Get("type").Str {
 	case "tool_use":
@@ -95,12 +83,12 @@ func (r *reply) extend(b *block, delta gjson.Result) {
 	for key, value := range delta.ForEach {
 		switch key.Str {
 		case "text":
-			r.Say(b.part, value.Str)
+			r.AddText(b.part, value.Str)
 		case "thinking":
 			b.thinking.WriteString(value.Str)
-			r.Think(value.Str)
+			r.AddReasoning(value.Str)
 		case "signature":
-			r.Hold(len(value.Str))
+			r.CountBytes(len(value.Str))
 			b.signature.WriteString(value.Str)
 		case "partial_json":
 			if value.Str != "" && !b.streamed {
@@ -111,10 +99,10 @@ func (r *reply) extend(b *block, delta gjson.Result) {
 	}
 }
 
-// closeBlock keeps thinking to be sent back. Servers that sign none still want it.
+// closeBlock keeps thinking to be sent back. Servers that do not sign their thinking want it back too.
 func (r *reply) closeBlock(index int64) {
 	if b := r.blocks[index]; b != nil && b.thinks && b.thinking.Len()+b.signature.Len() > 0 {
-		b.part.Data = wire.JSON(`{"type":"thinking","thinking":`).String(b.thinking.String()).Raw(`,"signature":`).String(b.signature.String()).Raw("}")
+		b.part.Data, _ = wire.Marshal(sdk.NewThinkingBlock(b.signature.String(), b.thinking.String())) // two strings always encode
 	}
 }
 

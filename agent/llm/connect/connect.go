@@ -1,5 +1,5 @@
 // Package connect turns settings into a model that is ready to answer: it
-// picks the provider, the wire and the key, and retries what may be retried.
+// picks the provider, the wire format and the key, and retries what may be retried.
 // It knows nothing of tools, turns or where settings come from.
 package connect
 
@@ -68,9 +68,9 @@ type Model struct {
 	Address   string // without credentials
 	KeySource string // the variable or setting that supplies the key; empty if none does
 
-	price *Price
-	long  int // as in facts
-	close func()
+	price      *Price
+	longPrompt int // see modelInfo
+	close      func()
 }
 
 // Cost prices the usage, if the model's price is known.
@@ -79,7 +79,7 @@ func (m *Model) Cost(usage llm.Usage) (dollars float64, known bool) {
 		return 0, false
 	}
 	p := *m.price
-	if m.long > 0 && usage.Input > m.long {
+	if m.longPrompt > 0 && usage.Input > m.longPrompt {
 		p = Price{2 * p.Input, 2 * p.Cached, 2 * p.CacheWrite, 1.5 * p.Output}
 	}
 	fresh := max(0, usage.Input-usage.Cached-usage.CacheWrite)
@@ -97,9 +97,9 @@ func (m *Model) Close() {
 // Open finds the model. It uses the network only to choose one that is not
 // named, to ask a self-hosted server for its window, or to start a local one.
 // ctx bounds the opening, not the model.
-func Open(ctx context.Context, o Options) (*Model, error) { return open(ctx, o, target.measure) }
+func Open(ctx context.Context, o Options) (*Model, error) { return open(ctx, o, target.queryWindow) }
 
-func open(ctx context.Context, o Options, measure func(target, context.Context, func(string)) (int, error)) (*Model, error) {
+func open(ctx context.Context, o Options, queryWindow func(target, context.Context, func(string)) (int, error)) (*Model, error) {
 	o = o.withDefaults()
 	switch o.API {
 	case "", chatAPI, responsesAPI, messagesAPI:
@@ -117,7 +117,7 @@ func open(ctx context.Context, o Options, measure func(target, context.Context, 
 	}
 	t, err := resolve(ctx, o)
 	if err == nil {
-		t.window, err = measure(t, ctx, o.Notice)
+		t.window, err = queryWindow(t, ctx, o.Notice)
 	}
 	if err != nil {
 		return nil, err
@@ -135,17 +135,17 @@ func (t target) open(o Options) *Model {
 		endpoint.Stall = cmp.Or(o.StallTimeout, selfHostedStall)
 	}
 	m := &Model{
-		Name: t.title(), Window: cmp.Or(o.ContextWindow, t.window, t.facts().window, unknownWindow),
+		Name: t.title(), Window: cmp.Or(o.ContextWindow, t.window, t.modelInfo().window, unknownWindow),
 		API: cmp.Or(o.API, t.api, chatAPI), Address: withoutCredentials(t.address), KeySource: t.key.source,
 		close: endpoint.Client.CloseIdleConnections,
 	}
-	m.price, m.long = t.price(o)
+	m.price, m.longPrompt = t.price(o)
 	if t.window > 0 {
 		m.Window = min(m.Window, t.window)
 	}
-	p := &patient{wire: newWire(m.API, m.Name, endpoint), target: t, firstDelay: cmp.Or(o.FirstRetryDelay, firstRetryDelay)}
+	p := &retrier{wire: newWire(m.API, m.Name, endpoint), target: t, firstDelay: cmp.Or(o.FirstRetryDelay, firstRetryDelay)}
 	endpoint.Maker = maker(chatAPI, m.Name)
-	p.cuts.target, p.cuts.renderer = t, &openai.Chat{Endpoint: &endpoint}
+	p.guard.target, p.guard.renderer = t, &openai.Chat{Endpoint: &endpoint}
 	if o.API == "" && m.API == chatAPI {
 		p.responses = newWire(responsesAPI, m.Name, endpoint)
 	}
@@ -173,11 +173,11 @@ func (t target) price(o Options) (price *Price, long int) {
 			return &price, 0
 		}
 	}
-	switch known := t.facts(); {
-	case t.selfHosted && !t.relayed():
+	switch known := t.modelInfo(); {
+	case t.selfHosted && !t.runsInOllamaCloud():
 		return &Price{}, 0
 	case known.price != Price{}:
-		return &known.price, known.long
+		return &known.price, known.longPrompt
 	}
 	return nil, 0
 }

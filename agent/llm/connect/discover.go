@@ -124,7 +124,7 @@ func (t target) send(ctx context.Context, method, address string, body []byte, l
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return gjson.Result{}, wire.Refusal(response)
+		return gjson.Result{}, wire.ResponseError(response)
 	}
 	answer, err := io.ReadAll(io.LimitReader(response.Body, maxListBytes))
 	return gjson.ParseBytes(answer), err

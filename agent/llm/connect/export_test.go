@@ -13,6 +13,6 @@ func OpenUnmeasured(ctx context.Context, o Options) (*Model, error) {
 
 // Traits returns the quirks of the model, and whether its window would be asked for.
 func Traits(m *Model) (quirks wire.Quirks, measured bool) {
-	t := m.Provider.(*patient).target
-	return t.allQuirks(), t.gauge.path != ""
+	t := m.Provider.(*retrier).target
+	return t.allQuirks(), t.windowAPI.path != ""
 }

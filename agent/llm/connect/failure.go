@@ -49,7 +49,7 @@ func classify(err error) kind {
 	case containsAny(text, "insufficient_quota", "insufficient balance", "credit balance", "billing_hard_limit", "billing_error"):
 		return final
 	case status == http.StatusTooManyRequests, status == 0 && containsAny(text, "rate_limit", "too_many_requests"):
-		if strings.Contains(text, "request too large") { // for a minute's allowance, however long we wait
+		if strings.Contains(text, "request too large") { // it exceeds the tokens per minute, so no wait would help
 			return overflow
 		}
 		return transient
@@ -89,7 +89,7 @@ func isOverflow(text string) bool {
 		strings.Contains(text, "input tokens exceed")
 }
 
-// explain words a failure for the user: short, on one line, with the next step and without the key.
+// explain describes a failure for the user: short, on one line, with the next step and without the key.
 func (t target) explain(err error) error {
 	text := t.quote(err)
 	refusal, refused := errors.AsType[*wire.Error](err)

@@ -22,16 +22,16 @@ type key struct {
 	source   string
 	command  string
 	password string // of the address
-	// before runs ahead of each use.
+	// before runs ahead of each request. It restarts our own llama-server if that has died.
 	before func(context.Context) error
 
 	mu    sync.Mutex
 	value string
-	past  []string
+	past  []string // expired values, which errors must not show either
 }
 
 func findKey(o Options, p provider) *key {
-	// A key that names no provider is not meant for an Ollama that was merely found.
+	// PATCHPAL_API_KEY and apiKeyCommand are not meant for an Ollama that was found because no model is named.
 	if p.name != "ollama" || o.Model != "" {
 		if value := strings.TrimSpace(o.Key); value != "" {
 			return &key{source: "PATCHPAL_API_KEY", value: value}
@@ -44,7 +44,7 @@ func findKey(o Options, p provider) *key {
 	return &key{source: variable, value: value}
 }
 
-// A keyError is a failure to get the key, which no retry mends.
+// A keyError is a failure to get the key, which a retry would not fix.
 type keyError struct{ error }
 
 func (k *key) get(ctx context.Context) (string, error) {
@@ -78,7 +78,7 @@ func (k *key) expire() bool {
 	return k.command != ""
 }
 
-// redact takes the key out of text. One as short as a word is a placeholder, not a secret.
+// redact takes the key out of text. A key as short as a word is a placeholder, not a secret.
 func (k *key) redact(text string) string {
 	const shortestSecret = 6
 	k.mu.Lock()

@@ -10,17 +10,17 @@ import (
 // A Price is in dollars for a million tokens. Cached and CacheWrite, if zero, are as Input.
 type Price struct{ Input, Cached, CacheWrite, Output float64 }
 
-// facts are what is known of a model. Zero is unknown.
-type facts struct {
+// modelInfo is what is known of a model. A zero field is unknown.
+type modelInfo struct {
 	name   string
 	window int // tokens of input
 	price  Price
-	// long is the size of a prompt past which input costs twice as much, and output half as much again.
-	long int
+	// longPrompt is the size of a prompt past which input costs twice as much, and output half as much again.
+	longPrompt int
 }
 
 // knownModels holds list prices of January 2027.
-var knownModels = []facts{
+var knownModels = []modelInfo{
 	{"claude-fable-5-2", 1_000_000, Price{8, 0.2, 10, 40}, 0},
 	{"claude-fable-5-1", 1_000_000, Price{10, 0.25, 12.5, 50}, 0},
 	{"claude-opus-5-6", 1_000_000, Price{}, 0},
@@ -35,7 +35,7 @@ var knownModels = []facts{
 	{"claude-sonnet-5", 1_000_000, Price{2, 0.2, 2.5, 10}, 0},
 	{"claude-sonnet-4-6", 1_000_000, Price{3, 0.3, 3.75, 15}, 0},
 	{"claude-sonnet-4-5", 200_000, Price{3, 0.3, 3.75, 15}, 0},
-	{"claude-haiku-5-5", 1_000_000, Price{}, 0}, // its tiers are not those of long
+	{"claude-haiku-5-5", 1_000_000, Price{}, 0}, // its price tiers do not follow the rule of longPrompt
 	{"claude-haiku-4-5", 200_000, Price{1, 0.1, 1.25, 5}, 0},
 
 	{"gpt-6.2-sol", 922_000, Price{2, 0.1, 2.5, 10}, 272_000},
@@ -79,17 +79,17 @@ func baseName(model string) string {
 	return name
 }
 
-func (t target) facts() facts {
+func (t target) modelInfo() modelInfo {
 	name, title := baseName(t.model), t.title()
-	if i := slices.IndexFunc(knownModels, func(f facts) bool { return f.name == name || f.name == title }); i >= 0 && !t.selfHosted {
+	if i := slices.IndexFunc(knownModels, func(f modelInfo) bool { return f.name == name || f.name == title }); i >= 0 && !t.selfHosted {
 		return knownModels[i]
 	}
-	return facts{}
+	return modelInfo{}
 }
 
 // maxOutput is the longest reply to ask Claude for; 0 for another model.
 func (t target) maxOutput() int {
-	if known := t.facts(); strings.HasPrefix(known.name, "claude-") {
+	if known := t.modelInfo(); strings.HasPrefix(known.name, "claude-") {
 		return 64_000
 	}
 	return 0
@@ -103,7 +103,7 @@ func (t target) allQuirks() wire.Quirks {
 	}
 	switch {
 	case starts("claude-"):
-		if t.quirks&wire.CacheMark != 0 { // of a router's models, Claude alone needs it
+		if t.quirks&wire.CacheMark != 0 { // among a router's models, only Claude needs cache marks
 			quirks |= wire.CacheMark | wire.PlainIDs
 		}
 		if starts("claude-3") || containsAny(name+"$", "-4$", "-4-0", "-4-1", "-4-5") {
@@ -118,7 +118,7 @@ func (t target) allQuirks() wire.Quirks {
 	case containsAny(name, "mistral", "ministral", "devstral", "codestral", "magistral"):
 		quirks |= wire.ShortIDs | wire.NoUserAfterTool | wire.Alternates
 	}
-	if t.selfHosted { // whose chat templates often insist
+	if t.selfHosted { // the chat templates of open models often require alternating roles
 		quirks |= wire.Alternates
 	}
 	return quirks

@@ -7,7 +7,7 @@ import (
 	"patchpal-lsp/agent/llm/wire"
 )
 
-// The wires, as the api setting names them.
+// The wire formats, as the api setting names them.
 const (
 	chatAPI      = "chat"
 	responsesAPI = "responses"
@@ -20,10 +20,10 @@ type provider struct {
 	address         string
 	addressVariable string   // overrides address
 	path            string   // is added to an address that names a host alone
-	keys            []string // variables, the first set one of which holds the key
+	keys            []string // environment variables for the key; the first that is set counts
 	api             string   // chat if empty
 	model           string   // the default; if empty, the server is asked
-	families        []string // beginnings of names that need no prefix
+	families        []string // a model whose name starts with one of these needs no provider prefix
 	traits
 }
 
@@ -31,8 +31,8 @@ type provider struct {
 type traits struct {
 	quirks         wire.Quirks
 	selfHosted     bool   // needs no key, and costs nothing
-	contextSetting string // what widens the server's context
-	gauge          gauge
+	contextSetting string // the server's own setting for its context window, to name in messages
+	windowAPI      windowAPI
 }
 
 // providers is in the order in which keys are looked for.
@@ -55,15 +55,15 @@ var providers = []provider{
 	{name: "azure", addressVariable: "AZURE_OPENAI_ENDPOINT", path: "/openai/v1", keys: []string{"AZURE_OPENAI_API_KEY", "AZURE_API_KEY"}},
 	{name: "ollama", address: "http://127.0.0.1:" + ollamaPort + "/v1", addressVariable: "OLLAMA_HOST", path: "/v1", keys: []string{"OLLAMA_API_KEY"},
 		traits: traits{selfHosted: true, contextSetting: "OLLAMA_CONTEXT_LENGTH for `ollama serve`, or the context length in Ollama's app",
-			gauge: gauge{path: "/api/ps", models: "models", name: "name", window: "context_length", load: "/api/generate", expiry: "expires_at", cuts: true, renders: true}}},
+			windowAPI: windowAPI{path: "/api/ps", models: "models", name: "name", window: "context_length", load: "/api/generate", expiry: "expires_at", truncates: true, renders: true}}},
 	{name: "lmstudio", address: "http://127.0.0.1:1234/v1", path: "/v1", keys: []string{"LM_API_TOKEN"},
 		traits: traits{selfHosted: true, contextSetting: "the model's Context Length in LM Studio",
-			gauge: gauge{path: "/api/v0/models", models: "data", name: "id", window: "loaded_context_length", cuts: true,
-				load: "/v1/chat/completions", loadMembers: `,"max_tokens":1,"messages":[{"role":"user","content":"hi"}]`}}},
+			windowAPI: windowAPI{path: "/api/v0/models", models: "data", name: "id", window: "loaded_context_length", truncates: true,
+				load: "/v1/chat/completions", loadFields: wire.Fields{"max_tokens": 1, "messages": []wire.Fields{{"role": "user", "content": "hi"}}}}}},
 	{name: "vllm", address: "http://127.0.0.1:8000/v1", path: "/v1", keys: []string{"VLLM_API_KEY"},
-		traits: traits{selfHosted: true, contextSetting: "--max-model-len", gauge: gauge{path: "/v1/models", models: "data", name: "id", window: "max_model_len"}}},
+		traits: traits{selfHosted: true, contextSetting: "--max-model-len", windowAPI: windowAPI{path: "/v1/models", models: "data", name: "id", window: "max_model_len"}}},
 	{name: "llamacpp", address: "http://127.0.0.1:8080/v1", path: "/v1", keys: []string{"LLAMA_API_KEY"},
-		traits: traits{selfHosted: true, contextSetting: "--ctx-size", gauge: gauge{path: "/props", window: "default_generation_settings.n_ctx"}}},
+		traits: traits{selfHosted: true, contextSetting: "--ctx-size", windowAPI: windowAPI{path: "/props", window: "default_generation_settings.n_ctx"}}},
 }
 
 const (
@@ -83,7 +83,7 @@ func hostedAt(address string) (provider, bool) {
 	return providers[i], true
 }
 
-// withoutRoute makes a base address of one that was copied from a request.
+// withoutRoute cuts a route such as /chat/completions off an address, since users often paste a full URL.
 func withoutRoute(address string) string {
 	address = strings.TrimRight(strings.TrimSpace(address), "/")
 	for _, route := range [...]string{"/chat/completions", "/responses", "/messages"} {

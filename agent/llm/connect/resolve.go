@@ -17,7 +17,7 @@ var ErrNoModel = errors.New("no model is set up. Set a key such as ANTHROPIC_API
 	"or start Ollama; or set PATCHPAL_MODEL (the model setting) to provider/model, with PATCHPAL_BASE_URL for a server of your own. " +
 	"With no account, set the model to `local`: it runs an open model on this machine, and asks before the download")
 
-// A target is a provider with its address settled, and a model of it. An
+// A target is a provider with its final address, and a model of it. An
 // address of the user's own has a provider with no name.
 type target struct {
 	provider
@@ -45,7 +45,7 @@ func resolve(ctx context.Context, o Options) (target, error) {
 	if t.model = model; model != "" {
 		return t, nil
 	}
-	// The default model is one of the provider's own address.
+	// A server at OPENAI_BASE_URL is unlikely to have OpenAI's default model, so it is asked first.
 	if t.model = p.model; t.model != "" && (p.name != "openai" || t.address == p.address || o.Model != "") {
 		return t, nil
 	}
@@ -104,7 +104,7 @@ func chooseProvider(o Options) (p provider, model string, err error) {
 	return p, "", fmt.Errorf("the model %q names no provider; write provider/model with one of %s or local, or set baseURL", name, strings.Join(names, ", "))
 }
 
-// locate settles the provider's address and key.
+// locate works out the provider's address and key.
 func locate(o Options, p provider) (target, error) {
 	usual := p.address
 	switch {

@@ -156,7 +156,7 @@ func TestTheScriptedModelRejectsWhatServicesReject(t *testing.T) {
 		prompt, result, unsigned := c.history[0], c.history[2], *reply
 		unsigned.Opaque = nil
 		for want, history := range map[string][]*llm.Message{
-			"no result right after": {prompt, reply, user("hello"), result},
+			"no result right after": {prompt, reply, user("hello")},
 			"no open call":          {prompt, result},
 			"repeated":              {prompt, reply, result, reply, result},
 			"signed reasoning":      {prompt, &unsigned, result},

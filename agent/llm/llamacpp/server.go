@@ -1,5 +1,5 @@
 // Package llamacpp runs llama.cpp's llama-server as a child on loopback. It
-// knows nothing of wires or settings.
+// knows nothing of wire formats or settings.
 package llamacpp
 
 import (
@@ -11,13 +11,14 @@ import (
 	"net"
 	"net/http"
 	"os/exec"
-	"runtime"
 	"slices"
 	"strconv"
 	"sync"
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	"patchpal-lsp/tools/shell/process"
 )
 
 const (
@@ -44,14 +45,13 @@ type Server struct {
 
 	config Config
 	port   string
-	life   context.Context
-	end    context.CancelFunc
 
 	mu     sync.Mutex
-	exited chan struct{} // of the latest process
+	group  *process.Group // nil while no process runs
+	closed bool
 }
 
-// Start returns when the model is loaded. ctx bounds that wait alone.
+// Start returns when the model is loaded. ctx limits only that wait.
 func Start(ctx context.Context, config Config) (*Server, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
@@ -60,33 +60,45 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	s := &Server{URL: "http://" + listener.Addr().String(), Key: rand.Text(), config: config}
 	_, s.port, _ = net.SplitHostPort(listener.Addr().String())
 	listener.Close()
-	s.life, s.end = context.WithCancel(context.Background())
 	if s.Window, err = s.launch(ctx); err != nil {
-		s.end()
 		return nil, err
 	}
 	s.config.Download = false
 	return s, nil
 }
 
-// Revive starts the server again if it has died, as for want of memory.
-func (s *Server) Revive(ctx context.Context) (err error) {
+// RestartIfExited starts the server again if it has died, for example for lack of memory.
+func (s *Server) RestartIfExited(ctx context.Context) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	select {
-	case <-s.exited:
-		_, err = s.launch(ctx)
-	default:
+	if s.closed {
+		return errors.New("llama-server has been stopped")
 	}
+	if s.group != nil {
+		select {
+		case <-s.group.Exited:
+			s.stop()
+		default:
+			return nil
+		}
+	}
+	_, err := s.launch(ctx)
 	return err
 }
 
 // Close ends the server and waits for it.
 func (s *Server) Close() {
-	s.end()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	<-s.exited
+	s.closed = true
+	s.stop()
+}
+
+func (s *Server) stop() {
+	if s.group != nil {
+		s.group.End()
+		s.group = nil
+	}
 }
 
 func (s *Server) arguments() []string {
@@ -102,23 +114,15 @@ func (s *Server) arguments() []string {
 }
 
 func (s *Server) launch(ctx context.Context) (window int, err error) {
-	life, kill := context.WithCancel(s.life)
-	cmd := exec.CommandContext(life, "llama-server", s.arguments()...)
+	cmd := exec.Command("llama-server", s.arguments()...)
 	cmd.Env = append(slices.Clone(s.config.Env), "LLAMA_API_KEY="+s.Key)
 	output := &tail{}
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = output, output, time.Second
-
-	exited := make(chan struct{})
-	s.exited = exited
-	var exit error
-	go func() {
-		defer close(exited)
-		defer kill()
-		runtime.LockOSThread() // Linux ties a child's life to the thread that started it
-		defer runtime.UnlockOSThread()
-		exit = runTied(cmd)
-	}()
-
+	if s.group, err = process.Start(cmd, output); errors.Is(err, exec.ErrNotFound) {
+		return 0, errors.New("a local model needs llama-server on PATH: install llama.cpp " +
+			"(`brew install llama.cpp`, `winget install llama.cpp`, or `conda install -c conda-forge llama.cpp`)")
+	} else if err != nil {
+		return 0, err
+	}
 	for {
 		if window, ready := s.probe(ctx); ready {
 			return window, nil
@@ -126,27 +130,17 @@ func (s *Server) launch(ctx context.Context) (window int, err error) {
 		select {
 		case <-time.After(pollInterval):
 		case <-ctx.Done():
-			kill()
-			<-exited
+			s.stop()
 			return 0, ctx.Err()
-		case <-exited:
-			return 0, s.explain(exit, output)
+		case <-s.group.Exited:
+			exit := fmt.Errorf("exit status %d", s.group.ExitCode())
+			s.stop()
+			if s.config.Repository != "" && !s.config.Download {
+				exit = fmt.Errorf("%w, or does not load: %w", ErrNotDownloaded, exit)
+			}
+			return 0, fmt.Errorf("llama-server stopped (%w): %s", exit, output.reason())
 		}
 	}
-}
-
-func (s *Server) explain(exit error, output *tail) error {
-	if errors.Is(exit, exec.ErrNotFound) {
-		return errors.New("a local model needs llama-server on PATH: install llama.cpp " +
-			"(`brew install llama.cpp`, `winget install llama.cpp`, or `conda install -c conda-forge llama.cpp`)")
-	}
-	if exit == nil {
-		exit = errors.New("exit status 0")
-	}
-	if s.config.Repository != "" && !s.config.Download {
-		exit = fmt.Errorf("%w, or does not load: %w", ErrNotDownloaded, exit)
-	}
-	return fmt.Errorf("llama-server stopped (%w): %s", exit, output.reason())
 }
 
 // probe asks for the window, which the server tells once the model is loaded.

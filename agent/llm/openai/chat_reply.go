@@ -18,15 +18,15 @@ type chatReply struct {
 	wire.Draft
 	started, finished bool
 
-	said    wire.DraftPart // chat has one text, so its place among the calls is not kept
+	answer  wire.DraftPart // a chat reply has a single text, so its place among the calls is not kept
 	last    *wire.DraftPart
 	byIndex map[int64]*wire.DraftPart
 
 	reasoningField   string
 	thoughtInContent bool
-	signature        string // of that thought
+	signature        string // of the reasoning that came in the content
 	details          []*reasoningDetail
-	extra            string
+	extra            string // the message's extra_content
 }
 
 // A reasoningDetail is an entry of reasoning_details, joined from its deltas.
@@ -48,7 +48,7 @@ func (r *chatReply) take(chunk gjson.Result) (err error) {
 			r.takeUsage(value)
 		case key.Str == "x_groq":
 			if cause := value.Get("error").Str; cause != "" {
-				return errGivenUp(cause)
+				return errAborted(cause)
 			}
 			r.takeUsage(value.Get("usage"))
 		}
@@ -63,7 +63,7 @@ func (r *chatReply) takeUsage(usage gjson.Result) {
 			Input:      input,
 			Cached:     cmp.Or(count("prompt_tokens_details.cached_tokens"), count("prompt_cache_hit_tokens")),
 			CacheWrite: count("prompt_tokens_details.cache_write_tokens"),
-			// Gemini bills reasoning as output, but counts it in the total alone.
+			// Gemini bills reasoning as output, but counts it only in the total.
 			Output: max(count("completion_tokens"), count("total_tokens")-input),
 		}
 	}
@@ -93,7 +93,7 @@ func (r *chatReply) takeChoice(choice gjson.Result) error {
 	case "content_filter", "safety", "recitation", "prohibited_content", "blocklist", "spii":
 		return errFiltered()
 	case "error", "insufficient_system_resource", "abort", "function_call_filter", "malformed_function_call", "malformed_response":
-		return errGivenUp(finish)
+		return errAborted(finish)
 	}
 	r.finished = true
 	return nil
@@ -127,16 +127,16 @@ func (r *chatReply) takeDelta(delta gjson.Result) {
 			}
 		}
 	}
-	r.Think(thought)
+	r.AddReasoning(thought)
 	if content.Str != "" {
-		r.Say(&r.said, content.Str)
+		r.AddText(&r.answer, content.Str)
 	} else if content.IsArray() {
 		for _, part := range content.Array() {
-			r.Say(&r.said, cmp.Or(part.Str, part.Get("text").Str))
+			r.AddText(&r.answer, cmp.Or(part.Str, part.Get("text").Str))
 			r.signature = cmp.Or(part.Get("signature").Str, r.signature)
 			for _, thinking := range part.Get("thinking").Array() {
 				r.thoughtInContent = true
-				r.Think(cmp.Or(thinking.Str, thinking.Get("text").Str))
+				r.AddReasoning(cmp.Or(thinking.Str, thinking.Get("text").Str))
 			}
 		}
 	}
@@ -169,7 +169,7 @@ func (r *chatReply) takeCall(delta gjson.Result) {
 	}
 	r.AddArguments(call, arguments)
 	if extra := delta.Get("extra_content"); extra.IsObject() {
-		r.Hold(len(extra.Raw))
+		r.CountBytes(len(extra.Raw))
 		call.Data = []byte(extra.Raw)
 	}
 }
@@ -191,23 +191,23 @@ func (r *chatReply) takeDetail(fields map[string]gjson.Result) {
 	key := map[string]string{"reasoning.text": "text", "reasoning.summary": "summary"}[fields["type"].Str]
 	if n := len(r.details); n == 0 || key == "" || r.details[n-1].key != key ||
 		r.details[n-1].fields["index"].Raw != fields["index"].Raw || r.details[n-1].fields["signature"].Str != "" {
-		r.Hold(wire.PartBytes)
+		r.CountBytes(wire.PartBytes)
 		r.details = append(r.details, &reasoningDetail{key: key, fields: map[string]gjson.Result{}})
 	}
 	detail := r.details[len(r.details)-1]
-	r.Hold(len(fields[key].Str))
+	r.CountBytes(len(fields[key].Str))
 	detail.text.WriteString(fields[key].Str)
 	for name, value := range fields {
 		if known, ok := detail.fields[name]; !ok || known.String() == "" && value.String() != "" {
-			r.Hold(wire.PartBytes + len(value.Raw))
+			r.CountBytes(wire.PartBytes + len(value.Raw))
 			detail.fields[name] = value
 		}
 	}
 }
 
-// keepReasoning notes what goes back with the message: reasoning in the field
-// that it came in, and whatever is signed.
-func (r *chatReply) keepReasoning(e *wire.Endpoint) {
+// storeReasoning stores what must be sent back with the message: the name of
+// the field that the reasoning came in, and anything that is signed.
+func (r *chatReply) storeReasoning(e *wire.Endpoint) {
 	kept := map[string]any{}
 	if r.extra != "" {
 		kept["extra_content"] = json.RawMessage(r.extra)
@@ -235,6 +235,6 @@ func (r *chatReply) keepReasoning(e *wire.Endpoint) {
 		kept["field"] = r.reasoningField
 	}
 	if len(kept) > 0 {
-		r.Add().Data, _ = json.Marshal(kept) // of valid JSON alone
+		r.Add().Data, _ = json.Marshal(kept) // cannot fail: each value is valid JSON
 	}
 }

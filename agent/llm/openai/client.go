@@ -4,23 +4,33 @@ package openai
 
 import (
 	"context"
+	"encoding/base64"
 
 	sdk "github.com/sashabaranov/go-openai"
 	"github.com/tidwall/gjson"
 
+	"patchpal-lsp/agent/llm"
 	"patchpal-lsp/agent/llm/wire"
 )
 
 // begin starts an exchange, and returns a client that sends through it.
-func begin(ctx context.Context, e *wire.Endpoint, list string, members wire.Body) (*sdk.Client, *wire.Exchange, error) {
+func begin(ctx context.Context, e *wire.Endpoint, body wire.Body) (*sdk.Client, *wire.Exchange, error) {
 	key, err := e.Key(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
-	exchange := e.Begin(ctx, list, members)
+	exchange := e.Begin(ctx, body)
 	config := sdk.DefaultConfig(key)
 	config.BaseURL, config.HTTPClient = e.BaseURL, exchange
 	return sdk.NewClientWithConfig(config), exchange, nil
+}
+
+func function(spec llm.ToolSpec) sdk.FunctionDefinition {
+	return sdk.FunctionDefinition{Name: spec.Name, Description: spec.Description, Parameters: spec.Schema}
+}
+
+func dataURL(image llm.Image) string {
+	return "data:" + image.MediaType + ";base64," + base64.StdEncoding.EncodeToString(image.Data)
 }
 
 // text returns a string as it is, an object as JSON, and null as nothing.
@@ -45,6 +55,6 @@ func errFiltered() error {
 	return &wire.Error{Message: "the service's content filter stopped the reply; reword the request", Final: true}
 }
 
-func errGivenUp(cause string) error {
+func errAborted(cause string) error {
 	return &wire.Error{Message: "the service gave up on the reply (" + cause + ")"}
 }

@@ -3,6 +3,7 @@ package openai
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"strings"
 	"sync/atomic"
@@ -18,19 +19,23 @@ import (
 // service: reasoning comes encrypted, and goes back with the history.
 type Responses struct {
 	*wire.Endpoint
-	encoded    wire.Memo[wire.JSON]
-	unverified atomic.Bool
+	cache      wire.Cache
+	unverified atomic.Bool // the service has refused to show summaries of the reasoning
 }
 
 // Stream implements llm.Provider.
 func (r *Responses) Stream(ctx context.Context, request llm.Request, emit func(llm.Delta)) (llm.Reply, error) {
-	client, exchange, err := begin(ctx, r.Endpoint, "input", r.members(request))
+	body, err := r.body(request)
+	if err != nil {
+		return llm.Reply{}, err
+	}
+	client, exchange, err := begin(ctx, r.Endpoint, body)
 	if err != nil {
 		return llm.Reply{}, err
 	}
 	defer exchange.Close()
 
-	settings := sdk.CreateResponseRequest{Model: r.Model, Store: new(false), PromptCacheKey: cacheKey(r.Endpoint, request.Session)}
+	settings := sdk.CreateResponseRequest{Model: r.Model, Instructions: request.System, Store: new(false), PromptCacheKey: cacheKey(r.Endpoint, request.Session)}
 	if !r.Has(wire.NeverReasons) {
 		settings.Include = []sdk.ResponseInclude{"reasoning.encrypted_content"}
 		if r.Effort != "" || r.Has(wire.Reasons) {
@@ -43,7 +48,7 @@ func (r *Responses) Stream(ctx context.Context, request llm.Request, emit func(l
 	stream, err := client.CreateResponseStream(ctx, settings)
 	if err != nil {
 		err = exchange.Failure(err)
-		// OpenAI shows summaries to verified organisations alone.
+		// OpenAI shows summaries only to verified organisations.
 		if refusal, ok := errors.AsType[*wire.Error](err); ok && strings.Contains(refusal.Message, "reasoning summar") && !r.unverified.Swap(true) {
 			return r.Stream(ctx, request, emit)
 		}
@@ -55,68 +60,75 @@ func (r *Responses) Stream(ctx context.Context, request llm.Request, emit func(l
 		if err != nil {
 			return llm.Reply{}, exchange.Failure(err)
 		}
-		if err := cmp.Or(reply.take(gjson.ParseBytes(event)), reply.Excess()); err != nil {
+		if err := cmp.Or(reply.take(gjson.ParseBytes(event)), reply.CheckSize()); err != nil {
 			return llm.Reply{}, err
 		}
 	}
 	return reply.Reply(r.Maker, request.Messages), nil
 }
 
-func (r *Responses) members(request llm.Request) (body wire.Body) {
-	var head wire.JSON
-	if request.System != "" {
-		head = head.Raw(`,"instructions":`).String(request.System)
+func (r *Responses) body(request llm.Request) (body wire.Body, err error) {
+	body.HistoryName = "input"
+	if body.Tools, err = r.cache.Tools(request.Tools, responsesTool); err != nil {
+		return body, err
 	}
-	// Strict, the default here, would make every parameter required.
-	body.Add(head.Tools(request.Tools, `{"type":"function","strict":false,`, "parameters", "}").Raw(`,"input":[`))
-	first := true
-	for _, items := range r.encoded.All(request.Messages, r.encode) {
-		if first && len(items) > 0 {
-			items, first = items[1:], false
-		}
-		body.Add(items)
-	}
-	body.Text("]")
-	return body
+	body.History, err = r.cache.History(nil, wire.Groups(request.Messages), r.items)
+	return body, err
 }
 
-// encode returns the message's items, each after a comma.
-func (r *Responses) encode(m *llm.Message) (j wire.JSON) {
-	switch m.Role {
-	case llm.Assistant:
-		for _, piece := range r.Replay(m) {
-			j = r.appendOutput(j, piece)
+func responsesTool(spec llm.ToolSpec) any {
+	tool := sdk.NewResponseFunctionTool(function(spec))
+	tool.Parameters["strict"] = false // the default, true, would make every parameter required
+	return tool
+}
+
+// items converts one of wire.Groups.
+func (r *Responses) items(group []*llm.Message) (items []any) {
+	for _, m := range group {
+		switch m.Role {
+		case llm.Assistant:
+			for _, piece := range r.Pieces(m) {
+				items = append(items, r.outputItem(piece))
+			}
+		case llm.Tool:
+			result := sdk.ResponseFunctionCallOutput{Type: "function_call_output", CallID: r.CallID(m.CallID), Output: wire.NonEmptyText(m)}
+			if len(m.Images) > 0 {
+				result.Output = inputContent(m)
+			}
+			items = append(items, result)
+		default:
+			items = append(items, sdk.ResponseInputMessage{Type: "message", Role: sdk.ChatMessageRoleUser, Content: inputContent(m)})
 		}
-		return j
-	case llm.Tool:
-		j = j.Raw(`,{"type":"function_call_output","call_id":`).String(r.ID(m.CallID)).Raw(`,"output":`)
-		if len(m.Images) == 0 {
-			return j.String(wire.Said(m)).Raw("}")
-		}
-	default:
-		j = j.Raw(`,{"type":"message","role":"user","content":`)
 	}
-	j = j.Raw(`[{"type":"input_text","text":`).String(wire.Said(m)).Raw("}")
+	return items
+}
+
+func inputContent(m *llm.Message) []any {
+	content := []any{sdk.ResponseInputText{Type: "input_text", Text: wire.NonEmptyText(m)}}
 	for _, image := range m.Images {
-		j = j.Raw(`,{"type":"input_image","detail":"auto","image_url":`).DataURL(image).Raw("}")
+		content = append(content, sdk.ResponseInputImage{Type: "input_image", Detail: "auto", ImageURL: dataURL(image)})
 	}
-	return j.Raw("]}")
+	return content
 }
 
-func (r *Responses) appendOutput(j wire.JSON, piece wire.Piece) wire.JSON {
+// outputItem converts a piece of an earlier reply. Its data is a whole
+// reasoning item, or the fields that responsesReply.storeIdentity chose.
+func (r *Responses) outputItem(piece wire.Piece) any {
+	stored, _ := gjson.ParseBytes(piece.Data).Value().(wire.Fields)
+	item := wire.Extended{Extra: stored}
 	switch {
 	case piece.Call != nil:
-		j = j.Raw(`,{"type":"function_call","call_id":`).String(r.ID(piece.Call.ID)).
-			Raw(`,"name":`).String(wire.Name(piece.Call)).Raw(`,"arguments":`).String(wire.Arguments(piece.Call))
-	case piece.Text == "" && gjson.GetBytes(piece.Data, "type").Exists(): // reasoning
-		return append(j.Raw(","), piece.Data...)
-	case gjson.GetBytes(piece.Data, "id").Exists():
-		j = j.Raw(`,{"type":"message","role":"assistant","status":"completed","content":[{"type":"output_text","annotations":[],"text":`).String(piece.Text).Raw("}]")
-	default: // output_text belongs only in an item with an id
-		j = j.Raw(`,{"type":"message","role":"assistant","content":`).String(piece.Text)
+		item.Value = sdk.ResponseOutputItem{
+			Type: "function_call", CallID: r.CallID(piece.Call.ID), Name: wire.CallName(piece.Call), Arguments: wire.Arguments(piece.Call),
+		}
+	case piece.Text == "" && stored["type"] != nil:
+		return json.RawMessage(piece.Data)
+	case stored["id"] != nil:
+		// The API requires both fields even when they are empty, and the SDK would omit them.
+		text := wire.Extended{Value: sdk.ResponseOutputContent{Type: "output_text"}, Extra: wire.Fields{"text": piece.Text, "annotations": []any{}}}
+		item.Value = sdk.ResponseInputMessage{Type: "message", Role: sdk.ChatMessageRoleAssistant, Status: "completed", Content: []any{text}}
+	default: // output_text is allowed only in an item with an id
+		item.Value = sdk.ResponseInputMessage{Type: "message", Role: sdk.ChatMessageRoleAssistant, Content: piece.Text}
 	}
-	for name, value := range gjson.ParseBytes(piece.Data).ForEach {
-		j = j.Raw(",").Raw(name.Raw).Raw(":").Raw(value.Raw)
-	}
-	return j.Raw("}")
+	return item
 }

@@ -34,32 +34,21 @@ func (r *responsesReply) item(id string) *outputItem {
 }
 
 func (r *responsesReply) take(event gjson.Result) error {
-	var kind, id, delta string
-	for key, value := range event.ForEach {
-		switch key.Str {
-		case "type":
-			kind = value.Str
-		case "item_id":
-			id = value.Str
-		case "delta":
-			delta = value.Str
-		case "error":
-			if value.Type != gjson.Null {
-				return wire.ParseError(event.Raw)
-			}
-		}
+	if event.Get("error").Type != gjson.Null {
+		return wire.ParseError(event.Raw)
 	}
-	switch kind {
+	id, delta := event.Get("item_id").Str, event.Get("delta").Str
+	switch kind := event.Get("type").Str; kind {
 	case "response.output_text.delta", "response.refusal.delta":
 		item := r.item(id)
 		item.streamed = true
-		r.Say(item.part, delta)
+		r.AddText(item.part, delta)
 	case "response.reasoning_summary_text.delta", "response.reasoning_text.delta":
 		r.item(id)
-		r.Think(delta)
+		r.AddReasoning(delta)
 	case "response.reasoning_summary_part.added":
 		if event.Get("summary_index").Int() > 0 {
-			r.Think("\n\n")
+			r.AddReasoning("\n\n")
 		}
 	case "response.output_item.added":
 		if item := event.Get("item"); item.Get("type").Str == "function_call" {
@@ -81,7 +70,7 @@ func (r *responsesReply) take(event gjson.Result) error {
 }
 
 func (r *responsesReply) takeItem(item gjson.Result) {
-	r.Hold(len(item.Raw))
+	r.CountBytes(len(item.Raw))
 	id := item.Get("id").Str
 	switch item.Get("type").Str {
 	case "function_call":
@@ -91,7 +80,7 @@ func (r *responsesReply) takeItem(item gjson.Result) {
 			call.Arguments = []byte(arguments)
 		}
 		r.Cut = r.Cut || item.Get("status").Str == "incomplete"
-		r.keep(call, item)
+		r.storeIdentity(call, item)
 	case "message":
 		if r.items[id] == nil && r.items[""] != nil { // its deltas named no item
 			id = ""
@@ -99,12 +88,12 @@ func (r *responsesReply) takeItem(item gjson.Result) {
 		message := r.item(id)
 		if !message.streamed {
 			for _, part := range item.Get("content").Array() {
-				r.Say(message.part, cmp.Or(part.Get("text").Str, part.Get("refusal").Str))
+				r.AddText(message.part, cmp.Or(part.Get("text").Str, part.Get("refusal").Str))
 			}
 		}
-		r.keep(message.part, item)
+		r.storeIdentity(message.part, item)
 	case "reasoning":
-		// With neither it is a mere reference to what the service has not stored.
+		// An item with neither only refers to reasoning that the service has not stored, so it cannot be sent back.
 		if item.Get("encrypted_content").Str != "" || item.Get("content.0").Exists() {
 			r.reasoned = true
 			r.item(id).part.Data = []byte(item.Get(`{type,id,summary,content,encrypted_content}`).Raw)
@@ -112,18 +101,15 @@ func (r *responsesReply) takeItem(item gjson.Result) {
 	}
 }
 
-// keep notes an item's phase, and its id if reasoning came before it: OpenAI
-// takes neither the reasoning without that item, nor the id without the reasoning.
-func (r *responsesReply) keep(part *wire.DraftPart, item gjson.Result) {
-	var members wire.JSON
-	if id := item.Get("id").Str; id != "" && r.reasoned {
-		members = members.Raw(`"id":`).String(id)
+// storeIdentity stores an item's phase, and its id if reasoning came before it.
+// OpenAI rejects reasoning without the id of the item that follows, and that id without the reasoning.
+func (r *responsesReply) storeIdentity(part *wire.DraftPart, item gjson.Result) {
+	fields := "{phase}"
+	if r.reasoned && item.Get("id").Str != "" {
+		fields = "{id,phase}"
 	}
-	if phase := item.Get("phase").Str; phase != "" {
-		members = members.Comma().Raw(`"phase":`).String(phase)
-	}
-	if members != nil {
-		part.Data = []byte("{" + string(members) + "}")
+	if stored := item.Get(fields); stored.Get("id").Str+stored.Get("phase").Str != "" {
+		part.Data = []byte(stored.Raw)
 	}
 }
 
@@ -143,7 +129,7 @@ func (r *responsesReply) finish(kind string, response gjson.Result) error {
 	case response.Get("error").IsObject():
 		return wire.ParseError(response.Raw)
 	case kind == "response.failed":
-		return errGivenUp("failed")
+		return errAborted("failed")
 	case reason == "content_filter":
 		return errFiltered()
 	}

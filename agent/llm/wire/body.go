@@ -2,97 +2,96 @@ package wire
 
 import (
 	"bytes"
-	"encoding/base64"
 	"io"
+	"maps"
 	"net"
 	"slices"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-
-	"patchpal-lsp/agent/llm"
 )
 
-// A Body is JSON in pieces, which are sent as they are.
-type Body struct{ pieces net.Buffers }
-
-// Add appends a piece. The caller must not change it afterwards.
-func (b *Body) Add(piece []byte) { b.pieces = append(b.pieces, piece) }
-
-// Text appends punctuation.
-func (b *Body) Text(text string) { b.Add([]byte(text)) }
-
-// CutSuffix takes suffix off the last piece, and reports whether it was there.
-func (b *Body) CutSuffix(suffix string) (found bool) {
-	last := &b.pieces[len(b.pieces)-1]
-	*last, found = bytes.CutSuffix(*last, []byte(suffix))
-	return found
-}
-
-// Bytes joins the pieces, for the rare request that is not streamed.
-func (b *Body) Bytes() []byte { return bytes.Join(b.pieces, nil) }
-
-func (b *Body) size() (size int64) {
-	for _, piece := range b.pieces {
-		size += int64(len(piece))
-	}
-	return size
-}
-
-func (b *Body) open() (io.ReadCloser, error) {
-	pieces := slices.Clone(b.pieces) // reading consumes the list
-	return io.NopCloser(&pieces), nil
-}
+// lenient accepts what models and files may hold. Bytes that are not UTF-8 become U+FFFD.
+var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 
 // Valid reports whether data is one JSON value, nested at most 10,000 deep.
-func Valid(data []byte) bool {
-	return jsontext.Value(data).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+func Valid(data []byte) bool { return jsontext.Value(data).IsValid(lenient) }
+
+// Marshal gives the same bytes for the same value each time, which a service's prompt cache needs.
+func Marshal(value any) ([]byte, error) {
+	return json.Marshal(value, lenient, json.Deterministic(true))
 }
 
-// JSON is encoded text under construction.
-type JSON []byte
+// Fields are members of a JSON object.
+type Fields = map[string]any
 
-// Raw appends text that is JSON already.
-func (j JSON) Raw(text string) JSON { return append(j, text...) }
-
-// String appends a quoted string. Bytes that are not UTF-8 become U+FFFD.
-func (j JSON) String(text string) JSON {
-	j, _ = jsontext.AppendQuote(slices.Grow(j, len(text)+len(text)/8+8), text)
-	return j
+// Extended is a value of an SDK's type, with fields that the type lacks or omits when they are empty.
+type Extended struct {
+	Value any
+	Extra Fields
 }
 
-// Comma parts the next element of a list from the last, if there is one.
-func (j JSON) Comma() JSON {
-	if len(j) == 0 || j[len(j)-1] == '[' {
-		return j
+// MarshalJSON implements json.Marshaler.
+func (e Extended) MarshalJSON() ([]byte, error) {
+	encoded, err := Marshal(e.Value)
+	if err != nil || len(e.Extra) == 0 {
+		return encoded, err
 	}
-	return append(j, ',')
-}
-
-// Base64 appends data as a quoted string that starts with prefix.
-func (j JSON) Base64(prefix string, data []byte) JSON {
-	j = j.String(prefix)
-	return append(base64.StdEncoding.AppendEncode(j[:len(j)-1], data), '"')
-}
-
-// DataURL appends an image as a quoted data: address.
-func (j JSON) DataURL(image llm.Image) JSON {
-	return j.Base64("data:"+image.MediaType+";base64,", image.Data)
-}
-
-// Tools appends the member "tools", unless there are none: each is its name,
-// description and schema, between open and end.
-func (j JSON) Tools(tools []llm.ToolSpec, open, schemaKey, end string) JSON {
-	if len(tools) == 0 {
-		return j
+	fields, err := splitFields(encoded)
+	if err != nil {
+		return nil, err
 	}
-	j = j.Raw(`,"tools":[`)
-	for _, tool := range tools {
-		j = j.Comma().Raw(open).Raw(`"name":`).String(tool.Name).Raw(`,"description":`).String(tool.Description)
-		j = j.Raw(",").String(schemaKey).Raw(":")
-		if len(tool.Schema) == 0 {
-			j = j.Raw(`{"type":"object","properties":{}}`)
+	maps.Copy(fields, e.Extra)
+	return Marshal(fields)
+}
+
+// splitFields leaves each field's value encoded, so that the order within it is kept.
+func splitFields(object []byte) (Fields, error) {
+	var encoded map[string]jsontext.Value
+	err := json.Unmarshal(object, &encoded, lenient)
+	fields := Fields{}
+	for name, value := range encoded {
+		fields[name] = value
+	}
+	return fields, err
+}
+
+// A Body is what a request holds besides the settings that the SDK encodes.
+type Body struct {
+	Extra       Fields   // settings that the SDK's type lacks
+	Tools       []byte   // from Cache.Tools
+	HistoryName string   // "messages" or "input"
+	History     [][]byte // from Cache.History
+}
+
+// Join returns the whole request as a list of buffers. The tools and the history
+// are not copied or parsed again, which would be most of the work of a step.
+func (b Body) Join(settings []byte) (net.Buffers, error) {
+	fields, err := splitFields(settings)
+	if err != nil {
+		return nil, err
+	}
+	delete(fields, b.HistoryName)
+	maps.Copy(fields, b.Extra)
+	if settings, err = Marshal(fields); err != nil {
+		return nil, err
+	}
+	buffers := net.Buffers{bytes.TrimSuffix(settings, []byte("}"))}
+	if b.Tools != nil {
+		buffers = append(buffers, []byte(`,"tools":`), b.Tools)
+	}
+	buffers = append(buffers, []byte(`,"`+b.HistoryName+`":[`))
+	for i, elements := range b.History {
+		if i > 0 {
+			buffers = append(buffers, []byte(","))
 		}
-		j = append(j, tool.Schema...).Raw(end)
+		buffers = append(buffers, elements)
 	}
-	return j.Raw("]")
+	return append(buffers, []byte("]}")), nil
+}
+
+// readerOf reads the buffers without using them up.
+func readerOf(buffers net.Buffers) io.ReadCloser {
+	buffers = slices.Clone(buffers)
+	return io.NopCloser(&buffers)
 }

@@ -10,7 +10,7 @@ import (
 
 const (
 	maxDraftBytes = 16 << 20 // some ten times the longest reply of any model
-	// PartBytes is what a part of a reply costs, besides its content.
+	// PartBytes is what each part of a reply counts towards that limit, besides its content.
 	PartBytes = 512
 )
 
@@ -25,7 +25,7 @@ type Draft struct {
 	held            int
 }
 
-// A DraftPart is a stretch of text, a call, or opaque data alone.
+// A DraftPart is a stretch of text, a call, or only opaque data.
 type DraftPart struct {
 	ID, Name  string
 	Arguments []byte
@@ -35,11 +35,11 @@ type DraftPart struct {
 	call bool
 }
 
-// Hold counts bytes that a wire keeps of the reply by itself.
-func (d *Draft) Hold(bytes int) { d.held += bytes }
+// CountBytes counts, towards the size limit, bytes of the reply that are kept outside the draft.
+func (d *Draft) CountBytes(bytes int) { d.held += bytes }
 
-// Excess refuses a reply that has grown too large, as from a model that never stops.
-func (d *Draft) Excess() error {
+// CheckSize refuses a reply that has grown too large, for example from a model that never stops.
+func (d *Draft) CheckSize() error {
 	if d.held+d.text.Len()+d.reasoning.Len() <= maxDraftBytes {
 		return nil
 	}
@@ -66,8 +66,8 @@ func (d *Draft) AddArguments(call *DraftPart, arguments string) {
 	call.Arguments = append(call.Arguments, arguments...)
 }
 
-// Say adds text to a part.
-func (d *Draft) Say(part *DraftPart, text string) {
+// AddText adds text to a part.
+func (d *Draft) AddText(part *DraftPart, text string) {
 	if text != "" {
 		part.text += len(text)
 		d.text.WriteString(text)
@@ -75,8 +75,8 @@ func (d *Draft) Say(part *DraftPart, text string) {
 	}
 }
 
-// Think adds reasoning.
-func (d *Draft) Think(text string) {
+// AddReasoning adds reasoning.
+func (d *Draft) AddReasoning(text string) {
 	if text != "" {
 		d.reasoning.WriteString(text)
 		d.Emit(llm.Delta{Reasoning: text})

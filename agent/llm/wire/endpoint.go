@@ -1,6 +1,6 @@
-// Package wire is what the wires share: sending a request in pieces that were
-// encoded once, reading events, and assembling a reply. It knows no service's
-// format, and nothing of settings or retries.
+// Package wire is what the three wire formats (chat, responses and messages)
+// share: caching encoded messages, sending a request, reading events, and
+// assembling a reply. It knows no service's format, and nothing of settings or retries.
 package wire
 
 import (
@@ -13,13 +13,13 @@ import (
 type Endpoint struct {
 	BaseURL string
 	Model   string // as the service names it
-	Maker   string // marks the opaque data that this model may be shown
-	Effort  string // of reasoning; empty leaves it to the service
+	Maker   string // the wire format and model; only opaque data with this llm.Opaque.Maker is sent back
+	Effort  string // the reasoning effort; if empty, the service chooses
 	// MaxOutput is the longest reply in tokens, for wires that must name one.
 	MaxOutput int
 	Key       func(context.Context) (string, error)
 	Client    *http.Client
-	Stall     time.Duration // the longest silence
+	Stall     time.Duration // how long the service may send nothing before the request fails
 	Quirks    Quirks
 }
 
@@ -32,9 +32,9 @@ const (
 	CacheKey Quirks = 1 << iota
 	// CacheMark: on chat, nothing is cached without cache_control.
 	CacheMark
-	// Reasons: the model reasons unasked, and can be asked to show it.
+	// Reasons: the model reasons by default, and can be asked to show it.
 	Reasons
-	// NeverReasons: to mention reasoning is an error.
+	// NeverReasons: the service rejects any reasoning parameter.
 	NeverReasons
 	// ThinkingBudget: a Claude model from before adaptive thinking.
 	ThinkingBudget
@@ -52,11 +52,11 @@ const (
 	ShortIDs
 	// PlainIDs: a call's id is letters, digits, "_" and "-".
 	PlainIDs
-	// NoUserAfterTool: an assistant message must part a tool result from a user message.
+	// NoUserAfterTool: an assistant message must stand between a tool result and a user message.
 	NoUserAfterTool
 	// Alternates: two user messages in a row must be joined.
 	Alternates
-	// NoStreamOptions: usage comes unasked, and asking is an error.
+	// NoStreamOptions: usage is always reported, and stream_options is rejected.
 	NoStreamOptions
 	// NeedsMaxOutput: on chat, a reply is cut at a few thousand tokens unless more are asked for.
 	NeedsMaxOutput

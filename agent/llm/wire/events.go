@@ -14,13 +14,14 @@ import (
 const (
 	maxEventBytes  = 16 << 20
 	maxStreamBytes = 256 << 20 // a token takes some 300 bytes as an event
-	// An event of many lines is tried after each, for servers that send no blank line, but only while it is small.
+	// Some servers send no blank line after an event, so an event is passed on as soon as its
+	// lines are valid JSON. Past this size that check would take quadratic time, and is skipped.
 	eagerBytes = 4 << 10
 )
 
 // events passes on the data of server-sent events, one valid JSON value to a
 // line, and nothing else. The SDKs give up after many comments, lose an error
-// that follows one, and take a page that is no stream for an empty reply.
+// that follows one, and mistake a response that is not a stream for an empty reply.
 type events struct {
 	body  io.ReadCloser
 	alive func()
@@ -49,8 +50,8 @@ type readFunc func([]byte) (int, error)
 
 func (f readFunc) Read(p []byte) (int, error) { return f(p) }
 
-// fill reads from the network. Waking up costs more than decoding a delta, so
-// in a flood of small reads it lets them gather.
+// fill reads from the network. Waking the goroutine costs more CPU than decoding
+// a delta, so when many small reads come in quick succession it waits for a batch.
 func (e *events) fill(p []byte) (int, error) {
 	const flood, gather = 64, time.Millisecond
 	if e.reads > flood && time.Since(e.lastRead) < gather {
@@ -115,14 +116,14 @@ func (e *events) takeData(value []byte) {
 		e.err = bufio.ErrTooLong
 	case string(value) == "[DONE]":
 		e.done = true
-	case len(e.data) > eagerBytes && len(value) < len(e.data): // the event's end will tell
+	case len(e.data) > eagerBytes && len(value) < len(e.data): // checked at the event's blank line
 	case Valid(e.data):
 		e.pass()
 	}
 }
 
 func (e *events) pass() {
-	// go-openai keeps to itself a line that starts with {"error":, unless a space parts the two.
+	// go-openai swallows a line that starts with {"error":, so a space is put after the brace.
 	e.out.WriteString("data: ")
 	if rest, ok := bytes.CutPrefix(e.data, []byte(`{"error"`)); ok {
 		e.out.WriteString(`{ "error"`)

@@ -1,15 +1,12 @@
 package wire
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"time"
-
-	"github.com/tidwall/sjson"
 )
 
 const (
@@ -37,12 +34,11 @@ func NewClient() *http.Client {
 }
 
 // An Exchange is one request and its reply, and the HTTP client that an SDK is
-// given for it. The SDK encodes the settings; the exchange adds the members
-// that are large, so that no step encodes the history again.
+// given for it. The SDK encodes the settings; the exchange adds the Body,
+// and reads errors and events in ways that the SDKs do not.
 type Exchange struct {
 	endpoint *Endpoint
-	list     string
-	members  Body
+	body     Body
 
 	ctx    context.Context
 	cancel context.CancelCauseFunc
@@ -51,16 +47,15 @@ type Exchange struct {
 	err    error
 }
 
-// Begin starts an exchange, which the caller must Close. members, each after a
-// comma, replace the SDK's member named list.
-func (e *Endpoint) Begin(ctx context.Context, list string, members Body) *Exchange {
-	x := &Exchange{endpoint: e, list: list, members: members}
+// Begin starts an exchange, which the caller must Close.
+func (e *Endpoint) Begin(ctx context.Context, body Body) *Exchange {
+	x := &Exchange{endpoint: e, body: body}
 	x.ctx, x.cancel = context.WithCancelCause(ctx)
 	x.stall = time.AfterFunc(e.Stall, func() { x.cancel(fmt.Errorf("%w for %s", ErrStalled, e.Stall)) })
 	return x
 }
 
-// Do sends the request. The body of its response holds data events alone.
+// Do sends the request. The body of its response holds only data events.
 func (x *Exchange) Do(request *http.Request) (*http.Response, error) {
 	response, err := x.send(request.WithContext(x.ctx))
 	x.err = err
@@ -72,17 +67,17 @@ func (x *Exchange) send(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	if settings, err = sjson.DeleteBytes(settings, x.list); err != nil {
+	buffers, err := x.body.Join(settings)
+	if err != nil {
 		return nil, err
 	}
-	var body Body
-	body.Add(bytes.TrimSuffix(bytes.TrimSpace(settings), []byte("}")))
-	body.pieces = append(body.pieces, x.members.pieces...)
-	body.Text("}")
-	request.ContentLength, request.GetBody = body.size(), body.open
-	request.Body, _ = body.open()
+	request.Body, request.ContentLength = readerOf(buffers), 0
+	request.GetBody = func() (io.ReadCloser, error) { return readerOf(buffers), nil }
+	for _, buffer := range buffers {
+		request.ContentLength += int64(len(buffer))
+	}
 	request.Header.Set("User-Agent", "patchpal-lsp")
-	// Lets net/http send it again at once if a kept connection proves dead. It is not sent.
+	// Lets net/http send it again at once if a kept connection proves dead. A nil header is not sent.
 	request.Header["Idempotency-Key"] = nil
 
 	response, err := x.endpoint.Client.Do(request)
@@ -91,15 +86,15 @@ func (x *Exchange) send(request *http.Request) (*http.Response, error) {
 	}
 	if response.StatusCode >= http.StatusMultipleChoices {
 		defer response.Body.Close()
-		return nil, Refusal(response)
+		return nil, ResponseError(response)
 	}
 	x.events = newEvents(response.Body, func() { x.stall.Reset(x.endpoint.Stall) })
 	response.Body = io.NopCloser(x.events)
 	return response, nil
 }
 
-// Refusal reads a response that is no success.
-func Refusal(response *http.Response) *Error {
+// ResponseError reads the error from a response whose status is not a success.
+func ResponseError(response *http.Response) *Error {
 	body, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBytes))
 	e := ParseError(string(body))
 	e.Status = response.StatusCode

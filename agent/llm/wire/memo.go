@@ -1,40 +1,28 @@
 package wire
 
 import (
-	"maps"
+	"runtime"
 	"sync"
 	"weak"
 
 	"patchpal-lsp/agent/llm"
 )
 
-// A Memo keeps a value for each message for as long as the message lives.
-// The zero Memo is ready for use.
-type Memo[V any] struct {
-	mu     sync.Mutex
-	values map[weak.Pointer[llm.Message]]V
+// A Memo keeps a value for a message until the message is garbage collected.
+// The zero Memo is ready for use, and is safe for concurrent use.
+type Memo[V any] struct{ values sync.Map }
+
+// Load returns the value that was stored for the message.
+func (m *Memo[V]) Load(message *llm.Message) (value V, ok bool) {
+	stored, _ := m.values.Load(weak.Make(message))
+	value, ok = stored.(V)
+	return value, ok
 }
 
-// All returns the value of each message, computing those that it lacks.
-// A value must not point to its message.
-func (m *Memo[V]) All(messages []*llm.Message, compute func(*llm.Message) V) []V {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.values == nil {
-		m.values = map[weak.Pointer[llm.Message]]V{}
+// Store keeps a value, which must not point to its message.
+func (m *Memo[V]) Store(message *llm.Message, value V) {
+	var key any = weak.Make(message)
+	if _, replaced := m.values.Swap(key, value); !replaced {
+		runtime.AddCleanup(message, m.values.Delete, key)
 	}
-	all := make([]V, len(messages))
-	for i, message := range messages {
-		key := weak.Make(message)
-		value, ok := m.values[key]
-		if !ok {
-			value = compute(message)
-			m.values[key] = value
-		}
-		all[i] = value
-	}
-	if len(m.values) > len(messages) {
-		maps.DeleteFunc(m.values, func(key weak.Pointer[llm.Message], _ V) bool { return key.Value() == nil })
-	}
-	return all
 }

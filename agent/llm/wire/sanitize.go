@@ -19,14 +19,10 @@ type Piece struct {
 	Data []byte
 }
 
-// Replay lays out an assistant message as this model made it, or else as text
-// and then calls. It returns nothing for a message with neither, which
-// services reject.
-func (e *Endpoint) Replay(m *llm.Message) []Piece {
+// Pieces splits an assistant message in the order in which this model wrote it.
+// Another model's message is its text and then its calls, with no opaque data.
+func (e *Endpoint) Pieces(m *llm.Message) []Piece {
 	text, calls := m.Text, m.Calls
-	if Blank(text) && len(calls) == 0 {
-		return nil
-	}
 	var pieces []Piece
 	if m.Opaque != nil && m.Opaque.Maker == e.Maker {
 		for _, part := range m.Opaque.Parts {
@@ -52,11 +48,11 @@ func (e *Endpoint) Replay(m *llm.Message) []Piece {
 	return pieces
 }
 
-// Blank reports whether text is white space alone.
+// Blank reports whether text is only white space.
 func Blank(text string) bool { return strings.TrimSpace(text) == "" }
 
-// Said returns the text of a user message or a tool result. Services reject an empty one.
-func Said(m *llm.Message) string {
+// NonEmptyText returns the text of a user message or a tool result. Services reject an empty one.
+func NonEmptyText(m *llm.Message) string {
 	if Blank(m.Text) {
 		return "(no text)"
 	}
@@ -79,10 +75,10 @@ const (
 	maxNameBytes = 64
 )
 
-// Name returns a call's name in the form that every service takes, even if the model made it up.
-func Name(call *llm.Call) string {
+// CallName returns a call's name in the form that every service takes, even if the model made it up.
+func CallName(call *llm.Call) string {
 	name := strings.Map(func(r rune) rune {
-		if isOdd(r) {
+		if isUnsafeInName(r) {
 			return '_'
 		}
 		return r
@@ -93,10 +89,10 @@ func Name(call *llm.Call) string {
 	return name[:min(len(name), maxNameBytes)]
 }
 
-// ID maps a call's id, which another service may have chosen, to one that this
+// CallID maps a call's id, which another service may have chosen, to one that this
 // service takes: the same one each time.
-func (e *Endpoint) ID(id string) string {
-	fits := id != "" && len(id) <= maxIDBytes && !strings.ContainsFunc(id, isOdd)
+func (e *Endpoint) CallID(id string) string {
+	fits := id != "" && len(id) <= maxIDBytes && !strings.ContainsFunc(id, isUnsafeInName)
 	if e.Has(ShortIDs) {
 		fits = fits && len(id) == shortIDBytes && !strings.ContainsAny(id, "_-")
 	}
@@ -113,6 +109,6 @@ func (e *Endpoint) ID(id string) string {
 
 const shortIDBytes = 9
 
-func isOdd(r rune) bool {
+func isUnsafeInName(r rune) bool {
 	return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && r != '_' && r != '-'
 }
