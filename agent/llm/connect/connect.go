@@ -25,7 +25,10 @@ const (
 
 // Options says which model to reach, and how. Each field may be left out.
 type Options struct {
-	Model           string
+	Model string // as the settings name it
+	// Choice is used instead of Model: the user's pick, or a stored Model.NameWithAddress.
+	// If it is at another service, the key and API below are not applied to it.
+	Choice          string
 	BaseURL         string
 	OpenAIBaseURL   string // counts only for openai/ and bare names
 	API             string
@@ -43,6 +46,8 @@ type Options struct {
 
 	// StallTimeout and FirstRetryDelay replace the defaults.
 	StallTimeout, FirstRetryDelay time.Duration
+
+	otherService bool // set by forChoice: Model is not at the service that the settings are for
 }
 
 func (o Options) withDefaults() Options {
@@ -61,8 +66,10 @@ func (o Options) withDefaults() Options {
 // A Model is ready to answer. Close it when done.
 type Model struct {
 	llm.Provider
-	Name   string // as the model setting would name it
-	Window int    // tokens
+	Name string // selects this model under the present settings
+	// NameWithAddress is the name to store: it never selects a model at another address.
+	NameWithAddress string
+	Window          int // tokens
 
 	API       string
 	Address   string // without credentials
@@ -72,6 +79,9 @@ type Model struct {
 	longPrompt int // see modelInfo
 	close      func()
 }
+
+// Is reports whether a stored name, with or without an address, is this model's.
+func (m *Model) Is(stored string) bool { return stored == m.NameWithAddress || stored == m.Name }
 
 // Cost prices the usage, if the model's price is known.
 func (m *Model) Cost(usage llm.Usage) (dollars float64, known bool) {
@@ -99,22 +109,42 @@ func (m *Model) Close() {
 // ctx bounds the opening, not the model.
 func Open(ctx context.Context, o Options) (*Model, error) { return open(ctx, o, target.queryWindow) }
 
-func open(ctx context.Context, o Options, queryWindow func(target, context.Context, func(string)) (int, error)) (*Model, error) {
+func open(ctx context.Context, o Options, queryWindow windowQuery) (*Model, error) {
 	o = o.withDefaults()
 	switch o.API {
 	case "", chatAPI, responsesAPI, messagesAPI:
 	default:
 		return nil, fmt.Errorf("api is %q; use chat, responses or messages", o.API)
 	}
-	o.Model, o.ReasoningEffort = strings.TrimSpace(o.Model), strings.ToLower(strings.TrimSpace(o.ReasoningEffort))
+	o.ReasoningEffort = strings.ToLower(strings.TrimSpace(o.ReasoningEffort))
 	switch o.ReasoningEffort {
 	case "", "none", "minimal", "low", "medium", "high", "xhigh", "max":
 	default:
 		return nil, fmt.Errorf("reasoningEffort is %q; use none, minimal, low, medium, high, xhigh or max", o.ReasoningEffort)
 	}
-	if source, ok := localSource(o); ok {
-		return openLocal(ctx, o, source)
+	chosen, err := o.forChoice()
+	if err != nil {
+		return nil, err
 	}
+	var m *Model
+	if source, ok := localSource(chosen); ok {
+		m, err = openLocal(ctx, chosen, source)
+	} else {
+		m, err = openService(ctx, chosen, queryWindow)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if m.NameWithAddress = m.Name + "@" + chosen.address(); chosen.BaseURL != o.BaseURL {
+		m.Name = m.NameWithAddress
+	}
+	return m, nil
+}
+
+// A windowQuery is target.queryWindow, which tests replace for addresses that are not their own.
+type windowQuery func(target, context.Context, func(string)) (int, error)
+
+func openService(ctx context.Context, o Options, queryWindow windowQuery) (*Model, error) {
 	t, err := resolve(ctx, o)
 	if err == nil {
 		t.window, err = queryWindow(t, ctx, o.Notice)

@@ -29,17 +29,17 @@ func Suggestions(ctx context.Context, o Options) []string {
 	var names []string
 	for _, p := range providers {
 		if key, _ := p.key(o.Getenv); key != "" && p.model != "" {
-			names = append(names, p.name+"/"+p.model)
+			names = append(names, o.listed(p.name+"/"+p.model))
 		}
 	}
 	ollama, _ := providerNamed("ollama")
 	if t, err := locate(Options{Getenv: o.Getenv}, ollama); err == nil {
 		models, _ := t.list(ctx) // most users run none
 		for _, model := range models {
-			names = append(names, "ollama/"+model)
+			names = append(names, o.listed("ollama/"+model))
 		}
 	}
-	return append(names, "local")
+	return append(names, o.listed("local"))
 }
 
 // ollamaAddress reads OLLAMA_HOST as Ollama does: scheme, host and port are all optional.

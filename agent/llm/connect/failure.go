@@ -98,7 +98,7 @@ func (t target) explain(err error) error {
 	case kind == overflow:
 		return fmt.Errorf("%w: %s", llm.ErrOverflow, text)
 	case kind == badKey && t.key.source == "":
-		text += "; set a key in PATCHPAL_API_KEY or apiKeyCommand"
+		text += "; no key was sent, so " + t.key.advice
 	case kind == badKey:
 		text += "; check the key from " + t.key.source
 	case refused && refusal.Status == http.StatusNotFound:

@@ -20,6 +20,7 @@ const (
 // A key is known at once, or printed by a command when first needed.
 type key struct {
 	source   string
+	advice   string // how to supply a key, if source is empty
 	command  string
 	password string // of the address
 	// before runs ahead of each request. It restarts our own llama-server if that has died.
@@ -31,17 +32,21 @@ type key struct {
 }
 
 func findKey(o Options, p provider) *key {
-	// PATCHPAL_API_KEY and apiKeyCommand are not meant for an Ollama that was found because no model is named.
-	if p.name != "ollama" || o.Model != "" {
-		if value := strings.TrimSpace(o.Key); value != "" {
-			return &key{source: "PATCHPAL_API_KEY", value: value}
-		}
-		if o.KeyCommand != "" {
-			return &key{source: "apiKeyCommand", command: o.KeyCommand}
+	if value := strings.TrimSpace(o.Key); value != "" {
+		return &key{source: "PATCHPAL_API_KEY", value: value}
+	}
+	if o.KeyCommand != "" {
+		return &key{source: "apiKeyCommand", command: o.KeyCommand}
+	}
+	k := &key{advice: "set PATCHPAL_API_KEY or apiKeyCommand"}
+	k.value, k.source = p.key(o.Getenv)
+	if len(p.keys) > 0 {
+		k.advice = "set " + p.keys[0] + ", PATCHPAL_API_KEY or apiKeyCommand"
+		if o.otherService {
+			k.advice = "set " + p.keys[0] + " (PATCHPAL_API_KEY and apiKeyCommand are only for the service that the settings name)"
 		}
 	}
-	value, variable := p.key(o.Getenv)
-	return &key{source: variable, value: value}
+	return k
 }
 
 // A keyError is a failure to get the key, which a retry would not fix.

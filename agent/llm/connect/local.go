@@ -30,8 +30,7 @@ func localSource(o Options) (source string, ok bool) {
 	if strings.EqualFold(prefix, "local") {
 		return rest, true
 	}
-	_, named := providerNamed(prefix)
-	return o.Model, !named && o.OpenAIBaseURL == "" && isGGUF(o.Model)
+	return o.Model, !isProvider(prefix) && o.OpenAIBaseURL == "" && isGGUF(o.Model)
 }
 
 func isGGUF(name string) bool { return strings.EqualFold(filepath.Ext(name), ".gguf") }

@@ -111,6 +111,11 @@ func providerNamed(name string) (provider, bool) {
 	return providers[i], true
 }
 
+func isProvider(name string) bool {
+	_, ok := providerNamed(name)
+	return ok
+}
+
 // key returns the provider's key from the environment, and the variable that holds it.
 func (p provider) key(getenv func(string) string) (key, variable string) {
 	for _, variable := range p.keys {

@@ -26,7 +26,14 @@ type target struct {
 	window int // as the server tells it; 0 if it does not
 }
 
+// customPrefix goes before a model at baseURL whose own name starts like a provider's, such as openai/gpt-oss-120b.
+const customPrefix = "custom/"
+
+// title returns the name by which the settings would select this model.
 func (t target) title() string {
+	if prefix, _, found := strings.Cut(t.model, "/"); t.name == "" && found && isProvider(prefix) {
+		return customPrefix + t.model
+	}
 	if t.name == "" || t.model == "" {
 		return t.name + t.model
 	}
@@ -78,6 +85,11 @@ func chooseProvider(o Options) (p provider, model string, err error) {
 		}
 		return p, name, nil
 	}
+	if model, ok := strings.CutPrefix(name, customPrefix); ok && o.BaseURL != "" {
+		if next, _, _ := strings.Cut(model, "/"); isProvider(next) {
+			return provider{}, model, nil
+		}
+	}
 	if p, ok := providerNamed(prefix); ok && (name != prefix || o.BaseURL == "") {
 		return p, rest, nil
 	}
@@ -107,6 +119,22 @@ func chooseProvider(o Options) (p provider, model string, err error) {
 // locate works out the provider's address and key.
 func locate(o Options, p provider) (target, error) {
 	usual := p.address
+	p, err := withAddress(o, p)
+	if err != nil {
+		return target{}, err
+	}
+	t := target{provider: p, key: findKey(o, p)}
+	if address, err := url.Parse(p.address); err == nil {
+		t.key.password, _ = address.User.Password()
+	}
+	if t.key.source == "" && !p.selfHosted && p.address == usual {
+		return target{}, fmt.Errorf("%s needs a key: %s", p.name, t.key.advice)
+	}
+	return t, nil
+}
+
+// withAddress returns the provider with the address that is in force, and the traits of the service there.
+func withAddress(o Options, p provider) (provider, error) {
 	switch {
 	case o.BaseURL != "":
 		p.address = o.BaseURL
@@ -118,14 +146,14 @@ func locate(o Options, p provider) (target, error) {
 			p.address = ollamaAddress(p.address)
 		}
 	case p.address == "":
-		return target{}, fmt.Errorf("%s needs an address: set %s or baseURL", p.name, p.addressVariable)
+		return p, fmt.Errorf("%s needs an address: set %s or baseURL", p.name, p.addressVariable)
 	}
 	if service, ok := hostedAt(p.address); ok {
 		p.address, p.traits = service.address, service.traits
 	}
 	address, err := url.Parse(withoutRoute(p.address))
 	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" || address.RawQuery != "" || address.Fragment != "" {
-		return target{}, errors.New("the model's address must look like https://host/v1 or http://localhost:8080/v1, with no query; check baseURL")
+		return p, errors.New("the model's address must look like https://host/v1 or http://localhost:8080/v1, with no query; check baseURL")
 	}
 	if address.Port() == ollamaPort && !p.selfHosted {
 		ollama, _ := providerNamed("ollama")
@@ -137,13 +165,7 @@ func locate(o Options, p provider) (target, error) {
 	if p.address = address.String(); p.address == openAIAddress {
 		p.api, p.quirks = responsesAPI, p.quirks|wire.CacheKey
 	}
-
-	t := target{provider: p, key: findKey(o, p)}
-	t.key.password, _ = address.User.Password()
-	if t.key.source == "" && !p.selfHosted && p.address == usual {
-		return target{}, fmt.Errorf("%s needs a key: set %s, PATCHPAL_API_KEY or apiKeyCommand", p.name, p.keys[0])
-	}
-	return t, nil
+	return p, nil
 }
 
 func withoutCredentials(address string) string {
