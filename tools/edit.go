@@ -144,12 +144,14 @@ func withEditList(tool *Tool) *Tool {
 
 // readForEdit returns the present text of a file that is not binary.
 func readForEdit(env *Env, path string, mayBeNew bool) (workspace.File, error) {
-	read := env.Files.Read
-	if mayBeNew {
-		read = env.Files.ReadOrNew
-	}
-	file, err := read(path)
-	if err == nil && workspace.IsBinary(file.Text) {
+	file, err := env.Files.ReadOrNew(path)
+	switch {
+	case err != nil:
+	case !file.Exists && mayBeNew:
+		err = env.Seen.CheckCreate(env.Files, file)
+	case !file.Exists:
+		err = noteMissing(env, file)
+	case workspace.IsBinary(file.Text):
 		err = fmt.Errorf("%s is a binary file, and only text can be edited; use a command", file.Name)
 	}
 	return file, err

@@ -23,7 +23,7 @@ func planPatch(ctx context.Context, env *Env, args patchArgs) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
-	tree := patchedTree{env: env, byPath: map[string]*workspace.Change{}}
+	tree := patchedTree{env: env, byPath: map[string]*workspace.Change{}, asSeen: map[string]workspace.File{}}
 	for _, part := range parts {
 		if err := ctx.Err(); err != nil {
 			return Plan{}, err
@@ -74,6 +74,7 @@ type patchedTree struct {
 	env     *Env
 	byPath  map[string]*workspace.Change
 	changes []*workspace.Change
+	asSeen  map[string]workspace.File // files that have changed since the model read them, as it takes them to be now
 	loosest textedit.Rung
 }
 
@@ -121,15 +122,18 @@ func (t *patchedTree) apply(part textedit.FilePatch) error {
 	}
 	switch {
 	case !file.Exists && part.Action != textedit.Create && (part.Action != textedit.Update || part.ExpectsPrefix("") || !part.HasHunks()):
-		return fmt.Errorf("%s: %w; check the path, which is relative to the workspace root", file.Name, fs.ErrNotExist)
+		return noteMissing(t.env, file)
 	case part.Action == textedit.Create && file.Text != "", source != target && target.After.Exists:
 		return fmt.Errorf("%s exists already; patch its text, or choose another name", target.After.Name)
 	}
-	if file, err = t.patchText(file, part); err != nil {
-		return fmt.Errorf("%s: %w", file.Name, err)
+	if file, err = t.patchAsSeen(file, part); err != nil {
+		return err
 	}
 	// A file that is deleted and made again is overwritten, and keeps its form.
 	if old := target.Before; old.Exists && !target.After.Exists && part.Action == textedit.Create {
+		if err := t.env.Seen.CheckOverwrite(old); err != nil {
+			return err
+		}
 		file.Encoding, file.CRAsLF, file.Mode = old.Encoding, old.CRAsLF, old.Mode
 		if file.Text, err = textedit.Overwrite(old.Text, file.Text); err != nil {
 			return fmt.Errorf("%s: %w", file.Name, err)
@@ -141,10 +145,12 @@ func (t *patchedTree) apply(part textedit.FilePatch) error {
 		}
 		return t.remove(source, part.Path)
 	}
-	if !part.FromGit {
-		if err := textedit.CheckLoss(source.Before.Text, file.Text); err != nil {
-			return fmt.Errorf("%s: %w", file.Name, err)
-		}
+	check := textedit.CheckLoss
+	if part.FromGit { // made from real files, so no comment in it stands for other lines
+		check = textedit.CheckEncoding
+	}
+	if err := check(source.Before.Text, file.Text); err != nil {
+		return fmt.Errorf("%s: %w", file.Name, err)
 	}
 	after := &target.After
 	after.Exists, after.Mode = true, patchedMode(file.Mode, part.Mode)
@@ -169,7 +175,34 @@ func (t *patchedTree) ends(part textedit.FilePatch) (source, target *workspace.C
 	return cmp.Or(source, target), target, err
 }
 
-func (t *patchedTree) patchText(file workspace.File, part textedit.FilePatch) (workspace.File, error) {
+// patchAsSeen places hunks in the text that the model last saw, since its line numbers and its choice
+// of context are about that text, and merges the result into the present one. A patch that fits the
+// present text better was made from that, as after a look with grep or a command.
+func (t *patchedTree) patchAsSeen(present workspace.File, part textedit.FilePatch) (workspace.File, error) {
+	patched, rung, err := patchText(present, part)
+	seen, known := t.asSeen[present.Path]
+	if !known && part.HasHunks() && present.Text == t.byPath[present.Path].Before.Text {
+		var forgotten error
+		if seen, forgotten = t.env.Seen.Lines(present); forgotten != nil && part.HasLineNumbers() {
+			return present, forgotten
+		}
+	}
+	if seen.Exists && seen.Text != present.Text {
+		if meant, seenRung, seenErr := patchText(seen, part); seenErr == nil && (err != nil || seenRung <= rung) {
+			t.asSeen[present.Path], patched, rung = meant, meant, seenRung
+			if patched.Text, err = textedit.Merge(seen.Text, meant.Text, present.Text); err != nil {
+				err = fmt.Errorf("%w; read the file again, and keep what is there now", err)
+			}
+		}
+	}
+	if err != nil {
+		return present, fmt.Errorf("%s: %w", present.Name, err)
+	}
+	t.loosest = max(t.loosest, rung)
+	return patched, nil
+}
+
+func patchText(file workspace.File, part textedit.FilePatch) (workspace.File, textedit.Rung, error) {
 	if part.ExpectsCR() { // to git and diff, lines that end in CR alone are one
 		file = file.Verbatim()
 	}
@@ -179,9 +212,9 @@ func (t *patchedTree) patchText(file workspace.File, part textedit.FilePatch) (w
 		file.Text, file.Encoding = workspace.ByteOrderMark+file.Text, workspace.Plain
 	}
 	text, rung, err := patchContent(file, part)
-	file.Text, t.loosest = text, max(t.loosest, rung)
+	file.Text = text
 	liftByteOrderMark(&file, before)
-	return file, err
+	return file, rung, err
 }
 
 // checkDeletion refuses to delete text that the patch's author does not know of.
@@ -203,7 +236,7 @@ func (t *patchedTree) remove(change *workspace.Change, name string) error {
 	// Paths are resolved, so removing a link would remove the file that it points to.
 	dir, base := filepath.Split(name)
 	parent, err := t.env.Files.Resolve(dir)
-	if err == nil && !workspace.IsUntitled(name) && !strings.EqualFold(filepath.Join(parent.Path, base), change.Before.Path) {
+	if err == nil && !workspace.IsUntitled(name) && !strings.EqualFold(workspace.PlainName(filepath.Join(parent.Path, base)), workspace.PlainName(change.Before.Path)) {
 		err = fmt.Errorf("%s is a symbolic link to %s; delete or rename it with a command", name, change.Before.Name)
 	}
 	change.After = change.Before.Remove().After

@@ -78,9 +78,12 @@ func planRead(env *Env, path string, span readSpan) (Plan, error) {
 
 // readHeld reads a file that may be held in memory.
 func readHeld(ctx context.Context, env *Env, path string, span readSpan) (Result, error) {
-	file, err := env.Files.Read(path)
+	file, err := env.Files.ReadOrNew(path)
 	if err != nil {
 		return Result{}, err
+	}
+	if !file.Exists {
+		return Result{}, noteMissing(env, file)
 	}
 	if notebook.Is(file.Name) {
 		return readNotebook(ctx, env, file, span)
@@ -104,6 +107,12 @@ func readHeld(ctx context.Context, env *Env, path string, span readSpan) (Result
 		env.Seen.Note(file, !span.ranged && result.Text == file.Text)
 	}
 	return result, err
+}
+
+// noteMissing returns the error that tells the model of a missing file, and remembers that it was told.
+func noteMissing(env *Env, file workspace.File) error {
+	env.Seen.Note(file, true)
+	return workspace.Missing(file.Name)
 }
 
 // readLarge streams a file, so that memory does not grow with its size.

@@ -37,6 +37,7 @@ func planShell(_ context.Context, env *Env, args shellArgs) (Plan, error) {
 		return Plan{}, err
 	}
 	run := func(ctx context.Context, approval Approval) (Result, error) {
+		defer env.Seen.WatchRemovals()()
 		outcome, err := env.Shell.Run(ctx, command, shell.Manner{
 			Owner: env.Session, Consented: approval.Consented, Background: args.Background, Progress: approval.Progress,
 			Timeout: time.Duration(min(args.Timeout, maxShellTimeout.Seconds()) * float64(time.Second)),

@@ -14,11 +14,14 @@ type writeArgs struct {
 }
 
 func planWrite(_ context.Context, env *Env, args writeArgs) (Plan, error) {
-	if strings.HasSuffix(args.Path, "/") {
+	if strings.HasSuffix(strings.TrimSpace(args.Path), "/") {
 		return Plan{}, fmt.Errorf("%s names a directory; name a file in it, and the directory is made too", args.Path)
 	}
 	file, err := readForEdit(env, args.Path, true)
 	if err != nil {
+		return Plan{}, err
+	}
+	if err := env.Seen.CheckOverwrite(file); err != nil {
 		return Plan{}, err
 	}
 	// The change starts from what the model saw, so that later typing is merged and not overwritten.

@@ -3,6 +3,7 @@ package search
 import (
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +13,9 @@ import (
 )
 
 const maxGlobLength = 4096
+
+// templateName matches "{{name}}", which offers no choice but is a folder's name in a project template.
+var templateName = regexp.MustCompile(`\{\{([^{},]*)\}\}`)
 
 // A glob is a pattern of a scope.
 type glob struct {
@@ -27,6 +31,7 @@ func errTooManyGlobs() error {
 }
 
 func newGlob(pattern string, bases []string) (glob, error) {
+	pattern = templateName.ReplaceAllString(pattern, `\{\{$1\}\}`)
 	g := glob{pattern: pattern, absolute: filepath.IsAbs(pattern)}
 	switch {
 	case len(pattern) > maxGlobLength:
@@ -90,7 +95,7 @@ func firstGroup(pattern string) (marks []int) {
 }
 
 func (g glob) matches(name string) bool {
-	return slices.ContainsFunc(g.choices, func(choice string) bool { return doublestar.MatchUnvalidated(choice, name) })
+	return slices.ContainsFunc(g.choices, func(choice string) bool { return workspace.MatchGlob(choice, name) })
 }
 
 func anyMatches(globs []glob, n *node) bool {

@@ -76,8 +76,12 @@ func TestAWarmIndexSeesEveryChangeAtOnce(t *testing.T) {
 func TestTwoChangesWithinOneClockTickAreBothSeen(t *testing.T) {
 	p := create(t, nil)
 	p.requireIndex(t)
-	for tried := 0; tried < 20; {
+	// Only a round that is quicker than a clock tick counts, and a busy machine has few of those.
+	for tried, deadline := 0, time.Now().Add(time.Minute); tried < 20; {
 		began := time.Now()
+		if began.After(deadline) {
+			t.Fatalf("only %d rounds were quick enough", tried)
+		}
 		name := fmt.Sprint("file", began.UnixNano())
 		write(t, p.root, files{name: "first"})
 		equal(t, p.grep(t, "first"), name+":1:first\n")

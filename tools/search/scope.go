@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -87,23 +88,29 @@ func splitLists(patterns []string) (all []string) {
 // narrow starts the walk at the folder that the only glob names, as "dist" in
 // "dist/*.js". That folder may then be ignored, behind a symlink, or outside.
 func (sel *selection) narrow(view *workspace.View) error {
-	dir, rest := doublestar.SplitPattern(sel.include[0].pattern)
-	rooted := filepath.IsAbs(dir) || dir == "~" || strings.HasPrefix(dir, "~/")
-	if dir == "." || len(sel.starts) > 1 && !rooted {
+	pattern := sel.include[0].pattern
+	rooted := filepath.IsAbs(pattern) || strings.HasPrefix(pattern, "~/")
+	if len(sel.starts) > 1 && !rooted {
 		return nil
 	}
+	base := ""
 	if !rooted {
-		dir = sel.starts[0] + separator + dir
+		base = sel.starts[0] + separator
 	}
-	at, err := view.Locate(dir)
-	if err != nil {
-		return err
+	// Brackets in a folder's name, as in "app/[id]/*.ts", are no pattern if there is such a folder.
+	dir, _ := path.Split(pattern[:strings.IndexAny(pattern+"*", "*?")])
+	rest := pattern[len(dir):]
+	if at, _ := view.Resolve(base + dir); dir == "" || !isFolder(at.Path) {
+		if dir, rest = doublestar.SplitPattern(pattern); dir == "." {
+			return nil
+		}
 	}
-	if isFolder(at.Path) {
+	at, err := view.Locate(base + dir)
+	if err == nil && isFolder(at.Path) {
 		sel.starts = []string{at.Path}
 		sel.include[0] = glob{pattern: rest, choices: expandBraces(rest), bases: sel.starts}
 	}
-	return nil
+	return err
 }
 
 func (sel *selection) takes(n *node) bool {
@@ -126,7 +133,7 @@ func (sel *selection) excludesStart(view *workspace.View, path string) bool {
 // pathError words the failure to open what a scope names.
 func pathError(name string, err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%s: %w; check the path, which is relative to the workspace root", name, fs.ErrNotExist)
+		return workspace.Missing(name)
 	}
 	if inner := errors.Unwrap(err); inner != nil {
 		err = inner

@@ -69,7 +69,7 @@ func Judge(req Request) (*Command, error) {
 
 // resolve counts the output that we saved for the model as part of the workspace.
 func (c *Command) resolve(name string) (workspace.Location, error) {
-	at, err := c.Files.Resolve(name)
+	at, err := c.Files.ResolveExact(name)
 	at.Outside = at.Outside && !c.Scratch.Contains(at.Path)
 	return at, err
 }

@@ -1,6 +1,7 @@
 package textedit
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -26,11 +27,44 @@ var placeholder = sync.OnceValue(func() *regexp.Regexp {
 	}, "|"))
 })
 
-// CheckLoss refuses new text that has a stand-in for what its author left out
-// or could not read.
+var errNotUTF8 = errors.New("the file is not UTF-8, and its encoding is not known, so only ASCII can be added to it; " +
+	`write the character as an escape such as \u00f6, or ask the user whether to convert the file`)
+
+// CheckEncoding refuses a change that would write UTF-8 into a text in another encoding, such as GBK.
+// Characters that are not ASCII may only stay, move or be copied.
+func CheckEncoding(before, after string) error {
+	if utf8.ValidString(before) {
+		return nil
+	}
+	isASCII := func(r rune) bool { return r < utf8.RuneSelf }
+	hunks, known := Hunks(before, after), map[string]bool{}
+	for run := range strings.FieldsFuncSeq(before, isASCII) {
+		// Some GBK is also valid UTF-8, for another character. Such a run is known only where it is removed.
+		known[run] = !utf8.ValidString(run)
+	}
+	for _, h := range hunks {
+		for run := range strings.FieldsFuncSeq(before[h.Start:h.End], isASCII) {
+			known[run] = true
+		}
+	}
+	for _, h := range hunks {
+		for run := range strings.FieldsFuncSeq(h.Text, isASCII) {
+			switch {
+			case known[run]:
+			case strings.Contains(run, replacementCharacter):
+				return errUnreadable
+			default:
+				return errNotUTF8
+			}
+		}
+	}
+	return nil
+}
+
+// CheckLoss is CheckEncoding, and also refuses new text in which a comment stands for lines that its author left out.
 func CheckLoss(before, after string) error {
-	if n := strings.Count(after, replacementCharacter); n > 0 && n > strings.Count(before, replacementCharacter) && !utf8.ValidString(before) {
-		return errUnreadable
+	if err := CheckEncoding(before, after); err != nil {
+		return err
 	}
 	if comment := elision(before, after); comment != "" {
 		return fmt.Errorf("%q would replace the lines that it stands for; write them out, or use edit_file on only the lines that change", comment)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // An Overlap says that both sides of a merge changed the same lines, or that
@@ -22,7 +23,7 @@ func (o *Overlap) Error() string {
 
 // Merge makes the change from base to mine in theirs, the present text.
 // Changes to different lines merge, and a change that both made counts once.
-// Otherwise the error is an *Overlap.
+// Otherwise the error is an *Overlap, or that of CheckEncoding.
 func Merge(base, mine, theirs string) (string, error) {
 	switch {
 	case base == theirs:
@@ -53,7 +54,14 @@ func Merge(base, mine, theirs string) (string, error) {
 	if last := &lines[len(lines)-1]; open && chomp(*last) != "" {
 		*last = chomp(*last)
 	}
-	return strings.Join(lines, ""), nil
+	merged := strings.Join(lines, "")
+	// mine may come from an editor's decoded buffer, which has since been saved in its own encoding.
+	if utf8.ValidString(base) && utf8.ValidString(mine) {
+		if err := CheckEncoding(theirs, merged); err != nil {
+			return "", err
+		}
+	}
+	return merged, nil
 }
 
 // MergeWithinLines merges by characters, and reports false where the changes

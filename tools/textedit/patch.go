@@ -61,6 +61,11 @@ func (h *hunk) without(mark byte) []string {
 // HasHunks reports whether the patch says anything about the file's text.
 func (p FilePatch) HasHunks() bool { return len(p.hunks) > 0 }
 
+// HasLineNumbers reports whether a hunk says at which line it starts.
+func (p FilePatch) HasLineNumbers() bool {
+	return slices.ContainsFunc(p.hunks, func(h hunk) bool { return h.numbered })
+}
+
 // ExpectsPrefix reports whether the old text of the first hunk starts with prefix.
 func (p FilePatch) ExpectsPrefix(prefix string) bool {
 	if len(p.hunks) == 0 {

@@ -150,6 +150,9 @@ func (w *Workspace) Commit(ctx context.Context, applier Applier, changes []Chang
 			break
 		}
 	}
+	for _, c := range landed {
+		w.deleted.Store(c.After.Path, !c.After.Exists)
+	}
 	if len(landed) == 0 {
 		RemoveFolders(folders)
 		folders = nil

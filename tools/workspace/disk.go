@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 )
 
 // Disk is the applier for when there is no editor. A write is atomic: a full
@@ -56,11 +57,11 @@ func write(c Change) error {
 			return err
 		}
 	}
-	temp := newDraft(dir)
+	temp := newTempPath(dir)
 	err := writeNew(temp, c)
 	if err == nil {
 		if err = ifUnchanged(c.Before, func() error { return os.Rename(temp, c.After.Path) }); errors.Is(err, fs.ErrNotExist) {
-			err = ErrStale // another process has swept the draft away
+			err = ErrStale // another process has swept the temporary file away
 		}
 	}
 	if err != nil {
@@ -92,7 +93,7 @@ func writeNew(path string, c Change) error {
 			return err
 		}
 		mode |= special
-		if err := settle(f); err != nil {
+		if err := flush(f); err != nil {
 			return err
 		}
 	}
@@ -104,8 +105,20 @@ func writeNew(path string, c Change) error {
 	return f.Close()
 }
 
-// ifUnchanged looks again before each try, since whoever held the file may have written it.
+// lockPatience is how long a write waits for the lock on its folder.
+const lockPatience = 10 * time.Second
+
+// ifUnchanged checks a file and acts on it as one step, as far as our other processes can see. It checks
+// again before each try, since a program that held the file open may have written it.
 func ifUnchanged(before File, act func() error) error {
+	ctx, cancel := context.WithTimeout(context.Background(), lockPatience)
+	defer cancel()
+	lock := writeLock(filepath.Dir(before.Path))
+	defer lock.Close()
+	// Any other error comes from a file system without locks, where the check alone must do.
+	if _, err := lock.TryLockContext(ctx, time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
+		return errors.New("another program keeps its folder locked; try again later")
+	}
 	return WhenFree(func() error {
 		if err := unchanged(before); err != nil {
 			return err

@@ -7,8 +7,12 @@ import (
 	"os"
 	"syscall"
 
+	"github.com/gofrs/flock"
 	"golang.org/x/sys/unix"
 )
+
+// writeLock returns the lock on replacing files in a folder. Locking the folder itself leaves nothing in it.
+func writeLock(dir string) *flock.Flock { return flock.New(dir, flock.SetFlag(os.O_RDONLY)) }
 
 // inherit gives f the owner and attributes of the file that it will replace,
 // which this user must be allowed to write. It returns that file's special mode

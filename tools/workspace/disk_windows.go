@@ -4,10 +4,17 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"time"
 
+	"github.com/gofrs/flock"
 	"golang.org/x/sys/windows"
 )
+
+// writeLock returns the lock on replacing files. Windows cannot lock a folder, so one file serves for all.
+func writeLock(string) *flock.Flock {
+	return flock.New(filepath.Join(os.TempDir(), "patchpal-write.lock"))
+}
 
 // inUsePatience is how long a file may be held by another program before a write gives up.
 const inUsePatience = 2 * time.Second

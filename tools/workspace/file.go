@@ -31,15 +31,25 @@ type File struct {
 func (w *Workspace) Load(at Location) (File, error) {
 	file, err := readDisk(at)
 	b, open := w.Buffer(at.Path)
-	if !open {
-		return file, err
-	}
 	file.Language = b.Language
-	if w.dirty(b, file) || IsUntitled(at.Path) {
+	if open && (w.dirty(b, file) || IsUntitled(at.Path)) {
 		file.Text, file.Exists, file.Unsaved = b.Text, true, true
 		return file, nil
 	}
+	if err == nil && !file.Exists {
+		err = w.checkRoot(at.Path)
+	}
 	return file, err
+}
+
+// checkRoot reports that the workspace folder of a path is gone. Creating a file would bring it back.
+func (w *Workspace) checkRoot(path string) error {
+	for _, root := range w.Roots() {
+		if _, within := Within(root, path); within && !isFolder(root) {
+			return fmt.Errorf("the project folder %s was renamed or removed; ask the user to open the project where it is now", root)
+		}
+	}
+	return nil
 }
 
 func readDisk(at Location) (File, error) {
@@ -76,7 +86,7 @@ func openRegular(at Location) (*os.File, fs.FileInfo, error) {
 	info, err := os.Stat(at.Path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
-		return nil, nil, missing(at)
+		return nil, nil, Missing(at.Name)
 	case err != nil:
 		return nil, nil, fmt.Errorf("%s: %w", at.Name, errors.Unwrap(err))
 	case info.IsDir():
@@ -91,8 +101,9 @@ func openRegular(at Location) (*os.File, fs.FileInfo, error) {
 	return f, info, nil
 }
 
-func missing(at Location) error {
-	return fmt.Errorf("%s: %w; check the path, which is relative to the workspace root", at.Name, fs.ErrNotExist)
+// Missing returns the error for a file or folder that does not exist. It wraps fs.ErrNotExist.
+func Missing(name string) error {
+	return fmt.Errorf("%s: %w; check the path, which is relative to the workspace root", name, fs.ErrNotExist)
 }
 
 // readAll reads a file of about the given size with one allocation.

@@ -40,9 +40,30 @@ func Untitled(name string) string { return untitledPrefix + strings.TrimPrefix(n
 // IsUntitled reports whether path stands for a buffer with no file.
 func IsUntitled(path string) bool { return strings.HasPrefix(path, untitledPrefix) }
 
-// Resolve locates a path that is relative to the root, absolute, or starts
-// with "~". The file need not exist, and is not opened.
+// Resolve locates a path that a person or a model wrote: relative to the root, absolute, or starting
+// with "~". The file need not exist, and is not opened. Where nothing has exactly that name, the
+// path stands for the one that reads the same (see PlainName), and blanks around it are dropped.
 func (w *Workspace) Resolve(name string) (Location, error) {
+	at, err := w.ResolveExact(name)
+	// Merely looking at a Windows share signs the user in to its host.
+	isShare := at.Outside && len(filepath.VolumeName(at.Path)) > len("C:")
+	if err != nil || isShare || IsUntitled(name) || !hasLookalikes(name) {
+		return at, err
+	}
+	meant, err := w.respell(at.Path)
+	switch trimmed := strings.TrimSpace(name); {
+	case err != nil:
+		return Location{}, err
+	case trimmed != name && !w.exists(meant):
+		return w.Resolve(trimmed)
+	case meant != at.Path:
+		return w.ResolveExact(meant)
+	}
+	return at, nil
+}
+
+// ResolveExact is Resolve for a path that a program will open byte for byte, such as a command's argument.
+func (w *Workspace) ResolveExact(name string) (Location, error) {
 	switch {
 	case strings.ContainsRune(name, 0):
 		return Location{}, errors.New("the path contains a NUL byte")

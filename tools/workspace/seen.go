@@ -4,7 +4,12 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
 	"sync"
+	"time"
 	"unsafe"
 
 	"patchpal-lsp/tools/textedit"
@@ -14,18 +19,38 @@ import (
 const seenBudget = 64 << 20
 
 // Seen remembers each file as one model last saw it, so that an edit made from
-// a stale view is merged and does not overwrite. The zero value is ready.
+// an outdated read is merged or refused and does not overwrite. The zero value is ready.
 type Seen struct {
-	mu      sync.Mutex
-	whole   map[string]glimpse // what a rewrite of the whole file starts from
-	lines   map[string]glimpse // what line numbers refer to
-	pending map[string]string  // results that have not reached the model yet
-	reread  map[string]string  // those of them that will replace an earlier whole view
-	size    int
+	mu    sync.Mutex
+	began time.Time // when the model got its first request
+
+	whole map[string]version // what a rewrite of the whole file starts from
+	lines map[string]version // what line numbers refer to
+
+	// A read counts only from the next request on, since the other calls of the same
+	// reply were written without it. Until then it waits here.
+	nextWhole, nextLines map[string]version
 }
 
-// A glimpse is a text, or only its digest once the text has been dropped.
-type glimpse struct{ text, digest string }
+// A version is a file's text, or only its digest once the text has been dropped.
+type version struct{ text, digest string }
+
+// absent is the version of a file that does not exist. No text has its digest.
+var absent = version{digest: "absent"}
+
+func versionOf(file File) version {
+	if !file.Exists {
+		return absent
+	}
+	return version{text: file.Text}
+}
+
+func (v version) withoutText() version {
+	if v.digest == "" {
+		return version{digest: Digest(v.text)}
+	}
+	return v
+}
 
 // Digest returns the SHA-256 of text, in hexadecimal.
 func Digest(text string) string {
@@ -33,80 +58,147 @@ func Digest(text string) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// Note records that the model is being shown the file: all of it, or a part.
-func (s *Seen) Note(file File, whole bool) {
+func (s *Seen) lock() {
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.prepare()
-	_, known := s.whole[file.Path]
-	if _, shown := s.lines[file.Path]; whole && shown {
-		s.reread[file.Path] = file.Text // a write in the same reply was made from the earlier view
-	} else if whole || !known {
-		s.keep(s.whole, file.Path, glimpse{text: file.Text})
+	if s.whole == nil {
+		s.whole, s.lines = map[string]version{}, map[string]version{}
+		s.nextWhole, s.nextLines = map[string]version{}, map[string]version{}
 	}
-	s.pending[file.Path] = file.Text
+}
+
+// Note records that the model is being shown all of a file, or a part, or that it does not exist.
+func (s *Seen) Note(file File, whole bool) {
+	s.lock()
+	defer s.mu.Unlock()
+	earlier, known := s.whole[file.Path]
+	if _, shown := s.lines[file.Path]; shown && (whole || earlier == absent) {
+		s.nextWhole[file.Path] = versionOf(file)
+	} else if whole || !known || earlier == absent {
+		s.whole[file.Path] = versionOf(file)
+	}
+	s.nextLines[file.Path] = versionOf(file)
 }
 
 // Edited records the model's own change. What others typed stays unseen.
 func (s *Seen) Edited(planned Change) {
-	s.mu.Lock()
+	s.lock()
 	defer s.mu.Unlock()
-	s.prepare()
-	path := planned.After.Path
-	follow := func(seen string, known bool) (string, bool) {
-		if !known || !planned.Before.Exists {
-			return planned.After.Text, true
+	path, after := planned.After.Path, versionOf(planned.After)
+	// follow returns a version with the change made in it, or else the fallback.
+	follow := func(seen version, known bool, fallback version) version {
+		switch {
+		case !known || seen == absent || !planned.Before.Exists || !planned.After.Exists:
+			return after
+		case seen.digest == "":
+			if text, err := textedit.Merge(planned.Before.Text, planned.After.Text, seen.text); err == nil {
+				return version{text: text}
+			}
+		case seen.digest == Digest(planned.Before.Text):
+			return after
 		}
-		text, err := textedit.Merge(planned.Before.Text, planned.After.Text, seen)
-		return text, err == nil
+		return fallback
 	}
 	whole, known := s.whole[path]
-	if whole.digest != "" && whole.digest == Digest(planned.Before.Text) {
-		whole = glimpse{text: planned.Before.Text}
+	s.whole[path] = follow(whole, known, whole)
+	if next, known := s.nextWhole[path]; known {
+		s.nextWhole[path] = follow(next, true, next)
 	}
-	if text, ok := follow(whole.text, known); ok && whole.digest == "" {
-		s.keep(s.whole, path, glimpse{text: text})
+	lines, known := s.nextLines[path]
+	if !known {
+		lines, known = s.lines[path]
 	}
-	if seen, known := s.reread[path]; known {
-		if text, ok := follow(seen, true); ok {
-			s.reread[path] = text
-		}
-	}
-	lines, known := s.pending[path]
-	if g, seen := s.lines[path]; !known && seen && g.digest == "" {
-		lines, known = g.text, true
-	}
-	if text, ok := follow(lines, known); ok {
-		s.pending[path] = text
-	} else {
-		s.pending[path] = planned.After.Text
-	}
+	s.nextLines[path] = follow(lines, known, after)
 }
 
-// Whole returns the file with the text that the model would take it to have
-// when it writes it anew. A file that it never saw is returned as it is.
+// Whole returns the file with the text that the model takes it to have when it replaces or deletes it.
+// A file that it never saw is returned as it is.
 func (s *Seen) Whole(file File) (File, error) {
-	s.mu.Lock()
+	s.lock()
 	defer s.mu.Unlock()
-	return recall(s.whole, file)
+	seen, known := s.whole[file.Path]
+	switch {
+	case file.Text == "" && (!known || seen == absent):
+		return file, nil
+	case seen == absent:
+		return file, fmt.Errorf("%s was created after you saw it missing; read it first", file.Name)
+	case known:
+		return seen.restore(file)
+	}
+	return file, nil
+}
+
+// CheckOverwrite refuses to replace a file that the model never saw, if that was written
+// during the conversation: the model may go by a listing that lacked it.
+func (s *Seen) CheckOverwrite(file File) error {
+	s.lock()
+	defer s.mu.Unlock()
+	if _, known := s.whole[file.Path]; known || file.Text == "" || s.began.IsZero() {
+		return nil
+	}
+	if info, err := os.Stat(file.Path); err == nil && info.ModTime().Before(s.began) {
+		return nil
+	}
+	return fmt.Errorf("%s was written during this conversation, and you have not read it; read it first", file.Name)
+}
+
+// CheckCreate refuses to create a missing file if the model saw it, or a file in a folder that
+// is missing with it. The refusal tells the model so, and it may then create the file after all.
+// What an edit, an undo or a revert deleted does not count: the model has been told of that.
+func (s *Seen) CheckCreate(files *View, file File) error {
+	gone := file.Path
+	for dir := filepath.Dir(gone); dir != gone && !isFolder(dir); dir = filepath.Dir(gone) {
+		gone = dir
+	}
+	s.lock()
+	defer s.mu.Unlock()
+	var err error
+	for path, seen := range s.whole {
+		deleted, _ := files.ws.deleted.Load(path)
+		if _, within := Within(gone, path); within && seen != absent && deleted != true {
+			s.nextWhole[path], s.nextLines[path] = absent, absent
+			name := file.Name[:max(len(file.Name)-len(file.Path)+len(gone), 0)]
+			err = fmt.Errorf("%s was removed or renamed after you saw it, so nothing was written; "+
+				"look for where it went, and send the call again only if it should come back", name)
+		}
+	}
+	return err
+}
+
+// WatchRemovals takes the files that vanish before stop is called to be removed by the model's own command.
+func (s *Seen) WatchRemovals() (stop func()) {
+	isMissing := func(path string) bool { _, err := os.Lstat(path); return err != nil }
+	s.lock()
+	paths := slices.Collect(maps.Keys(s.whole))
+	s.mu.Unlock()
+	paths = slices.DeleteFunc(paths, isMissing)
+	return func() {
+		for _, path := range paths {
+			if isMissing(path) {
+				s.Edited(File{Location: Location{Path: path}}.Remove())
+			}
+		}
+	}
 }
 
 // Lines returns the file with the text that the model's line numbers refer to.
 // Calls of one reply all count lines in the same text.
 func (s *Seen) Lines(file File) (File, error) {
-	s.mu.Lock()
+	s.lock()
 	defer s.mu.Unlock()
-	return recall(s.lines, file)
+	if seen, known := s.lines[file.Path]; known && seen != absent {
+		return seen.restore(file)
+	}
+	return file, nil
 }
 
-func recall(views map[string]glimpse, file File) (File, error) {
-	g, known := views[file.Path]
+// restore returns the present file with this version's text.
+func (v version) restore(file File) (File, error) {
 	switch {
-	case !known || !file.Exists:
-	case g.digest == "":
-		file.Text = g.text
-		file = file.WithLF() // the model may have written it so
-	case g.digest != Digest(file.Text):
+	case !file.Exists:
+	case v.digest == "":
+		file.Text = v.text
+		file = file.WithLF() // the model may have written it with CR alone
+	case v.digest != Digest(file.Text):
 		return file, fmt.Errorf("%s has changed since you read it; read it again first", file.Name)
 	}
 	return file, nil
@@ -115,58 +207,43 @@ func recall(views map[string]glimpse, file File) (File, error) {
 // Advance marks the start of a model request, which shows all results so far.
 // It returns the digests of the files among them, for Restore.
 func (s *Seen) Advance() map[string]string {
-	s.mu.Lock()
+	s.lock()
 	defer s.mu.Unlock()
-	for path, text := range s.reread {
-		s.keep(s.whole, path, glimpse{text: text})
+	if s.began.IsZero() {
+		s.began = time.Now()
 	}
-	clear(s.reread)
+	maps.Copy(s.whole, s.nextWhole)
+	maps.Copy(s.lines, s.nextLines)
 	digests := map[string]string{}
-	for path, text := range s.pending {
-		s.keep(s.lines, path, glimpse{text: text})
-		if g, known := s.whole[path]; known {
-			digests[path] = g.digested().digest
-		}
+	for path := range s.nextLines {
+		digests[path] = s.whole[path].withoutText().digest
 	}
-	clear(s.pending)
-	if s.size > seenBudget {
-		for _, views := range []map[string]glimpse{s.whole, s.lines} {
-			for path, g := range views {
+	if len(digests) > 0 && textSize(s.whole)+textSize(s.lines) > seenBudget {
+		for _, versions := range []map[string]version{s.whole, s.lines} {
+			for path, v := range versions {
 				if _, fresh := digests[path]; !fresh {
-					s.keep(views, path, g.digested())
+					versions[path] = v.withoutText()
 				}
 			}
 		}
 	}
+	clear(s.nextWhole)
+	clear(s.nextLines)
 	return digests
+}
+
+func textSize(versions map[string]version) (size int) {
+	for _, v := range versions {
+		size += len(v.text)
+	}
+	return size
 }
 
 // Restore takes up digests from an earlier process.
 func (s *Seen) Restore(digests map[string]string) {
-	s.mu.Lock()
+	s.lock()
 	defer s.mu.Unlock()
-	s.prepare()
 	for path, digest := range digests {
-		s.keep(s.whole, path, glimpse{digest: digest})
-		s.keep(s.lines, path, glimpse{digest: digest})
-	}
-}
-
-func (g glimpse) digested() glimpse {
-	if g.digest == "" {
-		return glimpse{digest: Digest(g.text)}
-	}
-	return g
-}
-
-func (s *Seen) keep(views map[string]glimpse, path string, g glimpse) {
-	s.size += len(g.text) - len(views[path].text)
-	views[path] = g
-}
-
-func (s *Seen) prepare() {
-	if s.whole == nil {
-		s.whole, s.lines = map[string]glimpse{}, map[string]glimpse{}
-		s.pending, s.reread = map[string]string{}, map[string]string{}
+		s.whole[path], s.lines[path] = version{digest: digest}, version{digest: digest}
 	}
 }

@@ -9,7 +9,7 @@ import (
 	"patchpal-lsp/tools/textedit"
 )
 
-// A View is a tool's read-only window on the workspace. Where a read is not
+// A View is a tool's read-only access to the workspace. Where a read is not
 // permitted yet, its methods return the *need.Need, and read nothing.
 type View struct {
 	ws     *Workspace
@@ -30,6 +30,9 @@ func (v *View) Roots() []string { return v.ws.Roots() }
 
 // Resolve locates a path without asking whether it may be read.
 func (v *View) Resolve(name string) (Location, error) { return v.ws.Resolve(name) }
+
+// ResolveExact is Resolve for a path that a program will open byte for byte.
+func (v *View) ResolveExact(name string) (Location, error) { return v.ws.ResolveExact(name) }
 
 // Describe locates a canonical path, without I/O.
 func (v *View) Describe(path string) Location { return v.ws.Describe(path) }
@@ -57,14 +60,14 @@ func (v *View) MayRead(path string) bool {
 func (v *View) Read(name string) (File, error) {
 	file, err := v.ReadOrNew(name)
 	if err == nil && !file.Exists {
-		err = missing(file.Location)
+		err = Missing(file.Name)
 	}
 	return file, err
 }
 
 // ReadOrNew is Read for a file that need not exist.
 func (v *View) ReadOrNew(name string) (File, error) {
-	if name == "" {
+	if strings.TrimSpace(name) == "" {
 		return File{}, errors.New("the path is empty; name a file")
 	}
 	at, err := v.Locate(name)

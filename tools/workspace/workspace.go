@@ -18,6 +18,7 @@ type Workspace struct {
 	buffers map[string]Buffer
 
 	committing sync.Mutex // held across a commit; document sync never takes it
+	deleted    sync.Map   // by path: whether the last commit to it deleted the file, as an undo may
 }
 
 // New returns a workspace on the given folders.

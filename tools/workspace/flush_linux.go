@@ -6,9 +6,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// settle makes sure that a power cut cannot leave f empty once it has replaced
+// flush makes sure that a power cut cannot leave f empty once it has replaced
 // a file. ext4 and Btrfs see to that themselves, without the wait.
-func settle(f *os.File) error {
+func flush(f *os.File) error {
 	var fs unix.Statfs_t
 	if unix.Fstatfs(int(f.Fd()), &fs) == nil {
 		switch uint32(fs.Type) {
