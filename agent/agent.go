@@ -1,10 +1,6 @@
-// Package agent runs conversations: it asks the model, takes each tool call
-// through one pipeline, and keeps the history. It knows nothing of LSP or of
-// terminals; a Host and a workspace.Applier stand for them.
-//
-// A prompt goes from session.go through turn.go and converse.go to loop.go. Each
-// call of a reply goes from calls.go through pipeline.go, approve.go and edit.go
-// to report.go. The tools that act on a session are in tool_*.go.
+// Package agent runs sessions. A session takes prompts, and each becomes a turn, in which a
+// worker asks the model and passes its tool calls to package pipeline. The package knows
+// nothing of LSP or of terminals: a Host and a workspace.Applier stand for them.
 package agent
 
 import (
@@ -13,15 +9,23 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
-	"slices"
 	"sync"
-	"sync/atomic"
 
 	"patchpal-lsp/agent/config"
-	"patchpal-lsp/agent/store"
+	"patchpal-lsp/agent/diagnostics"
+	"patchpal-lsp/agent/project"
+	"patchpal-lsp/agent/ui"
 	"patchpal-lsp/tools"
 	"patchpal-lsp/tools/need"
 	"patchpal-lsp/tools/workspace"
+)
+
+// The types that a program needs in order to write its own host.
+type (
+	Host   = ui.Host
+	Event  = ui.Event
+	Dialog = ui.Dialog
+	Answer = ui.Answer
 )
 
 // Options configure an Agent. The zero value works on the current directory
@@ -35,148 +39,133 @@ type Options struct {
 	// Flags override every other source of settings.
 	Flags config.Flags
 	// Editor holds the settings that an editor sent.
-	Editor  json.RawMessage
-	Host    Host
-	Applier workspace.Applier
+	Editor json.RawMessage
+
+	Host Host
+	// Applier returns what puts the changes of a session's model where the user sees them.
+	// For "" it returns the one for changes that the user asked for, such as an undo.
+	Applier func(session string) workspace.Applier
 	Getenv  func(string) string
 }
 
-// An Agent serves one project. It is safe for concurrent use.
+// An Agent serves one project, with any number of sessions. It is safe for concurrent use.
 type Agent struct {
-	files       *workspace.Workspace
-	host        Host
-	applier     workspace.Applier
-	getenv      func(string) string
-	dirs        config.Dirs
-	services    tools.Services
-	models      models
-	servers     mcpServers
-	diagnostics diagnostics
-	setup       atomic.Pointer[setup]
-	asking      slowLock // held while a dialog waits
+	Project *project.Project
+	// Diagnostics takes the reports of the editor's other language servers.
+	Diagnostics *diagnostics.Store
 
-	life    context.Context
-	end     context.CancelFunc
-	workers sync.WaitGroup
-	prune   sync.Once
-	closing sync.Once
-
-	configuring  sync.Mutex // guards the next four
-	flags        config.Flags
-	editor       json.RawMessage
-	resumedModel string
-	distrusted   string // digest of the project settings that the user declined
-
-	mu       sync.Mutex
-	sessions map[string]*Session
-	current  *Session
+	host     Host
+	applier  func(session string) workspace.Applier
+	services tools.Services
+	models   modelPool
+	servers  mcpServers
+	sessions sessionList
+	work     *workGroup
+	pruning  sync.Once
+	closing  sync.Once
 }
 
-// New returns an agent. It reads the settings, and reaches no model until it is prompted.
+// New returns an agent. It reaches no model until it is prompted.
 func New(options Options) *Agent {
-	a := &Agent{
-		files: options.Workspace, host: options.Host, applier: options.Applier, getenv: options.Getenv,
-		flags: options.Flags, editor: options.Editor,
-		asking: make(slowLock, 1), models: models{opening: make(slowLock, 1)}, sessions: map[string]*Session{},
+	if options.Workspace == nil {
+		options.Workspace = workspace.New(options.Root)
 	}
-	if a.files == nil {
-		a.files = workspace.New(options.Root)
+	if options.Host == nil {
+		options.Host = ui.Nobody{}
 	}
-	if a.host == nil {
-		a.host = unattended{}
+	if options.Applier == nil {
+		options.Applier = func(string) workspace.Applier { return workspace.Disk{} }
 	}
-	if a.applier == nil {
-		a.applier = workspace.Disk{}
-	}
-	if a.getenv == nil {
-		a.getenv = os.Getenv
+	if options.Getenv == nil {
+		options.Getenv = os.Getenv
 	}
 	if options.Tools != nil {
-		setToolFlags(&a.flags, options.Tools)
+		options.Flags = options.Flags.WithTools(options.Tools)
 	}
-	a.dirs = config.Locate(a.getenv)
-	a.life, a.end = context.WithCancel(context.Background())
-	a.Reload()
-	return a
+	return &Agent{
+		Project:     project.New(options.Workspace, options.Getenv, options.Flags, options.Editor),
+		Diagnostics: diagnostics.NewStore(options.Workspace),
+		host:        options.Host, applier: options.Applier, work: newWorkGroup(),
+	}
 }
 
-// Run takes one prompt to its end in the current conversation, and returns the answer.
+// Run takes one prompt to its end in the current session, and returns the answer.
 func (a *Agent) Run(ctx context.Context, prompt string) (string, error) {
-	session, err := a.Session("")
-	if err != nil {
-		return "", err
-	}
 	if ctx.Err() != nil {
 		return "", ctx.Err()
 	}
-	turn, _ := session.Send(Prompt{Text: prompt, Queue: true})
+	turn, _ := a.Current().Send(Prompt{Text: prompt, Queue: true})
 	defer context.AfterFunc(ctx, turn.Cancel)()
-	switch outcome := turn.Wait(); outcome.Stop {
-	case Done:
-		return outcome.Text, nil
-	case Cancelled:
+	outcome := turn.Wait()
+	if outcome.Stop == Cancelled {
 		return outcome.Text, cmp.Or(ctx.Err(), context.Canceled)
-	default:
-		return outcome.Text, errors.New(outcome.Error)
 	}
+	return outcome.Text, outcome.Err()
 }
 
-// Scratch returns the private folder for long output.
-func (a *Agent) Scratch() *workspace.Scratch { return &a.services.Scratch }
+// View returns a tool's environment for the editor's own requests, such as workspace
+// symbols. Their results reach no model, so it reads any file of the workspace.
+func (a *Agent) View() *tools.Env {
+	inside := func(n *need.Need) bool { return n.Kind == need.Read && !n.Outside }
+	return &tools.Env{Files: a.Project.Files.View(inside), Permits: inside, Services: &a.services}
+}
 
 // Close cancels every turn, ends every child process, and waits for them.
 // A Host must therefore not call it from Ask or Emit.
-func (a *Agent) Close() { a.closing.Do(a.close) }
-
-func (a *Agent) close() {
-	a.mu.Lock()
-	a.end()
-	a.mu.Unlock()
-	a.workers.Wait()
-	var children sync.WaitGroup
-	children.Go(a.servers.close)
-	children.Go(a.models.close)
-	a.services.Close()
-	children.Wait()
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	for _, s := range a.sessions {
-		s.log.Close()
-	}
+func (a *Agent) Close() {
+	a.closing.Do(func() {
+		a.work.close()
+		var children sync.WaitGroup
+		children.Go(a.servers.close)
+		children.Go(a.models.close)
+		a.services.Close()
+		for _, s := range a.sessions.all() {
+			children.Go(s.close)
+		}
+		children.Wait()
+	})
 }
 
-// spawn runs work on a goroutine that Close waits for. After Close it runs it
-// at once, where it finds its context cancelled.
-func (a *Agent) spawn(work func()) {
-	a.mu.Lock()
-	open := a.life.Err() == nil
+// afterTurn does the housekeeping that should not delay an answer.
+func (a *Agent) afterTurn() {
+	a.pruning.Do(func() { _ = a.Project.Store().Prune() }) // what stays now goes the next time
+	a.models.closeUnused()
+}
+
+var errClosed = errors.New("the agent is closed")
+
+// A workGroup owns the agent's goroutines.
+type workGroup struct {
+	ctx    context.Context // ends when the agent is closed
+	cancel context.CancelFunc
+
+	mu      sync.Mutex // keeps run from adding to running while close waits for it
+	running sync.WaitGroup
+}
+
+func newWorkGroup() *workGroup {
+	g := &workGroup{}
+	g.ctx, g.cancel = context.WithCancel(context.Background())
+	return g
+}
+
+// run starts work on a goroutine that close waits for. After close it runs the work
+// at once, which then finds its context cancelled.
+func (g *workGroup) run(work func()) {
+	g.mu.Lock()
+	open := g.ctx.Err() == nil
 	if open {
-		a.workers.Go(work)
+		g.running.Go(work)
 	}
-	a.mu.Unlock()
+	g.mu.Unlock()
 	if !open {
 		work()
 	}
 }
 
-func (a *Agent) project() *store.Project { return a.setup.Load().project }
-
-// View returns a tool's environment for the editor's own requests, such as
-// workspace symbols, whose results reach no model.
-func (a *Agent) View() *tools.Env {
-	inside := func(n *need.Need) bool { return n.Kind == need.Read && !n.Outside }
-	return &tools.Env{Files: a.files.View(inside), Permits: inside, Services: &a.services}
-}
-
-// tidy does the housekeeping that should not delay an answer.
-func (a *Agent) tidy() {
-	a.prune.Do(func() { _ = a.project().Prune() }) // what stays now goes the next time
-	a.mu.Lock()
-	sessions := a.openSessions("")
-	a.mu.Unlock()
-	if !slices.ContainsFunc(sessions, (*Session).Busy) {
-		for _, model := range a.models.takeRetired() {
-			model.Close()
-		}
-	}
+func (g *workGroup) close() {
+	g.mu.Lock()
+	g.cancel()
+	g.mu.Unlock()
+	g.running.Wait()
 }

@@ -4,76 +4,127 @@ import (
 	"context"
 	"encoding/json"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
+	"unicode"
+	"unicode/utf8"
 
 	"patchpal-lsp/agent/llm"
-	"patchpal-lsp/tools/need"
+	"patchpal-lsp/agent/project"
+	"patchpal-lsp/tools"
 	"patchpal-lsp/tools/workspace"
 )
 
-// maxAttachments bounds the files that one prompt attaches with "@".
-const maxAttachments = 32
+const (
+	maxAttachments = 32  // files that one prompt attaches with "@"
+	maxMentions    = 500 // words after "@" that are looked up; a pasted log can hold thousands
+	maxNamedMisses = 5
+)
 
-// mentionedFiles returns the words after "@" that name something. A name with spaces stands in quotes.
-func (c *conversation) mentionedFiles(text string) []string {
-	files := c.turn.agent.files
-	exists := func(name string) bool {
-		at, err := files.Resolve(name)
-		if _, open := files.Buffer(at.Path); err != nil || open {
-			return open
-		}
-		_, err = os.Stat(at.Path)
-		return err == nil && name != ""
-	}
-	var names []string
-	for rest := " " + prose(text) + " "; len(names) <= maxAttachments; {
-		before, after, found := strings.Cut(rest, "@")
-		if rest = after; !found {
+// mention matches `@path` or `@"a path"`. After a Latin letter, a digit or most ASCII marks,
+// an "@" is part of an address or of code. Chinese and Japanese put no space before it.
+var mention = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?:^|[\s(,]|[^\x00-\x7f\p{Latin}])@("[^"\n]+"|[^\s"]{1,1000})`)
+})
+
+// filesToAttach returns the files and folders that a prompt mentions, and tells the user of those that it cannot attach.
+func filesToAttach(w *worker, text string) (names []string) {
+	files := w.pipeline.Files
+	var misses []string
+	for rest, n := withoutCodeBlocks(text), 0; n < maxMentions; n++ {
+		match := mention().FindStringSubmatchIndex(rest)
+		if match == nil {
 			break
 		}
-		if before == "" || !strings.ContainsAny(before[len(before)-1:], " \t\n(") {
-			continue
+		word := rest[match[2]:match[3]]
+		candidates := possibleNames(word)
+		i := slices.IndexFunc(candidates, func(name string) bool { return exists(files, name) })
+		if i >= 0 && !slices.Contains(names, candidates[i]) {
+			names = append(names, candidates[i])
 		}
-		name := after[:strings.IndexAny(after, " \t\r\n")]
-		if quoted, ok := strings.CutPrefix(after, `"`); ok {
-			name, _, _ = strings.Cut(quoted, `"`)
+		if shortest := candidates[len(candidates)-1]; i < 0 && looksLikePath(shortest) && !slices.Contains(misses, "@"+shortest) {
+			misses = append(misses, "@"+shortest)
 		}
-		// Punctuation may follow, or a place in the file: ":12", "#L3-9".
-		bare := strings.TrimRight(name, ".,;:!?)")
-		if i := strings.LastIndexAny(bare, ":#"); i > 0 && strings.Trim(bare[i:], ":#L-0123456789") == "" {
-			bare = bare[:i]
-		}
-		for _, candidate := range []string{name, bare} {
-			if exists(candidate) {
-				if !slices.Contains(names, candidate) {
-					names = append(names, candidate)
-				}
-				break
-			}
+		// Without spaces between words, the next mention can lie in the rest of this word.
+		if rest = rest[match[2]:]; i >= 0 {
+			rest = rest[len(candidates[i]):]
 		}
 	}
+	if len(misses) > 0 {
+		w.user.Warn("Nothing was attached for %s: there is no such file or folder.", strings.Join(misses[:min(len(misses), maxNamedMisses)], ", "))
+	}
+	if len(names) > maxAttachments {
+		w.user.Warn("Only the first %d files were attached; the model can read the others.", maxAttachments)
+	}
+	return names[:min(len(names), maxAttachments)]
+}
+
+// possibleNames returns what the word after an "@" could name, the longest first. The sentence
+// may go on without a space, as in "a.md," or "a.md然后", or a place may follow, as in "a.go:12".
+func possibleNames(word string) []string {
+	const maxCuts = 8
+	if quoted, ok := strings.CutPrefix(word, `"`); ok {
+		return []string{strings.TrimSuffix(quoted, `"`)}
+	}
+	var names []string
+	var previous rune
+	for i, r := range word {
+		next, _ := utf8.DecodeRuneInString(word[i+1:]) // only used after a full stop, which is one byte
+		endsSentence := r == '.' && !isASCIIAlphanumeric(next) && next != '/' && next != '.' && previous != '/' && previous != '.'
+		isMark := strings.ContainsRune(",;:!?)#'", r) || r > unicode.MaxASCII && unicode.IsPunct(r)
+		leavesLatin := isASCIIAlphanumeric(previous) && unicode.IsLetter(r) && !unicode.Is(unicode.Latin, r)
+		if i > 0 && len(names) < maxCuts && (endsSentence || isMark || leavesLatin) {
+			names = append(names, word[:i])
+		}
+		previous = r
+	}
+	names = append(names, word)
+	slices.Reverse(names)
 	return names
 }
 
-// attach reads a file or lists a folder through the pipeline, whatever the profile.
-func (c *conversation) attach(ctx context.Context, name string) *llm.Message {
-	at, _ := c.turn.agent.files.Resolve(name)
-	c.pointAt(at)
-	tool := builtin("read_file")
-	if info, err := os.Stat(at.Path); err == nil && info.IsDir() {
-		tool = builtin("ls")
-	}
-	arguments, _ := json.Marshal(map[string]string{"path": name})
-	offered := c.tools
-	defer func() { c.tools = offered }()
-	c.tools = toolset{{tool.Name, tool}}
-	return c.callOne(ctx, tool.Name, string(arguments))
+func isASCIIAlphanumeric(r rune) bool {
+	return r < unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r))
 }
 
-// pointAt takes the user's own mention of a file as consent to read it. A secret one still asks.
-func (c *conversation) pointAt(at workspace.Location) {
-	if !at.Secret {
-		c.pointed = append(c.pointed, at.Need(need.Read))
+// looksLikePath is false for a person's name, an annotation such as @Override, a decorator's call and a diff's @@.
+func looksLikePath(name string) bool {
+	return strings.ContainsAny(name, "./ ") && !strings.Contains(name, "(") && strings.ContainsFunc(name, unicode.IsLetter)
+}
+
+func exists(files *workspace.Workspace, name string) bool {
+	at, err := files.Resolve(name)
+	if err != nil {
+		return false
 	}
+	_, open := files.Buffer(at.Path)
+	_, err = os.Stat(at.Path)
+	return open || err == nil
+}
+
+func withoutCodeBlocks(text string) string {
+	var b strings.Builder
+	inBlock := false
+	for line := range strings.Lines(text) {
+		if strings.HasPrefix(strings.TrimSpace(line), "```") && strings.Count(line, "```") == 1 {
+			inBlock = !inBlock
+		} else if !inBlock {
+			b.WriteString(line)
+		}
+	}
+	return b.String()
+}
+
+// attach reads a file or lists a folder through the pipeline, whichever tools the model is offered.
+func attach(ctx context.Context, w *worker, name string) *llm.Message {
+	at, _ := w.pipeline.Files.Resolve(name)
+	w.pipeline.Mention(at)
+	tool := tools.Find(w.builtInTools, "read_file")
+	if info, err := os.Stat(at.Path); err == nil && info.IsDir() {
+		tool = tools.Find(w.builtInTools, "ls")
+	}
+	arguments, _ := json.Marshal(map[string]string{"path": name})
+	return w.callOwn(ctx, project.Toolset{{As: tool.Name, Tool: tool}}, tool.Name, string(arguments))
 }

@@ -18,20 +18,25 @@ type Completion struct {
 	Detail string `json:"detail,omitempty"`
 }
 
-// Complete returns the skills that "/word" could mean, or the files that "@word" could.
+// Complete returns the skills and commands that "/word" could mean, or the files that "@word" could.
 func (a *Agent) Complete(ctx context.Context, word string) ([]Completion, error) {
 	found := []Completion{}
 	word = strings.ToLower(word)
 	if name, ok := strings.CutPrefix(word, "/"); ok {
-		commands := append(a.loadBriefing().skills, &definition{Name: permissionsCommand, Description: "Show the permissions in force"})
-		for _, skill := range commands {
-			if strings.HasPrefix(strings.ToLower(skill.Name), name) {
-				found = append(found, Completion{Label: "/" + skill.Name, Detail: skill.Description})
+		offer := func(command, description string) {
+			if strings.HasPrefix(strings.ToLower(command), name) {
+				found = append(found, Completion{Label: "/" + command, Detail: description})
 			}
+		}
+		for _, skill := range a.Project.Defaults.Settings().Instructions().Load().Skills {
+			offer(skill.Name, skill.Description)
+		}
+		for _, c := range commands() {
+			offer(c.name, c.description)
 		}
 	}
 	part, ok := strings.CutPrefix(word, "@")
-	if !ok || len(a.files.Roots()) == 0 {
+	if !ok || len(a.Project.Files.Roots()) == 0 {
 		return found, nil
 	}
 	entries, _, err := a.services.Search.Files(ctx, a.View().Files, search.Scope{})
@@ -49,7 +54,7 @@ func (a *Agent) Complete(ctx context.Context, word string) ([]Completion, error)
 		if !strings.HasPrefix(path.Base(name), part) && !strings.HasPrefix(name, part) {
 			rank += 1 << 12
 		}
-		if _, open := a.files.Buffer(e.Path); !open {
+		if _, open := a.Project.Files.Buffer(e.Path); !open {
 			rank += 1 << 10
 		}
 		matches = append(matches, match{e.Name, rank})

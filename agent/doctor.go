@@ -17,17 +17,18 @@ const doctorWait = 2 * time.Minute
 // Doctor writes the settings in force and tries the model, the sandbox and the
 // MCP servers. It reports whether the agent can work.
 func (a *Agent) Doctor(ctx context.Context, out io.Writer) bool {
-	s := a.setup.Load()
+	session := a.Current()
+	s := session.Choices.Settings()
 	fmt.Fprintf(out, "Project: %s\nSettings folder: %s\nState folder: %s\n\n%s\n\n",
-		a.files.Root(), a.dirs.Config, a.dirs.State, strings.TrimSpace(s.Describe()))
-	brief := a.loadBriefing()
+		a.Project.Files.Root(), a.Project.Dirs.Config, a.Project.Dirs.State, strings.TrimSpace(s.Describe()))
+	problems := s.Instructions().Load().Problems
 	if len(s.Withheld) > 0 {
 		fmt.Fprintf(out, "Ignored until the project is trusted: %s\n", strings.Join(s.Withheld, ", "))
 	}
 	for _, problem := range s.Problems {
-		brief.problems = append(brief.problems, problem.String())
+		problems = append(problems, problem.String())
 	}
-	for _, problem := range brief.problems {
+	for _, problem := range problems {
 		fmt.Fprintf(out, "Problem: %s\n", problem)
 	}
 	available, detail := shell.SandboxStatus()
@@ -35,20 +36,20 @@ func (a *Agent) Doctor(ctx context.Context, out io.Writer) bool {
 		detail = "unavailable, so tests and builds ask first: " + detail
 	}
 	fmt.Fprintf(out, "Sandbox: %s\n", detail)
-	if a.CheckSettings() != nil {
+	if s.Check() != nil {
 		fmt.Fprintln(out, "Model: not tried, since the settings have errors")
 		return false
 	}
 
-	a.startServers(ctx, "")
+	a.startServers(ctx, s)
 	if clients := a.servers.running(); clients == nil {
 		fmt.Fprintln(out, "MCP servers: none")
 	} else {
 		fmt.Fprintf(out, "MCP servers:\n  %s\n", strings.Join(clients.Status(), "\n  "))
 	}
-	fmt.Fprintf(out, "Tools: %s\n", strings.Join(a.ActiveTools(), ", "))
+	fmt.Fprintf(out, "Tools: %s\n", strings.Join(session.Tools(), ", "))
 
-	verdict, err := a.tryModel(ctx)
+	verdict, err := tryModel(ctx, session)
 	if err != nil {
 		verdict = err.Error()
 	}
@@ -56,8 +57,8 @@ func (a *Agent) Doctor(ctx context.Context, out io.Writer) bool {
 	return err == nil
 }
 
-func (a *Agent) tryModel(ctx context.Context) (string, error) {
-	model, err := a.model(ctx, "")
+func tryModel(ctx context.Context, s *Session) (string, error) {
+	model, err := s.agent.models.get(ctx, s.ID, s.Choices.Settings().ModelOptions, s.user)
 	if err != nil {
 		return "", err
 	}

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"patchpal-lsp/agent/llm"
+	"patchpal-lsp/agent/diagnostics"
 	"patchpal-lsp/tools"
 	"patchpal-lsp/tools/need"
 	"patchpal-lsp/tools/textedit"
@@ -24,53 +24,49 @@ type Focus struct {
 	Text        string
 	Start, End  int
 	HasRange    bool
-	Diagnostics []Diagnostic
+	Diagnostics []diagnostics.Diagnostic
 }
 
 // describeFocus shows the model what the user sees, so that it need not read it.
-func (c *conversation) describeFocus(ctx context.Context, f *Focus) string {
-	files := c.turn.agent.files
+func describeFocus(ctx context.Context, w *worker, f *Focus) string {
+	files := w.pipeline.Files
 	at := files.Describe(f.Path)
-	c.pointAt(at)
+	w.pipeline.Mention(at)
 	if !f.HasRange {
 		return "(The user has " + at.Name + " open.)"
 	}
-	k := c.newCall(llm.Call{})
-	k.tool, k.policy = builtin("read_file"), c.currentPolicy()
-	if _, err := k.approve(ctx, tools.Plan{}, []*need.Need{at.Need(need.Read)}); err != nil {
+	if err := w.pipeline.Approve(ctx, tools.Find(w.builtInTools, "read_file"), at.Need(need.Read)); err != nil {
 		return fmt.Sprintf("(The user is in %s, which you may not see: %v.)", at.Name, err)
 	}
 
 	text, start := textedit.WithLF(f.Text), f.Start
-	end := start + len(head(text[start:f.End], tools.MaxResultBytes))
+	end := start + len(textedit.Head(text[start:f.End], tools.MaxResultLines, tools.MaxResultBytes))
 	lineAt := func(offset int) int { return strings.Count(text[:offset], "\n") + 1 }
 	from, to := surroundings(text, start, end)
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s, lines %d-%d of %d, as it is in the editor:\n%s\n",
-		at.Name, lineAt(from), lineAt(max(to-1, from)), textedit.CountLines(text), fence(text[from:to]))
+		at.Name, lineAt(from), lineAt(max(to-1, from)), textedit.CountLines(text), codeBlock(text[from:to]))
 	switch {
 	case start == end:
 		lineStart := strings.LastIndexByte(text[:start], '\n') + 1
 		line, _, _ := strings.Cut(text[lineStart:], "\n")
-		fmt.Fprintf(&b, "The cursor is on line %d: %s\n", lineAt(start), head(strings.TrimSpace(line), 300))
+		fmt.Fprintf(&b, "The cursor is on line %d: %s\n", lineAt(start), textedit.HeadBytes(strings.TrimSpace(line), 300))
 	case end-start > marginBytes:
 		fmt.Fprintf(&b, "Lines %d-%d are selected.\n", lineAt(start), lineAt(f.End-1))
 	default:
-		fmt.Fprintf(&b, "Selected, lines %d-%d:\n%s\n", lineAt(start), lineAt(end-1), fence(text[start:end]))
+		fmt.Fprintf(&b, "Selected, lines %d-%d:\n%s\n", lineAt(start), lineAt(end-1), codeBlock(text[start:end]))
 	}
-	for _, d := range f.Diagnostics[:min(len(f.Diagnostics), maxProblems)] {
-		fmt.Fprintf(&b, "Diagnostic: %s\n", d.describe(at.Name))
+	for _, d := range f.Diagnostics[:min(len(f.Diagnostics), diagnostics.MaxListed)] {
+		fmt.Fprintf(&b, "Diagnostic: %s\n", d.In(at.Name))
 	}
 
 	if file, err := files.Load(at); err == nil {
 		if file.Unsaved {
 			file.Text = text
 		}
-		c.history.seen.Note(file.WithLF(), from == 0 && to == len(text))
+		w.history.Seen.Note(file.WithLF(), from == 0 && to == len(text))
 	}
-	for _, guide := range c.newGuides(at.Path) {
-		b.WriteString(guide)
-	}
+	b.WriteString(strings.Join(w.folderInstructions(at.Path), ""))
 	return textedit.Readable(strings.TrimSuffix(b.String(), "\n"))
 }
 

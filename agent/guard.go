@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"patchpal-lsp/agent/llm"
+	"patchpal-lsp/agent/project"
+	"patchpal-lsp/agent/ui"
 )
 
 const (
@@ -19,9 +21,9 @@ type guard struct {
 	failures   map[string]int
 	textCalls  int
 	todoNudges int
-	paused     bool
 }
 
+// checkRepeats ends a turn whose model keeps making the same failing call.
 func (g *guard) checkRepeats(calls []llm.Call, results []*llm.Message) error {
 	counted := map[string]bool{}
 	for i, call := range calls {
@@ -38,7 +40,7 @@ func (g *guard) checkRepeats(calls []llm.Call, results []*llm.Message) error {
 			g.failures[key]++
 		}
 		if g.failures[key] >= maxRepeats {
-			why, _ := OneLine(results[i].Text, 200)
+			why, _ := ui.OneLine(results[i].Text, 200)
 			return fmt.Errorf("stopped, since the model repeated the same failing %s call %d times: %s", call.Name, maxRepeats, why)
 		}
 	}
@@ -46,18 +48,17 @@ func (g *guard) checkRepeats(calls []llm.Call, results []*llm.Message) error {
 }
 
 // nudge returns what to tell a model that stopped without having finished, or "".
-func (c *conversation) nudge(reply llm.Reply) (string, error) {
-	g := &c.guard
+func (g *guard) nudge(reply llm.Reply, offered project.Toolset, todosOpen bool) (string, error) {
 	switch {
 	case reply.Cut:
-		return "", limit("the answer was cut off by the model's length limit; send another prompt to go on")
-	case len(c.tools) > 0 && c.looksLikeCall(reply.Message.Text):
+		return "", limitError("the answer was cut off by the model's length limit; send another prompt to go on")
+	case len(offered) > 0 && looksLikeCall(reply.Message.Text, offered):
 		if g.textCalls++; g.textCalls > 1 {
 			return "", errors.New("the model writes tool calls as text, so they cannot run. Use a model that calls tools; " +
 				"start llama.cpp with --jinja, or vLLM with --enable-auto-tool-choice and a --tool-call-parser")
 		}
 		return "Your tool call came as plain text and did not run. Make it again as a real tool call.", nil
-	case c.tools.find("todo_pause") != nil && !g.paused && g.todoNudges < maxTodoNudges && c.turn.session.todoList().inProgress():
+	case todosOpen && g.todoNudges < maxTodoNudges:
 		g.todoNudges++
 		return "The todo list has items in progress. Go on with them, update the list, or call todo_pause with the reason.", nil
 	case strings.TrimSpace(reply.Message.Text) == "" && g.replies == 1:
@@ -67,7 +68,7 @@ func (c *conversation) nudge(reply llm.Reply) (string, error) {
 }
 
 // looksLikeCall spots the forms in which open models write a call that their server failed to parse.
-func (c *conversation) looksLikeCall(text string) bool {
+func looksLikeCall(text string, offered project.Toolset) bool {
 	text = strings.TrimSpace(text)
 	quoted := false
 	for line := range strings.Lines(text) {
@@ -84,5 +85,5 @@ func (c *conversation) looksLikeCall(text string) bool {
 	bare := strings.Join(strings.Fields(strings.TrimPrefix(text[:min(len(text), 120)], "```json")), "")
 	name, found := strings.CutPrefix(bare, `{"name":"`)
 	name, _, _ = strings.Cut(name, `"`)
-	return found && c.tools.find(name) != nil
+	return found && offered.Find(name) != nil
 }

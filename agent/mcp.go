@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 	"os"
 	"reflect"
@@ -10,6 +9,7 @@ import (
 	"sync"
 
 	"patchpal-lsp/agent/config"
+	"patchpal-lsp/agent/project"
 	"patchpal-lsp/tools"
 	"patchpal-lsp/tools/mcp"
 )
@@ -22,12 +22,12 @@ type mcpServers struct {
 }
 
 // startServers starts the servers if their settings are new, and waits a bounded time for their tools.
-func (a *Agent) startServers(ctx context.Context, session string) {
-	s, m := a.setup.Load(), &a.servers
+func (a *Agent) startServers(ctx context.Context, s *project.Settings) {
+	m := &a.servers
 	m.mu.Lock()
 	if len(s.MCPServers)+len(m.started) > 0 && !reflect.DeepEqual(s.MCPServers, m.started) {
 		if m.clients != nil {
-			a.spawn(m.clients.Close)
+			a.work.run(m.clients.Close)
 		}
 		servers := map[string]mcp.Server{}
 		for name, server := range s.MCPServers {
@@ -35,12 +35,11 @@ func (a *Agent) startServers(ctx context.Context, session string) {
 		}
 		environ := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 			name, _, _ := strings.Cut(entry, "=")
-			return slices.Contains(s.options.Shell.ModelKeys, strings.ToUpper(name)) // Windows finds a key in any case
+			return slices.Contains(s.ToolOptions.Shell.ModelKeys, strings.ToUpper(name)) // Windows finds a key in any case
 		})
 		m.started = s.MCPServers
-		m.clients = mcp.Start(servers, a.files.Root(), environ, func(problem string) {
-			// The servers outlive the conversation that started them.
-			a.host.Emit(Event{Type: NoticeEvent, Session: cmp.Or(a.currentID(), session), Text: problem, Failed: true})
+		m.clients = mcp.Start(servers, a.Project.Files.Root(), environ, func(problem string) {
+			a.Current().user.Warn("%s", problem) // the servers outlive the session that started them
 		})
 	}
 	m.mu.Unlock()

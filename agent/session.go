@@ -2,146 +2,137 @@ package agent
 
 import (
 	"context"
-	"slices"
+	"strings"
 	"sync"
 
-	"patchpal-lsp/agent/policy"
-	"patchpal-lsp/agent/store"
+	"patchpal-lsp/agent/project"
+	"patchpal-lsp/agent/ui"
+	"patchpal-lsp/tools"
+	"patchpal-lsp/tools/workspace"
 )
 
-// A Session is one conversation with the user. Its turns run one at a time.
+// A Session is one conversation with the user. Its turns run one at a time, and beside
+// those of other sessions. It is safe for concurrent use, and valid until its agent is closed.
 type Session struct {
 	ID string
+	// Choices are the session's model, mode, tools and grants.
+	Choices *project.Choices
+	// Scratch is the session's private folder for long output.
+	Scratch workspace.Scratch
 
-	agent   *Agent
-	log     *store.Session
-	damage  string // what was wrong with the stored conversation
-	model   string // that it was stored with, until its first turn here
-	history history
+	agent  *Agent
+	copyOf string // the id of the original, if another process had that open
+	user   *ui.Channel
+	turns  turnQueue
+	meter  meter
 
 	mu       sync.Mutex
-	turns    []*Turn       // the first runs, the rest wait
-	over     chan struct{} // closed when the turns so far have ended
-	grants   []policy.Rule
-	notes    []string // what the model must hear with its next request
-	todos    todoList
-	spent    store.Spent
-	window   int
-	brief    *briefing
-	left     bool // it is to be let go when its turns have ended
+	state    *sessionState // nil while the session is unloaded
 	released bool
-	unstored bool     // the log has failed
-	reported []string // warnings that have been shown once
+	notes    []string // for the model, where the store could not keep them
 }
 
 // Send takes a prompt and returns at once. In a busy session it steers the
 // running turn, unless it is queued or needs a turn of its own.
 func (s *Session) Send(p Prompt) (t *Turn, steered bool) {
-	s = s.lockLive()
-	if len(s.turns) > 0 && s.turns[0].steer(p) {
-		t = s.turns[0]
-		s.mu.Unlock()
-		s.emit(Event{Type: UserEvent, Text: p.Text})
-		return t, true
+	if running := s.turns.running(); running != nil && running.steer(p) {
+		s.user.Emit(Event{Type: ui.UserEvent, Text: p.Text})
+		return running, true
 	}
-	t = s.newTurn(func(t *Turn) (string, error) { return t.converse(p) })
-	t.prompt, t.mode, t.steerable = p.Text, p.Mode, p.takesSteering()
-	s.enqueue(t)
+	t = newTurn(s, p, func(t *Turn) (string, error) { return t.answer(p) })
+	s.start(t)
 	return t, false
 }
 
 // do runs a job as a turn of its own, so that it has the history to itself.
 func (s *Session) do(ctx context.Context, job func(*Turn) (string, error)) Outcome {
-	s = s.lockLive()
-	t := s.newTurn(job)
-	s.enqueue(t)
-	defer context.AfterFunc(ctx, t.cancel)()
+	t := newTurn(s, Prompt{}, func(t *Turn) (string, error) {
+		if err := t.begin(); err != nil {
+			return "", err
+		}
+		return job(t)
+	})
+	t.steering.take(true)
+	s.start(t)
+	defer context.AfterFunc(ctx, t.Cancel)()
 	return t.Wait()
 }
 
-// enqueue unlocks s.mu.
-func (s *Session) enqueue(t *Turn) {
-	ahead, over, queued := s.over, make(chan struct{}), len(s.turns) > 0
-	s.turns, s.over = append(s.turns, t), over
-	s.mu.Unlock()
-	s.agent.spawn(func() {
-		defer s.agent.tidy()
-		defer close(over)
-		if queued {
-			select {
-			case <-ahead:
-			case <-t.ctx.Done():
-			}
-			if t.ctx.Err() != nil {
-				t.abandon()
-				<-ahead
-				return
-			}
-		} else if ahead != nil {
-			<-ahead // it is sending its last events
-		}
-		t.run()
+func (s *Session) start(t *Turn) {
+	work := s.turns.add(t)
+	s.agent.sessions.register(s)
+	s.agent.work.run(func() {
+		work()
+		s.agent.afterTurn()
 	})
 }
 
-// dequeue takes out a turn that is over.
-func (s *Session) dequeue(t *Turn) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.turns[0] == t {
-		s.storeNotes()
+// CallTool makes one call of any tool through the pipeline, and returns what a model would be told.
+func (s *Session) CallTool(ctx context.Context, name, arguments string) (text string, failed bool) {
+	outcome := s.do(ctx, func(t *Turn) (string, error) {
+		if tools.IsMCP(name) {
+			s.agent.startServers(t.ctx, s.Choices.Settings())
+		}
+		w := newMainWorker(t)
+		w.builtin.Background = nil // no model would be there to hear a report
+		w.tools = s.Choices.Settings().Callable(w.builtInTools, s.agent.servers.tools())
+		result := w.callOwn(t.ctx, w.tools, name, arguments)
+		failed = result.Failed
+		return result.Text, t.ctx.Err()
+	})
+	if outcome.Stop != Done {
+		return strings.TrimSpace(outcome.Text + "\n" + outcome.Error), true
 	}
-	s.turns = slices.DeleteFunc(s.turns, func(other *Turn) bool { return other == t })
+	return outcome.Text, failed
 }
 
-// Cancel stops the running turn, those that wait, and its background commands. It
-// returns at once, with a function that waits until they have ended.
+// Compact shortens the history now, after any running turn.
+func (s *Session) Compact(ctx context.Context) error {
+	return s.do(ctx, func(t *Turn) (string, error) { return "", t.compact() }).Err()
+}
+
+// Cancel stops the running turn, those that wait, and the session's background commands.
+// It returns at once, with a function that waits until they have ended.
 func (s *Session) Cancel() (wait func()) {
-	s.mu.Lock()
-	turns := slices.Clone(s.turns)
-	s.mu.Unlock()
-	for _, t := range slices.Backward(turns) {
-		t.cancel()
-	}
+	turns := s.turns.cancelAll()
 	return func() {
 		for _, t := range turns {
-			<-t.done
+			t.Wait()
 		}
 		s.agent.services.Shell.CancelJobs(s.ID)
 	}
 }
 
 // Busy reports whether a turn is running.
-func (s *Session) Busy() bool {
+func (s *Session) Busy() bool { return s.turns.running() != nil }
+
+// Status returns what a status line shows.
+func (s *Session) Status() ui.Status {
+	settings := s.Choices.Settings()
+	return ui.Status{Session: s.ID, Busy: s.Busy(), Model: s.agent.models.name(settings.ModelOptions), Mode: settings.Mode, Usage: s.meter.usage()}
+}
+
+// EmitStatus sends the status to the host.
+func (s *Session) EmitStatus() { s.user.Emit(Event{Type: ui.StatusEvent, Status: new(s.Status())}) }
+
+// Tools returns the session's choice of tools, in the form that Choices.SetTools takes.
+func (s *Session) Tools() []string { return s.Choices.Settings().ChosenTools(s.agent.servers.tools()) }
+
+// Tell makes sure that the model hears of something with its next request, even if that is made by another process.
+func (s *Session) Tell(note string) {
+	if err := s.agent.Project.Store().LeaveNote(s.ID, note); err != nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.notes = append(s.notes, note)
+	}
+}
+
+// takeNotes returns what the model has yet to be told.
+func (s *Session) takeNotes() []string {
+	stored := s.agent.Project.Store().TakeNotes(s.ID)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return len(s.turns) > 0
-}
-
-func (s *Session) emit(e Event) {
-	e.Session = s.ID
-	s.agent.host.Emit(e)
-}
-
-// warnOnce shows a warning that would otherwise come with every turn.
-func (s *Session) warnOnce(text string) {
-	s.mu.Lock()
-	known := slices.Contains(s.reported, text)
-	if !known {
-		s.reported = append(s.reported, text)
-	}
-	s.mu.Unlock()
-	if !known {
-		s.emit(Event{Type: NoticeEvent, Text: text, Failed: true})
-	}
-}
-
-// record appends to the session's file. The conversation goes on without one.
-func (s *Session) record(records ...store.Record) {
-	if err := s.log.Append(records...); err != nil {
-		s.mu.Lock()
-		s.unstored = true
-		s.mu.Unlock()
-		s.warnOnce("This conversation cannot be stored: " + err.Error())
-	}
+	notes := append(s.notes, stored...)
+	s.notes = nil
+	return notes
 }

@@ -1,28 +1,79 @@
 package agent
 
 import (
-	"encoding/json"
 	"errors"
-	"fmt"
+	"slices"
 	"strings"
+	"sync"
 
 	"patchpal-lsp/agent/store"
-	"patchpal-lsp/tools/textedit"
 )
 
-// The ids that stand for a conversation without naming it.
+// The ids that stand for a session without naming it.
 const (
 	NewSession    = "new"
 	LatestSession = "latest"
 )
 
-// Session returns a conversation by its id: "" is the current one. It does not
-// change which one is current.
+// A sessionList holds every session that this process has opened. The zero value is ready.
+type sessionList struct {
+	mu      sync.Mutex
+	open    []*Session
+	current *Session
+}
+
+func (l *sessionList) all() []*Session {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Clone(l.open)
+}
+
+// add puts a session in the list, unless it is there. It needs l.mu.
+func (l *sessionList) add(s *Session) *Session {
+	if !slices.Contains(l.open, s) {
+		l.open = append(l.open, s)
+	}
+	return s
+}
+
+// find returns the one open session whose id starts with a prefix, or nil. If a session
+// was in use elsewhere and has been copied, its id stands for the copy. It needs l.mu.
+func (l *sessionList) find(prefix string) *Session {
+	var found []*Session
+	for _, s := range l.open {
+		if strings.HasPrefix(s.copyOf, prefix) {
+			return s
+		}
+		if strings.HasPrefix(s.ID, prefix) {
+			found = append(found, s)
+		}
+	}
+	if len(found) != 1 {
+		return nil
+	}
+	return found[0]
+}
+
+// Current returns the session that the user looks at. The first call starts one.
+func (a *Agent) Current() *Session {
+	l := &a.sessions
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.current == nil {
+		l.current = l.add(startSession(a))
+	}
+	return l.current
+}
+
+// Session returns the session with an id, or with the only id that starts so. "" is the
+// current one. It does not change which one is current. A caller that only looks at a
+// session calls Release afterwards.
 func (a *Agent) Session(id string) (*Session, error) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if id = strings.ToLower(strings.TrimSpace(id)); id == LatestSession {
-		summaries, err := a.project().Sessions()
+	switch id = strings.ToLower(strings.TrimSpace(id)); id {
+	case "":
+		return a.Current(), nil
+	case LatestSession:
+		summaries, err := a.Sessions()
 		if err != nil {
 			return nil, err
 		}
@@ -31,121 +82,61 @@ func (a *Agent) Session(id string) (*Session, error) {
 		}
 		id = summaries[0].ID
 	}
-	if id == "" && a.current != nil {
-		return a.current, nil
+	l := &a.sessions
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if id == NewSession {
+		return l.add(startSession(a)), nil
 	}
-	s := &Session{agent: a}
-	switch open := a.openSessions(id); {
-	case id == "" || id == NewSession:
-		s.log = a.project().NewSession()
-	case len(open) == 1:
-		return open[0], nil
-	case a.life.Err() != nil:
-		return nil, errors.New("the agent is closed")
-	default:
-		if err := s.resume(id); err != nil {
-			return nil, err
+	if s := l.find(id); s != nil {
+		if _, err := s.load(); !errors.Is(err, errOpenElsewhere) {
+			return s, err
 		}
 	}
-	s.ID = s.log.ID
-	a.sessions[s.ID] = s
-	if id == "" {
-		a.current = s
-	}
-	return s, nil
-}
-
-// openSessions returns those in memory whose id, or whose original's, starts so. It needs a.mu.
-func (a *Agent) openSessions(prefix string) (open []*Session) {
-	for id, s := range a.sessions {
-		if strings.HasPrefix(id, prefix) || strings.HasPrefix(s.log.CopyOf, prefix) {
-			open = append(open, s)
-		}
-	}
-	return open
-}
-
-func (s *Session) resume(id string) error {
-	log, state, err := s.agent.project().OpenSession(id)
+	s, err := resumeSession(a, id)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	s.log, s.model, s.spent = log, state.Model, state.Spent
-	if log.CopyOf != "" {
-		s.notes = s.agent.project().Notes(log.CopyOf)
-	}
-	s.history.append(state.Messages...)
-	s.history.seen.Restore(state.Seen)
-	if state.Damaged > 0 {
-		s.damage = fmt.Sprintf("%s of this conversation's file could not be read, and were left out.", textedit.Plural(state.Damaged, "line"))
-	}
-	if len(state.Todos) > 0 && json.Unmarshal(state.Todos, &s.todos) != nil {
-		s.damage = "This conversation's todo list could not be read."
-	}
-	return nil
+	return l.add(s), nil
 }
 
-// Sessions lists the stored conversations, newest first.
-func (a *Agent) Sessions() ([]store.Summary, error) { return a.project().Sessions() }
+// Sessions lists the stored sessions, newest first.
+func (a *Agent) Sessions() ([]store.Summary, error) { return a.Project.Store().Sessions() }
 
-// MakeCurrent makes this the conversation that an empty id means, and reports
-// whether it was another. The one that it replaces is let go, once idle.
-func (s *Session) MakeCurrent() bool {
-	s = s.lockLive()
-	a := s.agent
-	a.mu.Lock()
-	previous := a.current
-	a.current, s.left = s, false
-	a.mu.Unlock()
-	s.mu.Unlock()
+// MakeCurrent makes this the session that an empty id means, and reports whether
+// another one was. That one is released.
+func (s *Session) MakeCurrent() (changed bool) {
+	l := &s.agent.sessions
+	l.mu.Lock()
+	previous := l.current
+	l.current = l.add(s)
+	s.setReleased(false)
+	l.mu.Unlock()
 	if previous != nil && previous != s {
-		previous.release()
+		previous.Release()
 	}
 	return previous != s
 }
 
-// release frees a session's file and memory once it is idle, if nothing would be lost with them.
-func (s *Session) release() {
-	s.mu.Lock()
-	s.left = true
-	s.mu.Unlock()
-	s.releaseIfLeft()
-}
-
-func (s *Session) releaseIfLeft() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if !s.left || s.released || len(s.turns) > 0 || len(s.grants) > 0 || s.unstored || len(s.history.snapshot()) == 0 {
+// Release frees the session's memory and lets other processes open its file, whenever it is
+// idle and not current. The handle stays valid: the session is loaded again when it is used.
+func (s *Session) Release() {
+	l := &s.agent.sessions
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.current == s {
 		return
 	}
-	s.agent.mu.Lock()
-	defer s.agent.mu.Unlock()
-	if s.released = s.agent.current != s; s.released {
-		delete(s.agent.sessions, s.ID)
-		s.log.Close()
+	s.setReleased(true)
+	// A copy that was only looked at has no file, and would hide how its original goes on.
+	if s.copyOf != "" && !s.turns.everUsed() {
+		l.open = slices.DeleteFunc(l.open, func(other *Session) bool { return other == s })
 	}
 }
 
-// lockLive locks the session and returns it or, if it was let go, its resumed self.
-func (s *Session) lockLive() *Session {
-	for s.mu.Lock(); s.released; s.mu.Lock() {
-		s.mu.Unlock()
-		resumed, err := s.agent.Session(s.ID)
-		if err != nil {
-			s.mu.Lock()
-			break // it goes on from memory, and says that it cannot be stored
-		}
-		s = resumed
-	}
-	return s
-}
-
-// currentID returns the id of the conversation that the user looks at, if there is one.
-func (a *Agent) currentID() string {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if a.current == nil {
-		return ""
-	}
-	return a.current.ID
+// register makes sure that Close finds a session that is about to work.
+func (l *sessionList) register(s *Session) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.add(s)
 }

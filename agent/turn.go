@@ -3,10 +3,12 @@ package agent
 import (
 	"context"
 	"errors"
-	"fmt"
-	"sync"
 
+	"patchpal-lsp/agent/builtin"
+	"patchpal-lsp/agent/pipeline"
 	"patchpal-lsp/agent/store"
+	"patchpal-lsp/agent/ui"
+	"patchpal-lsp/tools/textedit"
 )
 
 // The reasons why a turn ends.
@@ -19,53 +21,59 @@ const (
 
 // An Outcome is how a turn ended.
 type Outcome struct {
-	Session string `json:"session"`
-	Text    string `json:"text"`
-	Stop    string `json:"stop"`
-	Error   string `json:"error,omitempty"`
-	Usage   Usage  `json:"usage"`
-	// Unconfigured marks an error that lies in the settings.
+	Session string   `json:"session"`
+	Text    string   `json:"text"`
+	Stop    string   `json:"stop"`
+	Error   string   `json:"error,omitempty"`
+	Usage   ui.Usage `json:"usage"`
+	// Unconfigured marks an error that only a change of the settings can mend.
 	Unconfigured bool `json:"-"`
+}
+
+// Err returns nil if the turn is done, and else why it is not.
+func (o Outcome) Err() error {
+	switch o.Stop {
+	case Done:
+		return nil
+	case Cancelled:
+		return context.Canceled
+	}
+	return errors.New(o.Error)
 }
 
 // A settingsError is one that only a change of the settings can mend.
 type settingsError struct{ error }
 
-// A limit is the error of a turn that was stopped, and did not fail.
-type limit string
+// A limitError ends a turn that has reached a limit, such as maxSteps, and has not failed.
+type limitError string
 
-func (l limit) Error() string { return string(l) }
+func (e limitError) Error() string { return string(e) }
 
-// A Turn is the work on one prompt, with all that steered it and its subagents.
+// A Turn is the work on one prompt, including the prompts that steer it and its subagents.
 type Turn struct {
-	agent      *Agent
-	session    *Session
-	job        func(*Turn) (string, error)
-	prompt     string
-	mode       string // "" follows the settings
-	single     bool   // one call, with no model to wait for what runs in the background
-	ctx        context.Context
-	cancel     context.CancelFunc
-	checkpoint *store.Checkpoint
-	tasks      tasks
-	done       chan struct{}
-	outcome    Outcome
-	steered    chan struct{} // holds a token while steering waits
+	session *Session
+	state   *sessionState // set when the turn starts to run
+	prompt  Prompt
+	job     func(*Turn) (string, error)
 
-	// Guarded by session.mu.
-	steerable bool
-	steering  []Prompt
-	spent     store.Spent
+	ctx    context.Context
+	cancel context.CancelFunc
 
-	saving      sync.Mutex
-	leftUnsaved map[string]string // by path: the text that the user chose not to save
-	unattended  bool              // a wait for a save has run out
+	checkpoint  *store.Checkpoint
+	steering    steering
+	background  builtin.Background
+	savePrompts pipeline.SavePrompts
+	meter       meter
+
+	done    chan struct{}
+	outcome Outcome // set before done is closed
 }
 
-func (s *Session) newTurn(job func(*Turn) (string, error)) *Turn {
-	t := &Turn{agent: s.agent, session: s, job: job, done: make(chan struct{}), steered: make(chan struct{}, 1)}
-	t.ctx, t.cancel = context.WithCancel(s.agent.life)
-	t.checkpoint = s.agent.project().NewCheckpoint(s.ID)
+func newTurn(s *Session, p Prompt, job func(*Turn) (string, error)) *Turn {
+	t := &Turn{session: s, prompt: p, job: job, done: make(chan struct{})}
+	t.ctx, t.cancel = context.WithCancel(s.agent.work.ctx)
+	t.checkpoint = s.agent.Project.Store().NewCheckpoint(s.ID)
+	t.steering.arrived, t.steering.closed = make(chan struct{}, 1), !p.canSteer()
 	return t
 }
 
@@ -78,20 +86,23 @@ func (t *Turn) Wait() Outcome {
 	return t.outcome
 }
 
-func (t *Turn) run() {
-	s := t.session
-	text, err := t.work()
-	stopped := t.ctx.Err() != nil
-	t.cancel()
-	t.tasks.running.Wait()
-	if reports := t.tasks.takeReports(); reports != "" {
-		s.Tell(reports)
-	}
+// steer passes a prompt to the turn, and reports whether the turn took it.
+func (t *Turn) steer(p Prompt) bool {
+	return !p.Queue && p.canSteer() && p.Mode == t.prompt.Mode && t.ctx.Err() == nil && t.steering.offer(p)
+}
 
-	t.outcome = Outcome{Session: s.ID, Text: text, Stop: Done, Usage: t.Usage()}
-	switch _, limited := errors.AsType[limit](err); {
+func (t *Turn) run() {
+	text, err := t.work()
+	cancelled := t.ctx.Err() != nil
+	t.cancel()
+	t.background.Await(nil)
+	if reports := t.background.TakeReports(); reports != "" {
+		t.state.history.AppendText(reports)
+	}
+	t.outcome = Outcome{Session: t.session.ID, Text: text, Stop: Done, Usage: t.usage()}
+	switch _, limited := errors.AsType[limitError](err); {
 	case err == nil:
-	case stopped:
+	case cancelled:
 		t.outcome.Stop = Cancelled
 	case limited:
 		t.outcome.Stop, t.outcome.Error = Limited, err.Error()
@@ -99,45 +110,48 @@ func (t *Turn) run() {
 		t.outcome.Stop, t.outcome.Error = Failed, err.Error()
 		_, t.outcome.Unconfigured = errors.AsType[settingsError](err)
 	}
-	t.finish(Event{Type: EndEvent, Stop: t.outcome.Stop, Error: t.outcome.Error, Usage: &t.outcome.Usage})
-}
-
-// abandon ends a turn that was cancelled while it waited. It never started, so it has no end event.
-func (t *Turn) abandon() {
-	t.outcome = Outcome{Session: t.session.ID, Stop: Cancelled, Usage: t.Usage()}
-	var dropped []Event
-	for _, p := range append([]Prompt{{Text: t.prompt}}, t.takeSteering(true)...) {
-		if p.Text != "" {
-			dropped = append(dropped, Event{Type: NoticeEvent, Text: "Cancelled before it was sent: " + abridge(p.Text, maxEventText)})
-		}
-	}
-	t.finish(dropped...)
-}
-
-// finish frees the session before it says so, since a host may act on the news at once.
-func (t *Turn) finish(news ...Event) {
-	s := t.session
-	t.checkpoint.Close()
-	s.dequeue(t)
-	for _, e := range news {
-		s.emit(e)
-	}
-	s.EmitStatus()
-	s.releaseIfLeft()
-	close(t.done)
+	t.finish(Event{Type: ui.EndEvent, Stop: t.outcome.Stop, Error: t.outcome.Error, Usage: &t.outcome.Usage})
 }
 
 func (t *Turn) work() (text string, err error) {
-	defer catch(&err)
-	if err := t.agent.life.Err(); err != nil {
+	defer pipeline.Recover(&err)
+	if err := t.session.agent.work.ctx.Err(); err != nil {
+		return "", err
+	}
+	if t.state, err = t.session.load(); err != nil {
 		return "", err
 	}
 	return t.job(t)
 }
 
-// catch turns a panic into an error, so that one fault costs one call or one turn.
-func catch(err *error) {
-	if fault := recover(); fault != nil {
-		*err = fmt.Errorf("internal error: %v", fault)
+// abandon ends a turn that was cancelled while it waited. It never started, so it has no end event.
+func (t *Turn) abandon() {
+	const maxShown = 8 << 10
+	t.outcome = Outcome{Session: t.session.ID, Stop: Cancelled, Usage: t.usage()}
+	var notices []Event
+	for prompts := []Prompt{t.prompt}; len(prompts) > 0; prompts = t.steering.take(true) {
+		for _, p := range prompts {
+			if p.Text != "" {
+				notices = append(notices, Event{Type: ui.NoticeEvent, Text: "Cancelled before it was sent: " + textedit.Abridge(p.Text, maxShown)})
+			}
+		}
 	}
+	t.finish(notices...)
+}
+
+// finish takes the turn out of the queue before it sends its last events, since a host may
+// act on them at once, for example by asking for an undo, which a busy session refuses.
+func (t *Turn) finish(events ...Event) {
+	s := t.session
+	t.checkpoint.Close()
+	if t.state != nil {
+		s.agent.models.keepLatest(s.ID)
+	}
+	s.turns.remove(t)
+	for _, e := range events {
+		s.user.Emit(e)
+	}
+	s.EmitStatus()
+	s.unloadIfReleased()
+	close(t.done)
 }

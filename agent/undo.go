@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"patchpal-lsp/agent/pipeline"
 	"patchpal-lsp/agent/store"
 	"patchpal-lsp/tools/textedit"
 	"patchpal-lsp/tools/workspace"
@@ -38,13 +39,13 @@ func (a *Agent) Undo(ctx context.Context, session string, skip bool) (Undone, er
 	if skip {
 		return Undone{Text: "The last turn's edits stay. The next undo takes back the turn before.", Files: []string{}}, turn.Done()
 	}
-	_ = a.applier.Save(ctx, nil) // brings in the latest typing, where the editor can
+	_ = a.applier("").Save(ctx, nil) // brings in the latest typing, where the editor can
 	changes, unreadable, overlaps := a.reverse(turn.Changes)
 	if len(changes) == 0 && len(overlaps) > 0 {
 		return Undone{}, fmt.Errorf("nothing was undone, since that would lose later work: %s. Undo with skip to leave this turn as it is",
 			strings.Join(overlaps, "; "))
 	}
-	if landed, err := a.files.Commit(ctx, a.applier, changes, nil); err != nil && len(landed) > 0 {
+	if landed, err := a.Project.Files.Commit(ctx, a.applier(""), changes, nil); err != nil && len(landed) > 0 {
 		note := "An undo failed, and may have reached only " + strings.Join(changedNames(landed), ", ")
 		return Undone{}, errors.Join(fmt.Errorf("%s. Undo again to finish it: %w", note, err), a.tell(turn.Session, note+"."+readAgain))
 	} else if err != nil {
@@ -81,21 +82,42 @@ func (a *Agent) lastTurn(session string) (*store.Turn, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer s.release() // unless it is the current one
+	defer s.Release()
 	if s.Busy() {
 		return nil, errors.New("a turn is running; cancel it or let it end, then undo")
 	}
-	turn, err := a.project().LastTurn(s.ID)
-	if turn == nil && err == nil && s.log.CopyOf != "" { // an editor has that conversation open
-		turn, err = a.project().LastTurn(s.log.CopyOf)
+	turn, err := a.Project.Store().LastTurn(s.ID)
+	if turn == nil && err == nil && s.copyOf != "" { // an editor has that conversation open
+		turn, err = a.Project.Store().LastTurn(s.copyOf)
 	}
 	if turn == nil && err == nil && session == "" {
-		turn, err = a.project().LastTurn("")
+		turn, err = lastTurnOfAny(a.Project.Stores())
 	}
 	if turn == nil && err == nil {
 		err = errors.New("there is nothing to undo")
 	}
 	return turn, err
+}
+
+// lastTurnOfAny returns the last turn of the first store that has one.
+func lastTurnOfAny(stores []*store.Project) (*store.Turn, error) {
+	for _, state := range stores {
+		if turn, err := state.LastTurn(""); turn != nil || err != nil {
+			return turn, err
+		}
+	}
+	return nil, nil
+}
+
+// tell reaches the current session and one other, which another process may have open.
+func (a *Agent) tell(other, note string) (err error) {
+	if current := a.Current(); current.ID != other {
+		current.Tell(note)
+	}
+	for _, state := range a.Project.Stores() {
+		err = errors.Join(err, state.LeaveNote(other, note))
+	}
+	return err
 }
 
 // reverse returns one change a file that takes a turn's changes back from the
@@ -115,7 +137,7 @@ func (a *Agent) reverse(made []workspace.Change) (changes, unreadable []workspac
 		}
 		i, known := index[c.Before.Path]
 		if !known {
-			present, err := a.files.Load(a.files.Describe(c.Before.Path))
+			present, err := a.Project.Files.Load(a.Project.Files.Describe(c.Before.Path))
 			if err != nil {
 				unreadable = append(unreadable, c)
 				note(err)
@@ -170,10 +192,9 @@ func takeBack(c workspace.Change, file workspace.File) (workspace.File, []error)
 
 // Revert applies a change that the user asked for, and tells the model.
 func (a *Agent) Revert(ctx context.Context, change workspace.Change) error {
-	landed, err := a.files.Commit(ctx, a.applier, []workspace.Change{change}, nil)
+	landed, err := a.Project.Files.Commit(ctx, a.applier(""), []workspace.Change{change}, nil)
 	if len(landed) > 0 {
-		current, _ := a.Session("")
-		current.Tell("The user reverted a part of your edits. Do not make it again unless they ask:\n" + head(diffs(landed), 4<<10))
+		a.Current().Tell("The user reverted a part of your edits. Do not make it again unless they ask:\n" + textedit.HeadBytes(pipeline.Diffs(landed), 4<<10))
 	}
 	return err
 }

@@ -11,6 +11,7 @@ import (
 	"go.lsp.dev/protocol"
 
 	"patchpal-lsp/lsp/documents"
+	"patchpal-lsp/lsp/host"
 	"patchpal-lsp/lsp/position"
 	"patchpal-lsp/lsp/wire"
 )
@@ -63,7 +64,7 @@ type actionCommand struct {
 }
 
 func newAction(title string, kind protocol.CodeActionKind, command string, argument any) codeAction {
-	title, _ = line(title, maxChoice)
+	title, _ = host.Line(title, host.MaxTitle)
 	return codeAction{Title: title, Kind: kind, Command: actionCommand{title, command, [1]any{argument}}}
 }
 
@@ -100,15 +101,13 @@ func (s *server) codeActions(_ context.Context, params codeActionParams) (any, e
 	return wire.StdJSON(offered), nil
 }
 
-// dialogActions answer the waiting dialog, for editors that show none.
-func (s *server) dialogActions() []codeAction {
-	d := s.dialogs.current()
-	if d == nil {
-		return nil
-	}
-	var actions []codeAction
-	for _, title := range s.answers(d) {
-		actions = append(actions, newAction(title+": "+d.Message, quickFix, answerCommand, answerArgs{Choice: title, ID: d.id}))
+// dialogActions answer the first dialog that waits, for editors that show none.
+func (s *server) dialogActions() (actions []codeAction) {
+	if waiting := s.host.Dialogs.Waiting(s.agent.Current().ID); len(waiting) > 0 {
+		d := waiting[0]
+		for _, title := range s.host.Dialogs.Actions(d) {
+			actions = append(actions, newAction(title+": "+d.Message, quickFix, answerCommand, answerArgs{Choice: title, ID: d.ID}))
+		}
 	}
 	return actions
 }

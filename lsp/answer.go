@@ -1,50 +1,34 @@
 package lsp
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"slices"
-	"strings"
 
-	"patchpal-lsp/agent"
+	"patchpal-lsp/lsp/host"
 )
 
 type answerArgs struct {
-	Choice string `json:"choice"`
-	ID     string `json:"id,omitempty"`
-	Reason string `json:"reason,omitempty"`
+	Choice  string `json:"choice"`
+	ID      string `json:"id,omitempty"`
+	Session string `json:"session,omitempty"`
+	Reason  string `json:"reason,omitempty"`
 }
 
+// answer ends the dialog that args name. By default that is the current session's, or else the oldest.
 func (s *server) answer(ctx context.Context, args answerArgs) (any, error) {
-	d := s.dialogs.current()
-	if d == nil || args.ID != "" && args.ID != d.id {
-		return nil, errors.New("no such dialog is waiting")
+	waiting := s.host.Dialogs.Waiting(s.agent.Current().ID)
+	i := slices.IndexFunc(waiting, func(d *host.Dialog) bool {
+		return cmp.Or(args.ID, d.ID) == d.ID && cmp.Or(args.Session, d.Session) == d.Session
+	})
+	if i < 0 {
+		return nil, host.ErrNoDialog
 	}
-	if strings.EqualFold(args.Choice, showDiff) && d.Kind == agent.EditDialog {
+	if waiting[i].ShowsDiff(args.Choice) {
 		detach(ctx)
-		s.showDetail(ctx, d)
-		return nil, nil
+		s.host.Dialogs.ShowDiff(ctx, waiting[i])
+	} else if err := waiting[i].Answer(args.Choice, args.Reason); err != nil {
+		return nil, invalid("%v", err)
 	}
-	choice, known := d.choice(args.Choice)
-	if !known {
-		return nil, invalid("%q is not a choice; they are: %s", args.Choice, strings.Join(d.titles, ", "))
-	}
-	d.settle(agent.Answer{Choice: choice, Reason: args.Reason})
 	return nil, nil
-}
-
-// choice understands a title in any letter case, and Allow and Deny for yes and no.
-func (d *dialog) choice(given string) (string, bool) {
-	is := func(title string) bool { return strings.EqualFold(strings.TrimSpace(given), title) }
-	switch i := slices.IndexFunc(d.titles, is); {
-	case i >= 0:
-		return d.Choices[i], true
-	case is(agent.Deny):
-		return "", true
-	case d.FreeText:
-		return given, true
-	case is(agent.Allow):
-		return d.Choices[0], true
-	}
-	return "", false
 }

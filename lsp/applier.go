@@ -3,7 +3,7 @@ package lsp
 import (
 	"context"
 
-	"patchpal-lsp/agent"
+	"patchpal-lsp/agent/ui"
 	"patchpal-lsp/lsp/edit"
 	"patchpal-lsp/tools/workspace"
 )
@@ -11,23 +11,26 @@ import (
 // An applier edits through the editor, and keeps the review and the findings in step.
 type applier struct {
 	*edit.Editor
-	server *server
+	server  *server
+	session string // whose model makes the changes; "" for the user's own undo or revert
 }
 
-func newApplier(s *server) applier {
-	warn := func(text string) { s.emit(agent.Event{Type: agent.NoticeEvent, Failed: true, Text: text}) }
-	conn := edit.Conn{Call: s.call, ShowMessage: s.showMessage, Warn: warn}
-	return applier{edit.New(s.client.editing, conn, s.files, s.documents), s}
+func (s *server) appliers() func(session string) workspace.Applier {
+	warn := func(text string) {
+		s.host.Emit(ui.Event{Type: ui.NoticeEvent, Session: s.agent.Current().ID, Failed: true, Text: text})
+	}
+	editor := edit.New(s.client.editing, edit.Conn{Call: s.call, ShowMessage: s.host.ShowMessage, Warn: warn}, s.files, s.documents)
+	return func(session string) workspace.Applier { return applier{editor, s, session} }
 }
 
 func (a applier) Apply(ctx context.Context, c workspace.Change) ([]workspace.Change, error) {
 	s := a.server
 	s.review.hold(c.Before.Path)
-	defer s.events.rouse()
+	defer s.host.Events.Wake()
 	defer s.review.hold("")
 	landed, err := a.Editor.Apply(ctx, c)
 	for _, c := range landed {
-		if s.clearFindings(c.After.Path); agent.ByModel(ctx) {
+		if s.clearFindings(c.After.Path); a.session != "" {
 			s.review.add(c)
 		}
 	}
@@ -42,6 +45,6 @@ func (a applier) Reload(ctx context.Context) {
 // documentChanged has the hunks of a file sent again, since typing may have moved them.
 func (s *server) documentChanged(path string) {
 	if s.review.touch(path) && s.client.extended {
-		s.events.rouse()
+		s.host.Events.Wake()
 	}
 }

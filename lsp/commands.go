@@ -4,10 +4,9 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"strings"
-	"time"
 
 	"patchpal-lsp/agent"
+	"patchpal-lsp/agent/ui"
 	"patchpal-lsp/lsp/wire"
 )
 
@@ -27,15 +26,15 @@ func (s *server) commands() map[string]handler {
 		answerCommand:          command(s.answer, "choice"),
 		keepHunkCommand:        command(s.keepHunks, "uri"),
 		revertHunkCommand:      command(s.revertHunks, "uri"),
-		"patchpal.cancel":      command(s.cancel, "session"),
+		"patchpal.cancel":      command(inSession(s, s.cancel), "session"),
 		"patchpal.undo":        command(s.undo, "session"),
-		"patchpal.compact":     command(s.compact, "session"),
-		"patchpal.status":      command(s.status, "session"),
+		"patchpal.compact":     command(inSession(s, s.compact), "session"),
+		"patchpal.status":      command(inSession(s, s.status), "session"),
 		"patchpal.sessions":    command(s.sessions, "open"),
-		"patchpal.setModel":    command(s.setModel, "model"),
-		"patchpal.setMode":     command(s.setMode, "mode"),
-		"patchpal.setTools":    command(s.setTools, "tools"),
-		"patchpal.permissions": command(s.permissions, "revoke"),
+		"patchpal.setModel":    command(inSession(s, s.setModel), "model"),
+		"patchpal.setMode":     command(inSession(s, s.setMode), "mode"),
+		"patchpal.setTools":    command(inSession(s, s.setTools), "tools"),
+		"patchpal.permissions": command(inSession(s, s.permissions), "revoke"),
 		"patchpal.complete":    command(s.complete, "text"),
 	}
 }
@@ -67,18 +66,21 @@ func (s *server) executeCommand(ctx context.Context, params struct {
 	return handle(ctx, params.Arguments[0])
 }
 
+// sessionArgs are the arguments of a command on one session. "" is the current one.
 type sessionArgs struct{ Session string }
 
-func (s *server) cancel(ctx context.Context, args sessionArgs) (any, error) {
-	session, err := s.agent.Session(args.Session)
-	if err != nil {
-		return nil, err
+func (a sessionArgs) sessionID() string { return a.Session }
+
+// inSession gives a handler the session that its arguments name, and releases that session afterwards.
+func inSession[A interface{ sessionID() string }](s *server, handle func(context.Context, *agent.Session, A) (any, error)) func(context.Context, A) (any, error) {
+	return func(ctx context.Context, args A) (any, error) {
+		session, err := s.agent.Session(args.sessionID())
+		if err != nil {
+			return nil, err
+		}
+		defer session.Release()
+		return handle(ctx, session, args)
 	}
-	wait := session.Cancel()
-	detach(ctx)
-	wait()
-	s.flush()
-	return nil, nil
 }
 
 func (s *server) undo(ctx context.Context, args struct {
@@ -86,120 +88,12 @@ func (s *server) undo(ctx context.Context, args struct {
 	Skip    bool
 }) (any, error) {
 	detach(ctx)
-	defer s.flush()
+	defer s.host.Events.Flush()
 	undone, err := s.agent.Undo(ctx, args.Session, args.Skip)
 	if err == nil && !s.client.extended {
-		s.emit(agent.Event{Type: agent.NoticeEvent, Text: undone.Text})
+		s.host.Emit(ui.Event{Type: ui.NoticeEvent, Text: undone.Text})
 	}
 	return undone, err
-}
-
-func (s *server) compact(ctx context.Context, args sessionArgs) (any, error) {
-	session, err := s.agent.Session(args.Session)
-	if err != nil {
-		return nil, err
-	}
-	defer s.flush()
-	detach(ctx)
-	err = session.Compact(ctx)
-	return session.Status(), err
-}
-
-func (s *server) status(_ context.Context, args sessionArgs) (any, error) {
-	session, err := s.agent.Session(args.Session)
-	if err != nil {
-		return nil, err
-	}
-	return session.Status(), nil
-}
-
-func (s *server) sessions(ctx context.Context, args struct{ Open string }) (any, error) {
-	session, err := s.agent.Session(args.Open)
-	if err != nil {
-		return nil, err
-	}
-	session.MakeCurrent()
-	if args.Open != "" {
-		session.Replay()
-	}
-	detach(ctx)
-	s.flush()
-	type entry struct {
-		ID          string    `json:"id"`
-		Title       string    `json:"title"`
-		Updated     time.Time `json:"updated"`
-		Interrupted bool      `json:"interrupted"`
-	}
-	summaries, err := s.agent.Sessions()
-	entries, listing := []entry{}, ""
-	for _, summary := range summaries {
-		title, _ := line(summary.Title, maxChoice)
-		entries = append(entries, entry{summary.ID, title, summary.Updated, summary.Interrupted})
-		listing += "- " + summary.ID + " " + title + "\n"
-	}
-	if args.Open == "" {
-		s.show(ctx, "sessions-*.md", listing)
-	}
-	return map[string]any{"current": session.ID, "sessions": entries}, err
-}
-
-func (s *server) setModel(ctx context.Context, args struct{ Model string }) (any, error) {
-	choices := []string{}
-	if args.Model == "" {
-		detach(ctx)
-		choices = append(choices, s.agent.ModelChoices(ctx)...)
-	} else if err := s.agent.SetModel(args.Model); err != nil {
-		return nil, err
-	}
-	s.emitStatus()
-	session, _ := s.agent.Session("")
-	return map[string]any{"model": session.Status().Model, "choices": choices}, nil
-}
-
-func (s *server) setMode(_ context.Context, args struct{ Mode string }) (any, error) {
-	if args.Mode != "" {
-		if err := s.agent.SetMode(args.Mode); err != nil {
-			return nil, err
-		}
-		s.emitStatus()
-	}
-	return map[string]any{"mode": s.agent.Settings().Mode, "choices": agent.Modes()}, nil
-}
-
-// names is a list, which may be written as one string with commas.
-type names []string
-
-func (n *names) UnmarshalJSON(data []byte) error {
-	var joined string
-	if json.Unmarshal(data, &joined) != nil || string(data) == "null" {
-		return json.Unmarshal(data, (*[]string)(n))
-	}
-	*n = append(names{}, strings.FieldsFunc(joined, func(r rune) bool { return r == ',' })...)
-	return nil
-}
-
-func (s *server) setTools(_ context.Context, args struct{ Tools names }) (any, error) {
-	if args.Tools != nil {
-		if err := s.agent.SetTools(args.Tools); err != nil {
-			return nil, err
-		}
-	}
-	return map[string]any{"tools": s.agent.ActiveTools(), "choices": agent.ToolNames()}, nil
-}
-
-func (s *server) permissions(ctx context.Context, args struct{ Session, Revoke string }) (any, error) {
-	session, err := s.agent.Session(args.Session)
-	if err == nil && args.Revoke != "" {
-		err = session.Revoke(args.Revoke)
-	}
-	if err != nil {
-		return nil, err
-	}
-	detach(ctx)
-	text := session.Permissions()
-	s.show(ctx, "permissions-*.md", text)
-	forSession, always := session.Grants()
-	return map[string]any{"text": text, "grants": append(forSession, always...)}, nil
 }
 
 func (s *server) complete(ctx context.Context, args struct{ Text string }) (any, error) {

@@ -3,7 +3,7 @@ package lsp
 import (
 	"encoding/json"
 
-	"patchpal-lsp/agent"
+	"patchpal-lsp/agent/diagnostics"
 	"patchpal-lsp/lsp/position"
 )
 
@@ -30,9 +30,9 @@ func (d diagnostic) text() string {
 	return text
 }
 
-func (d diagnostic) forAgent() agent.Diagnostic {
+func (d diagnostic) forAgent() diagnostics.Diagnostic {
 	severities := []string{"error", "error", "warning", "information", "hint"}
-	return agent.Diagnostic{
+	return diagnostics.Diagnostic{
 		Line: d.Range.Start.Line + 1, Severity: severities[min(max(d.Severity, 0), 4)], Source: d.Source, Message: d.text(),
 	}
 }
@@ -41,13 +41,13 @@ func (s *server) didDiagnose(params struct {
 	URI         string
 	Diagnostics []json.RawMessage
 }) {
-	var items []agent.Diagnostic
+	var items []diagnostics.Diagnostic
 	for _, raw := range params.Diagnostics {
 		if d := parseDiagnostic(raw); d.Source != findingSource {
 			items = append(items, d.forAgent())
 		}
 	}
 	if path := s.documents.Path(params.URI); path != "" {
-		s.agent.ReportDiagnostics(path, items)
+		s.agent.Diagnostics.Report(path, items)
 	}
 }

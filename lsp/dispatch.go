@@ -12,7 +12,8 @@ import (
 	"go.lsp.dev/jsonrpc2"
 	"go.lsp.dev/protocol"
 
-	"patchpal-lsp/agent"
+	"patchpal-lsp/agent/ui"
+	"patchpal-lsp/lsp/host"
 )
 
 // A handler starts on the read loop, so it sees documents as they were when its
@@ -118,7 +119,7 @@ func (s *server) handle(ctx context.Context, req *jsonrpc2.Request) (result any,
 		case errors.Is(err, context.Canceled):
 			result, err = nil, protocol.ErrRequestCancelled
 		case err != nil && !coded:
-			result, err = nil, jsonrpc2.NewError(requestFailed, inert(agent.Visible(err.Error())))
+			result, err = nil, jsonrpc2.NewError(requestFailed, host.Inert(ui.Visible(err.Error())))
 		}
 	}()
 	handle := s.handlerFor(req.Method())

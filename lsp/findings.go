@@ -8,7 +8,7 @@ import (
 
 	"go.lsp.dev/protocol"
 
-	"patchpal-lsp/agent"
+	"patchpal-lsp/agent/ui"
 )
 
 const (
@@ -50,7 +50,7 @@ func (s *server) publishFindings(answer string) {
 		count++
 		byPath[at.Path] = append(byPath[at.Path], protocol.Diagnostic{
 			Range: m.Range(start, end), Severity: protocol.DiagnosticSeverityWarning,
-			Source: protocol.NewOptional(findingSource), Message: protocol.String(agent.Visible(match[3])),
+			Source: protocol.NewOptional(findingSource), Message: protocol.String(ui.Visible(match[3])),
 		})
 	}
 	f := &s.findings

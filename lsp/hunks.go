@@ -84,6 +84,9 @@ func (s *server) inspect(path string, look func(workspace.File, *reviewed)) {
 
 // publishHunks sends the hunks of the files that have changed.
 func (s *server) publishHunks() {
+	if !s.client.extended {
+		return
+	}
 	for _, path := range s.review.takeChanged() {
 		var params map[string]any
 		s.inspect(path, func(file workspace.File, f *reviewed) {
@@ -162,7 +165,7 @@ func (s *server) revertHunks(ctx context.Context, args hunkArgs) (any, error) {
 // settleHunks calls settle for each file that args mean, and counts the hunks.
 func (s *server) settleHunks(ctx context.Context, args hunkArgs, settle func(path string) ([]hunk, error)) (any, error) {
 	detach(ctx)
-	defer s.flush()
+	defer s.host.Events.Flush()
 	count := 0
 	for _, path := range s.reviewedPaths(args.URI) {
 		hunks, err := settle(path)

@@ -13,6 +13,7 @@ import (
 
 	"patchpal-lsp/agent"
 	"patchpal-lsp/lsp/documents"
+	"patchpal-lsp/lsp/host"
 )
 
 type initializeParams struct {
@@ -43,12 +44,15 @@ func (s *server) initialize(data []byte) (any, error) {
 		params.WorkspaceFolders = []documents.Folder{{URI: uri.File(params.RootPath).String()}}
 	}
 	s.files.SetRoots(s.documents.ChangeFolders(params.WorkspaceFolders, nil))
+	s.host = host.New(host.Client{
+		Call: s.call, Notify: s.notify, Documents: s.documents,
+		Extended: s.client.extended, Progress: s.client.progress, TakesFocus: s.client.editing.TakesFocus,
+	}, s.publishHunks)
 	s.agent = agent.New(agent.Options{
-		Workspace: s.files, Host: host{s}, Applier: newApplier(s), Flags: s.options.Flags, Getenv: s.options.Getenv,
+		Workspace: s.files, Host: s.host, Applier: s.appliers(), Flags: s.options.Flags, Getenv: s.options.Getenv,
 		Editor: s.client.mergeSettings(params.InitializationOptions),
 	})
-	s.events.wake = make(chan struct{}, 1)
-	s.workers.Go(s.pump)
+	s.workers.Go(func() { s.host.Events.Run(s.life) })
 	// A process that cannot be seen now is on another machine, or outside a container.
 	if params.ProcessID > 0 && isRunning(params.ProcessID) {
 		s.workers.Go(func() { s.endWith(params.ProcessID) })
@@ -85,7 +89,7 @@ func (s *server) endWith(editor int) {
 	s.end(nil)
 }
 
-func (s *server) initialized(struct{}) { s.emitStatus() }
+func (s *server) initialized(struct{}) { s.agent.Current().EmitStatus() }
 
 func (s *server) shutdown(ctx context.Context, _ []byte) (any, error) {
 	s.shutDown = true
@@ -95,19 +99,13 @@ func (s *server) shutdown(ctx context.Context, _ []byte) (any, error) {
 }
 
 func (s *server) didChangeConfiguration(params struct{ Settings json.RawMessage }) {
-	s.agent.SetEditorSettings(s.client.mergeSettings(params.Settings))
-	s.emitStatus()
+	s.agent.Project.SetEditorSettings(s.client.mergeSettings(params.Settings))
+	s.agent.Current().EmitStatus()
 }
 
 func (s *server) didChangeFolders(params struct {
 	Event struct{ Added, Removed []documents.Folder }
 }) {
 	s.files.SetRoots(s.documents.ChangeFolders(params.Event.Added, params.Event.Removed))
-	s.agent.Reload()
-}
-
-func (s *server) emitStatus() {
-	if session, err := s.agent.Session(""); err == nil {
-		session.EmitStatus()
-	}
+	s.agent.Project.Reload()
 }

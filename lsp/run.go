@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"go.lsp.dev/protocol"
-
 	"patchpal-lsp/agent"
 	"patchpal-lsp/agent/llm"
+	"patchpal-lsp/agent/policy"
+	"patchpal-lsp/agent/ui"
 	"patchpal-lsp/lsp/position"
 )
 
@@ -37,12 +37,16 @@ func (s *server) run(ctx context.Context, args runArgs) (any, error) {
 		return nil, err
 	}
 	if session.MakeCurrent() {
-		session.Replay()
+		if err := session.Replay(); err != nil {
+			return nil, err
+		}
 	}
 	reply := map[string]string{"session": session.ID}
-	if d := s.dialogs.current(); d != nil && d.FreeText && d.Session == session.ID && args.Range == nil && !args.Queue && !args.Quick && !args.Wait {
-		d.settle(agent.Answer{Choice: args.Prompt})
-		return reply, nil
+	for _, d := range s.host.Dialogs.Waiting(session.ID) {
+		if d.FreeText && d.Session == session.ID && args.Range == nil && !args.Queue && !args.Quick && !args.Wait {
+			d.End(ui.Answer{Choice: args.Prompt})
+			return reply, nil
+		}
 	}
 
 	turn, steered := session.Send(prompt)
@@ -52,7 +56,7 @@ func (s *server) run(ctx context.Context, args runArgs) (any, error) {
 		if args.Review && outcome.Stop == agent.Done {
 			s.publishFindings(outcome.Text)
 		}
-		s.flush()
+		s.host.Events.Flush()
 		if !steered {
 			s.announce(outcome, args.Wait)
 		}
@@ -73,8 +77,8 @@ func (s *server) prompt(args runArgs) (agent.Prompt, error) {
 		return p, invalid("the prompt is empty")
 	case len(p.Text) > agent.MaxPrompt:
 		return p, invalid("the prompt is over %d MB", agent.MaxPrompt>>20)
-	case p.Mode != "" && !slices.Contains(agent.Modes(), p.Mode):
-		return p, invalid("there is no mode %q; they are: %s", p.Mode, strings.Join(agent.Modes(), ", "))
+	case p.Mode != "" && !slices.Contains(policy.Modes(), p.Mode):
+		return p, invalid("there is no mode %q; they are: %s", p.Mode, strings.Join(policy.Modes(), ", "))
 	case args.URI == "":
 		return p, nil
 	}
@@ -104,9 +108,9 @@ func (s *server) prompt(args runArgs) (agent.Prompt, error) {
 // waited for the answer has it already.
 func (s *server) announce(outcome agent.Outcome, delivered bool) {
 	if !delivered {
-		s.show(s.life, "answer-*.md", outcome.Text)
+		s.host.Show(s.life, "answer-*.md", outcome.Text)
 	}
 	if outcome.Error != "" && !s.client.extended {
-		s.showMessage(protocol.MessageTypeError, outcome.Error)
+		s.host.ShowError(outcome.Error)
 	}
 }

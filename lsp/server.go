@@ -18,6 +18,7 @@ import (
 	"patchpal-lsp/agent"
 	"patchpal-lsp/agent/config"
 	"patchpal-lsp/lsp/documents"
+	"patchpal-lsp/lsp/host"
 	"patchpal-lsp/lsp/wire"
 	"patchpal-lsp/tools/workspace"
 )
@@ -47,13 +48,11 @@ type server struct {
 	// Set by initialize, on the read loop, before anything else runs.
 	client    client
 	agent     *agent.Agent
+	host      *host.Host
 	documents *documents.Set
 	shutDown  bool
 
 	files    *workspace.Workspace
-	events   eventQueue
-	dialogs  dialogs
-	progress progress
 	review   review
 	findings findings
 }
@@ -97,6 +96,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) er
 	<-s.conn.Done()
 	if s.agent != nil {
 		s.agent.Close()
+		defer s.host.Close()
 	}
 	s.workers.Wait()
 	output.Close()

@@ -10,20 +10,21 @@ import (
 	"time"
 
 	"patchpal-lsp/agent"
+	"patchpal-lsp/agent/ui"
 	"patchpal-lsp/tests/fake"
 	"patchpal-lsp/tests/llmtest"
 )
 
 // listener is a host that hears events and denies all.
-type listener func(agent.Event)
+type listener func(ui.Event)
 
-func (l listener) Emit(e agent.Event)                           { l(e) }
-func (listener) Ask(context.Context, agent.Dialog) agent.Answer { return agent.Answer{} }
+func (l listener) Emit(e ui.Event)                        { l(e) }
+func (listener) Ask(context.Context, ui.Dialog) ui.Answer { return ui.Answer{} }
 
 func (p *project) newAgent(hear listener) *agent.Agent {
 	env := maps.Clone(p.env)
 	if hear == nil {
-		hear = func(agent.Event) {}
+		hear = func(ui.Event) {}
 	}
 	a := agent.New(agent.Options{Root: p.root, Host: hear, Getenv: func(name string) string { return env[name] }})
 	p.t.Cleanup(a.Close)
@@ -57,8 +58,8 @@ func TestAtItsEndEventATurnIsOver(t *testing.T) {
 	t.Parallel()
 	var s *agent.Session
 	busy := true
-	a := newProject(t, nil, done).newAgent(func(e agent.Event) {
-		if e.Type == agent.EndEvent {
+	a := newProject(t, nil, done).newAgent(func(e ui.Event) {
+		if e.Type == ui.EndEvent {
 			busy = s.Busy()
 		}
 	})
@@ -135,16 +136,16 @@ func TestUnderAnyRaceEachPromptIsSentOrShownAsDropped(t *testing.T) {
 	}
 	var mu sync.Mutex
 	notices, running := "", 0
-	s := sessionOf(t, p.newAgent(func(e agent.Event) {
+	s := sessionOf(t, p.newAgent(func(e ui.Event) {
 		mu.Lock()
 		defer mu.Unlock()
 		switch e.Type {
-		case agent.NoticeEvent:
+		case ui.NoticeEvent:
 			notices += e.Text
-		case agent.StartEvent:
+		case ui.StartEvent:
 			running++
 			equal(t, "turns at once", running, 1)
-		case agent.EndEvent:
+		case ui.EndEvent:
 			running--
 		}
 	}), "")

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"patchpal-lsp/agent"
+	"patchpal-lsp/agent/builtin"
 	"patchpal-lsp/tests/fake"
 	"patchpal-lsp/tests/llmtest"
 	"patchpal-lsp/tools"
@@ -92,7 +92,7 @@ func sampled(t *testing.T, tool *tools.Tool, name string, settings object) (*edi
 func TestEveryNameOfEveryToolWorks(t *testing.T) {
 	t.Parallel()
 	others := 0
-	for _, tool := range agent.Tools() {
+	for _, tool := range builtin.Catalog() {
 		for _, name := range append(tools.OtherNames(tool.Name), tool.Name) {
 			if name == "ShellTool" { // a name for settings only
 				continue
@@ -114,12 +114,12 @@ func TestEveryNameOfEveryToolWorks(t *testing.T) {
 		}
 	}
 	equal(t, "other names", others, 12)
-	equal(t, "tools", len(agent.Tools()), len(samples("")))
+	equal(t, "tools", len(builtin.Catalog()), len(samples("")))
 }
 
 func TestARefusalLeavesBuffersAndDiskAsTheyWere(t *testing.T) {
 	t.Parallel()
-	for _, tool := range agent.Tools() {
+	for _, tool := range builtin.Catalog() {
 		t.Run(tool.Name, func(t *testing.T) {
 			t.Parallel()
 			ed, _ := sampled(t, tool, tool.Name, object{})
@@ -139,7 +139,7 @@ func TestARefusalLeavesBuffersAndDiskAsTheyWere(t *testing.T) {
 
 func TestEachEditToolWorksOnUnsavedTextAndIsUndone(t *testing.T) {
 	t.Parallel()
-	for _, tool := range agent.Tools() {
+	for _, tool := range builtin.Catalog() {
 		if tool.Effect != tools.Edits {
 			continue
 		}
@@ -217,7 +217,7 @@ func TestTheToolReferenceIsCurrent(t *testing.T) {
 	const path, begin, end = "../docs/tools.md", "<!-- generated: go test ./tests -run Reference -update -->\n", "<!-- end -->\n"
 	var table strings.Builder
 	table.WriteString("| Tool (other names) | Parameters | What the model is told | Profiles |\n|---|---|---|---|\n")
-	for _, tool := range agent.Tools() {
+	for _, tool := range builtin.Catalog() {
 		var schema struct {
 			Properties map[string]any
 			Required   []string

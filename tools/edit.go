@@ -15,7 +15,7 @@ import (
 )
 
 var editTools = []*Tool{
-	Define("write_file", Edits, "Create a file, or replace all of its text.", planWrite),
+	writesWholeFile(Define("write_file", Edits, "Create a file, or replace all of its text.", planWrite)),
 	withEditList(Define("edit_file", Edits, "Replace text that occurs once, or as often as expected.", planEdit)),
 	Define("ast_edit", Edits, "Like edit_file, but refuses an edit that adds a syntax error.", planCheckedEdit),
 	Define("insert_at_line", Edits, "Insert lines before a line, numbered as you last read the file. One past the end appends.", planInsert),

@@ -16,9 +16,12 @@ const (
 
 // Env is all that one call may look at.
 type Env struct {
-	Session string // the id of the conversation that calls
-	Files   *workspace.View
-	Seen    *workspace.Seen
+	Session  string // the id of the session that calls
+	CallID   string
+	CalledAs string             // the name that the model used for the tool
+	Scratch  *workspace.Scratch // the session's
+	Files    *workspace.View
+	Seen     *workspace.Seen
 	// Permits reports whether a need is met without a further question.
 	Permits func(*need.Need) bool
 	Options Options
@@ -30,14 +33,12 @@ type Services struct {
 	Shell    shell.Runner
 	Search   search.Index
 	Outlines syntax.Cache
-	Scratch  workspace.Scratch
 }
 
-// Close ends background jobs and removes temporary files.
+// Close ends background jobs.
 func (s *Services) Close() {
 	s.Shell.Close()
 	s.Search.Close()
-	s.Scratch.Remove()
 }
 
 // Options are the settings that tools heed.

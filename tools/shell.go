@@ -31,7 +31,7 @@ func planShell(_ context.Context, env *Env, args shellArgs) (Plan, error) {
 	}
 	command, err := shell.Judge(shell.Request{
 		Text: args.Command, Dir: args.Path, Unsandboxed: args.Unsandboxed,
-		Options: env.Options.Shell, Files: env.Files, Scratch: &env.Scratch, Permits: env.Permits,
+		Options: env.Options.Shell, Files: env.Files, Scratch: env.Scratch, Permits: env.Permits,
 	})
 	if err != nil {
 		return Plan{}, err

@@ -5,6 +5,7 @@ package tools
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"sync"
 
 	"patchpal-lsp/tools/need"
@@ -17,12 +18,13 @@ type Effect int
 
 // The effects.
 const (
-	Reads    Effect = iota // looks at files or at the session
-	Browses                // reaches the web
-	Edits                  // returns Changes
-	Runs                   // runs a command; the policy judges each one
-	Acts                   // changes something else outside the session
-	Arranges               // changes only the session
+	Reads     Effect = iota // looks at files or at the session
+	Browses                 // reaches the web
+	Edits                   // returns Changes
+	Runs                    // runs a command; the policy judges each one
+	Acts                    // changes something else outside the session
+	Arranges                // changes only the session
+	Delegates               // starts a subagent, whose own calls are judged
 )
 
 // A Tool is one job that the model can ask for.
@@ -30,6 +32,8 @@ type Tool struct {
 	Name        string
 	Description string
 	Effect      Effect
+	// WritesWholeFile marks an edit tool that is given a file's whole text, and not a change to it.
+	WritesWholeFile bool
 	// Offered, if set, says whether the tool can work with these options.
 	Offered func(Options) bool
 	// Schema returns the JSON Schema of the arguments.
@@ -68,6 +72,8 @@ type Result struct {
 	Keep   Keep
 	// Footer follows Text and is never cut: an exit code, or what was left out.
 	Footer string
+	// UserWords is the part of Text that the user wrote. Compaction keeps it word for word.
+	UserWords string
 }
 
 // Keep says which part of a long result survives. A read pages itself, and is never long.
@@ -101,6 +107,20 @@ func Define[A any](name string, effect Effect, description string, plan func(con
 			return plan(ctx, env, args)
 		},
 	}
+}
+
+func writesWholeFile(tool *Tool) *Tool {
+	tool.WritesWholeFile = true
+	return tool
+}
+
+// Find returns the tool of a list that has this name, ours or another agent's, or nil.
+func Find(list []*Tool, name string) *Tool {
+	name = Canonical(name)
+	if i := slices.IndexFunc(list, func(tool *Tool) bool { return tool.Name == name }); i >= 0 {
+		return list[i]
+	}
+	return nil
 }
 
 // Answer returns the plan of a call whose result is known already.

@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"maps"
+	"path/filepath"
 	"reflect"
 	"strings"
 )
@@ -74,7 +75,11 @@ func (l *loader) decode(k key, n node) (any, error) {
 	}
 	value, err := k.scalar(n)
 	if path, _ := value.(string); k.kind == program {
-		value = l.expandHome(path)
+		// A name with no slash is looked up on the PATH.
+		if path = l.expandHome(path); l.folder != "" && strings.ContainsAny(path, `/\`) && !filepath.IsAbs(path) {
+			path = filepath.Join(l.folder, path)
+		}
+		value = path
 	}
 	return value, err
 }

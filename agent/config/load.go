@@ -19,13 +19,33 @@ type Flags struct {
 	NoTools, Yolo, Trust bool
 }
 
+// WithTools returns the flags for a list of tools in place of the profile. An empty list is no tools.
+func (f Flags) WithTools(names []string) Flags {
+	f.Tools, f.NoTools = nil, len(names) == 0
+	if len(names) > 0 {
+		f.Tools = new(strings.Join(names, ","))
+	}
+	return f
+}
+
 // Sources says where settings come from. Any field may be left out.
 type Sources struct {
-	Root    string // the project; "" for none
-	Editor  json.RawMessage
-	Getenv  func(string) string // os.Getenv if nil
-	Flags   Flags
-	Trusted func(digest string) bool // whether the user trusts this content of the project's file
+	Root   string   // the project; "" for none
+	Above  []string // the folders above Root whose settings count too, the outermost first
+	Editor json.RawMessage
+	Getenv func(string) string // os.Getenv if nil
+	Flags  Flags
+	// Trusted reports whether the user trusts this content of a folder's settings file.
+	Trusted func(folder, digest string) bool
+	// AnchorRule makes the paths of a rule from a folder in Above start at that folder.
+	AnchorRule func(rule, folder string) string
+}
+
+// A ProjectFile is a settings file that came with the project.
+type ProjectFile struct {
+	Path   string
+	Folder string // Root, or one of Above
+	Digest string // of its content
 }
 
 // Loaded is the outcome of Load.
@@ -33,10 +53,10 @@ type Loaded struct {
 	Settings
 	Origins       map[string]string // by key: "default", a file, "editor", a variable or a flag
 	Problems      []Problem
-	Withheld      []string // keys of the project's file that wait for trust
-	ProjectDigest string   // of the project's file; "" if it has none
-	Key           string   // PATCHPAL_API_KEY
-	OpenAIBaseURL string   // OPENAI_BASE_URL
+	Withheld      []string      // keys that wait for trust
+	Untrusted     []ProjectFile // the project's files that the user has not trusted
+	Key           string        // PATCHPAL_API_KEY
+	OpenAIBaseURL string        // OPENAI_BASE_URL
 }
 
 // A Problem is something in the settings that was not taken as written.
@@ -59,6 +79,7 @@ type loader struct {
 	keys []key // bound to Loaded.Settings
 
 	source    string // the one being read
+	folder    string // that its relative paths start from, if that is not Root
 	untrusted bool
 	allowAdds bool // this source's allow rules join those in force, and do not replace them
 }
@@ -78,7 +99,13 @@ func Load(sources Sources) Loaded {
 		l.applyObject(l.parse(l.read(filepath.Join(dir, "settings.json"))))
 		l.applyPolicyFolder(filepath.Join(dir, "policies"))
 	}
-	lister := l.applyProject()
+	lister := ""
+	for _, folder := range slices.Concat(l.Above, []string{l.Root}) {
+		unlisted := l.CoreTools == nil
+		if l.applyProject(folder); l.untrusted && (unlisted || lister != "") && l.Origins["coreTools"] == l.source && len(l.CoreTools) > 0 {
+			lister = l.source // no trusted source has listed tools
+		}
+	}
 	l.applyEditor()
 	l.applyEnvironment()
 	l.applyFlags()
@@ -91,7 +118,7 @@ func Load(sources Sources) Loaded {
 }
 
 func (l *loader) begin(source string) {
-	l.source, l.untrusted, l.allowAdds = source, false, false
+	l.source, l.folder, l.untrusted, l.allowAdds = source, "", false, false
 }
 
 func (l *loader) fail(key, message string) {
@@ -137,24 +164,24 @@ func (l *loader) applyPolicyFolder(dir string) {
 	}
 }
 
-// applyProject returns the file's path if, untrusted, it is the first to list tools.
-func (l *loader) applyProject() string {
-	if l.Root == "" {
-		return ""
+func (l *loader) applyProject(folder string) {
+	if folder == "" {
+		return
 	}
-	data := l.read(filepath.Join(l.Root, ".patchpal", "settings.json"))
+	path := filepath.Join(folder, ".patchpal", "settings.json")
+	data := l.read(path)
 	if data == nil {
-		return ""
+		return
 	}
 	sum := sha256.Sum256(data)
-	l.ProjectDigest = hex.EncodeToString(sum[:])
-	l.untrusted = !l.Flags.Trust && (l.Trusted == nil || !l.Trusted(l.ProjectDigest))
-	unlisted := l.CoreTools == nil
-	l.applyObject(l.parse(data))
-	if l.untrusted && unlisted && len(l.CoreTools) > 0 {
-		return l.source
+	file := ProjectFile{Path: path, Folder: folder, Digest: hex.EncodeToString(sum[:])}
+	if l.untrusted = !l.Flags.Trust && (l.Trusted == nil || !l.Trusted(folder, file.Digest)); l.untrusted {
+		l.Untrusted = append(l.Untrusted, file)
 	}
-	return ""
+	if folder != l.Root {
+		l.folder = folder
+	}
+	l.applyObject(l.parse(data))
 }
 
 func (l *loader) applyEditor() {

@@ -26,6 +26,11 @@ func (l *loader) ruleSet(k key, n node) Rules {
 	rules := l.Rules
 	for _, m := range l.members(k.name, n, k.choices) {
 		given := l.rules(join(k.name, m.name), m.node)
+		if l.folder != "" {
+			for i, rule := range given {
+				given[i] = l.AnchorRule(rule, l.folder)
+			}
+		}
 		switch m.name {
 		case "allow":
 			if !l.allowAdds {

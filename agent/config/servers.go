@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -86,6 +87,9 @@ func (l *loader) server(path string, n node) (server MCPServer, usable bool) {
 		l.fail(path, err.Error())
 		return server, false
 	}
+	if l.folder != "" && !filepath.IsAbs(server.Cwd) {
+		server.Cwd = filepath.Join(l.folder, server.Cwd)
+	}
 	return server, true
 }
 
@@ -112,7 +116,7 @@ func (l *loader) expand(s string, unset *[]string) string {
 		name = strings.TrimPrefix(name, "env:")
 		value := l.Getenv(name)
 		if name == "workspaceFolder" {
-			value = l.Root
+			value = cmp.Or(l.folder, l.Root)
 		}
 		if value == "" && !optional {
 			*unset = append(*unset, name)

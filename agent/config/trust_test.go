@@ -55,8 +55,8 @@ func TestWhatCountsAsTighter(t *testing.T) {
 
 func TestTrustEndsWhenTheFileChanges(t *testing.T) {
 	sources := setup{project: `{"mode": "yolo"}`}.sources(t)
-	trusted := Load(sources).ProjectDigest
-	sources.Trusted = func(digest string) bool { return digest == trusted }
+	trusted := Load(sources).Untrusted[0].Digest
+	sources.Trusted = func(_, digest string) bool { return digest == trusted }
 	if got := Load(sources); got.Mode != "yolo" || got.Withheld != nil {
 		t.Errorf("trusted: mode %s, withheld %q", got.Mode, got.Withheld)
 	}

@@ -16,6 +16,9 @@ const (
 	ModeYolo     = "yolo"
 )
 
+// Modes lists the permission modes.
+func Modes() []string { return []string{ModeAsk, ModeAutoEdit, ModePlan, ModeYolo} }
+
 // A Policy is the permission settings in force. Deny beats ask, and ask beats
 // allow rules, grants and the mode.
 type Policy struct {

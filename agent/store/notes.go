@@ -3,6 +3,7 @@ package store
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -20,13 +21,17 @@ func (p *Project) notesPath(session string) string {
 }
 
 // LeaveNote keeps a note for whichever process has the session open, or opens it next.
+// A session that was never stored here has seen nothing, and needs no note.
 func (p *Project) LeaveNote(session, note string) error {
+	if _, err := p.findSession(session); p.dir != "" && errors.Is(err, ErrNoSession) {
+		return nil
+	}
 	return p.locked(func() error {
 		data := bytes.NewBuffer(headerLine(notesFormat))
 		for _, note := range append(p.Notes(session), note) {
 			_ = json.NewEncoder(data).Encode(note) // any string can be encoded
 		}
-		return unlessMissing(replace(p.notesPath(session), data.Bytes())) // then no session was ever stored
+		return replace(p.notesPath(session), data.Bytes())
 	})
 }
 

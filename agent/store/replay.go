@@ -12,13 +12,14 @@ import (
 
 // A Record is one thing that happened in a session. Any of its fields may be set.
 type Record struct {
-	Message *llm.Message      `json:"message,omitzero"`
-	Reset   []*llm.Message    `json:"reset,omitzero"` // if not nil, replaces the history; Message comes after it
-	Todos   json.RawMessage   `json:"todos,omitempty"`
-	Seen    map[string]string `json:"seen,omitempty"` // adds to the earlier ones
-	Model   string            `json:"model,omitzero"`
-	Cost    *Spent            `json:"cost,omitzero"`
-	Turn    string            `json:"turn,omitzero"` // "start" or "end"
+	Message     *llm.Message      `json:"message,omitzero"`
+	Reset       []*llm.Message    `json:"reset,omitzero"` // if not nil, replaces the history; Message comes after it
+	Todos       json.RawMessage   `json:"todos,omitempty"`
+	Seen        map[string]string `json:"seen,omitempty"` // adds to the earlier ones
+	Model       string            `json:"model,omitzero"`
+	ModelPicked bool              `json:"modelPicked,omitzero"` // the user picked Model for this session
+	Cost        *Spent            `json:"cost,omitzero"`
+	Turn        string            `json:"turn,omitzero"` // "start" or "end"
 }
 
 // Spent counts tokens and their price.
@@ -49,6 +50,7 @@ type State struct {
 	Todos       json.RawMessage
 	Seen        map[string]string
 	Model       string
+	ModelPicked bool
 	Spent       Spent
 	Interrupted bool // the last turn never ended
 	Damaged     int  // unreadable lines that were passed over, not counting a torn last one
@@ -99,7 +101,9 @@ func (s *State) apply(r Record) {
 		s.Spent.Add(*r.Cost)
 	}
 	maps.Copy(s.Seen, r.Seen)
-	s.Model = cmp.Or(r.Model, s.Model)
+	if r.Model != "" {
+		s.Model, s.ModelPicked = r.Model, r.ModelPicked
+	}
 }
 
 // pairCalls gives each call exactly one result, right after its message. The

@@ -161,6 +161,13 @@ func (s *Session) flush() error {
 	return nil
 }
 
+// Saved reports whether the session has a file that holds all of its records.
+func (s *Session) Saved() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.journal != nil && len(s.unsaved) == 0
+}
+
 // Close lets another process take the session up.
 func (s *Session) Close() {
 	s.mu.Lock()

@@ -10,13 +10,13 @@ import (
 
 	"golang.org/x/term"
 
-	"patchpal-lsp/agent"
+	"patchpal-lsp/agent/ui"
 )
 
-func (t *terminal) Ask(ctx context.Context, d agent.Dialog) agent.Answer {
+func (t *terminal) Ask(ctx context.Context, d ui.Dialog) ui.Answer {
 	keyboard := t.keyboard()
 	if keyboard == nil {
-		return agent.Unattended(d)
+		return ui.Nobody{}.Ask(ctx, d)
 	}
 	t.hold(true)
 	defer t.hold(false)
@@ -34,7 +34,7 @@ func (t *terminal) hold(asking bool) {
 	t.endLine()
 }
 
-func question(d agent.Dialog, screen *os.File) string {
+func question(d ui.Dialog, screen *os.File) string {
 	var b strings.Builder
 	if !strings.Contains(d.Message, d.Detail) {
 		fmt.Fprintln(&b, strings.TrimSuffix(d.Detail, "\n"))
@@ -66,7 +66,7 @@ func question(d agent.Dialog, screen *os.File) string {
 }
 
 // numbered reports whether a number picks a choice by its place, and could not be a choice itself.
-func numbered(d agent.Dialog) bool {
+func numbered(d ui.Dialog) bool {
 	return !slices.ContainsFunc(d.Choices, func(choice string) bool {
 		_, err := strconv.Atoi(choice)
 		return err == nil
@@ -74,21 +74,21 @@ func numbered(d agent.Dialog) bool {
 }
 
 // interpret reads a typed answer. For a permission, whatever is not a yes denies and is the reason.
-func interpret(d agent.Dialog, typed string) agent.Answer {
+func interpret(d ui.Dialog, typed string) ui.Answer {
 	if n, err := strconv.Atoi(typed); err == nil && numbered(d) && n >= 1 && n <= len(d.Choices) {
-		return agent.Answer{Choice: d.Choices[n-1]}
+		return ui.Answer{Choice: d.Choices[n-1]}
 	}
 	if i := slices.IndexFunc(d.Choices, func(choice string) bool { return strings.EqualFold(choice, typed) }); i >= 0 {
-		return agent.Answer{Choice: d.Choices[i]}
+		return ui.Answer{Choice: d.Choices[i]}
 	}
 	word, reason, _ := strings.Cut(typed, " ")
 	switch word = strings.ToLower(strings.TrimRight(word, ",.:")); {
 	case d.FreeText:
-		return agent.Answer{Choice: typed}
+		return ui.Answer{Choice: typed}
 	case reason == "" && (word == "y" || word == "yes"):
-		return agent.Answer{Choice: d.Choices[0]}
+		return ui.Answer{Choice: d.Choices[0]}
 	case word == "n" || word == "no":
-		return agent.Answer{Reason: reason}
+		return ui.Answer{Reason: reason}
 	}
-	return agent.Answer{Reason: typed}
+	return ui.Answer{Reason: typed}
 }

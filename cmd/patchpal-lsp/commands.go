@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"patchpal-lsp/agent"
+	"patchpal-lsp/agent/builtin"
+	"patchpal-lsp/agent/ui"
 	"patchpal-lsp/tools"
 )
 
@@ -19,7 +21,7 @@ func (in *invocation) newAgent(host *terminal) *agent.Agent {
 
 // open returns the conversation that the flags name, once the settings are known to be good.
 func (in *invocation) open(a *agent.Agent) (*agent.Session, error) {
-	if err := a.CheckSettings(); err != nil {
+	if err := a.Project.Defaults.Settings().Check(); err != nil {
 		return nil, usageError{err}
 	}
 	id := in.session
@@ -70,7 +72,7 @@ func (in *invocation) tool(ctx context.Context, operands []string) error {
 	if len(operands) > 2 {
 		return misuse("tool takes a name and one JSON object; put the object in quotes")
 	}
-	if !agent.IsTool(operands[0]) {
+	if !builtin.IsTool(operands[0]) {
 		return misuse("unknown tool %q; `patchpal-lsp tool` lists them", operands[0])
 	}
 	putOffFirstCollection()
@@ -84,7 +86,7 @@ func (in *invocation) tool(ctx context.Context, operands []string) error {
 	if err != nil {
 		return err
 	}
-	a.Scratch().Keep()
+	session.Scratch.Keep()
 	text, failed := session.CallTool(ctx, operands[0], arguments)
 	if !in.json {
 		_, err = fmt.Println(strings.TrimSuffix(forStdout(text), "\n"))
@@ -97,7 +99,7 @@ func (in *invocation) tool(ctx context.Context, operands []string) error {
 
 func listTools() error {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	for _, tool := range agent.Tools() {
+	for _, tool := range builtin.Catalog() {
 		name := tool.Name
 		if others := tools.OtherNames(name); len(others) > 0 {
 			name += " (" + strings.Join(others, ", ") + ")"
@@ -122,7 +124,7 @@ func (in *invocation) sessions(context.Context) error {
 	defer a.Close()
 	summaries, err := a.Sessions()
 	for _, s := range summaries {
-		title, _ := agent.OneLine(s.Title, 80)
+		title, _ := ui.OneLine(s.Title, 80)
 		fmt.Printf("%s  %s  %s\n", s.ID, s.Updated.Local().Format(time.DateTime), title)
 	}
 	return err
@@ -140,7 +142,7 @@ func (in *invocation) doctor(ctx context.Context, operands []string) error {
 	defer a.Close()
 	fmt.Println("patchpal-lsp", version)
 	healthy := a.Doctor(ctx, os.Stdout)
-	if err := a.CheckSettings(); err != nil {
+	if err := a.Project.Defaults.Settings().Check(); err != nil {
 		return usageError{err}
 	}
 	if !healthy {

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/term"
 
-	"patchpal-lsp/agent"
+	"patchpal-lsp/agent/ui"
 )
 
 // A keyboard is the user's terminal, whatever the standard streams are redirected to.
@@ -49,7 +49,7 @@ func (k *keyboard) ask(ctx context.Context, question string) string {
 		k.typed = nil
 	default:
 	}
-	fmt.Fprint(k.screen, agent.Visible(question))
+	fmt.Fprint(k.screen, ui.Visible(question))
 	if k.typed == nil {
 		typed := make(chan string, 1)
 		k.typed = typed

@@ -12,8 +12,8 @@ import (
 	"os/signal"
 	"syscall"
 
-	"patchpal-lsp/agent"
 	"patchpal-lsp/agent/config"
+	"patchpal-lsp/agent/ui"
 	"patchpal-lsp/lsp"
 )
 
@@ -94,7 +94,7 @@ func exitStatus(ctx context.Context, err error) int {
 	case err == nil:
 		return exitDone
 	case !errors.Is(err, errReported):
-		fmt.Fprintln(os.Stderr, "patchpal-lsp:", agent.Visible(err.Error()))
+		fmt.Fprintln(os.Stderr, "patchpal-lsp:", ui.Visible(err.Error()))
 	}
 	if misused {
 		return exitUsage

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"patchpal-lsp/agent"
+	"patchpal-lsp/agent/ui"
 )
 
 // flushDelay gathers streamed text into few writes.
@@ -28,7 +29,7 @@ type terminal struct {
 	mu       sync.Mutex
 	flushing *time.Timer
 	asking   bool
-	held     []agent.Event // that came while a question waited
+	held     []ui.Event // that came while a question waited
 	out      *bufio.Writer
 	progress *bufio.Writer
 	text     strings.Builder // of the reply so far
@@ -45,12 +46,12 @@ func newTerminal(asJSON, verbose bool) *terminal {
 // forStdout keeps text from steering a terminal, and leaves it exact for a pipe.
 func forStdout(text string) string {
 	if isTerminal(os.Stdout) {
-		return agent.Visible(text)
+		return ui.Visible(text)
 	}
 	return text
 }
 
-func (t *terminal) Emit(e agent.Event) {
+func (t *terminal) Emit(e ui.Event) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	switch {
@@ -58,10 +59,10 @@ func (t *terminal) Emit(e agent.Event) {
 		_ = json.NewEncoder(t.out).Encode(e) // a closed stdout must not stop an edit halfway
 	case !t.asking:
 		t.show(e)
-	case e.Type != agent.OutputEvent:
+	case e.Type != ui.OutputEvent:
 		t.held = append(t.held, e)
 	}
-	if streams := e.Type == agent.TextEvent || e.Type == agent.ReasoningEvent || e.Type == agent.OutputEvent; !streams {
+	if !e.IsStreamed() {
 		t.flush()
 	} else if t.flushing == nil {
 		t.flushing = time.AfterFunc(flushDelay, func() {
@@ -81,39 +82,39 @@ func (t *terminal) flush() {
 	t.progress.Flush()
 }
 
-func (t *terminal) show(e agent.Event) {
+func (t *terminal) show(e ui.Event) {
 	speaker := ""
 	if e.Agent != "" {
 		speaker = "[" + e.Agent + "] "
 	}
 	switch {
-	case e.Type == agent.NoticeEvent:
+	case e.Type == ui.NoticeEvent:
 		t.line(speaker + e.Text)
 	case !t.verbose:
-	case e.Type == agent.TextEvent && t.live:
+	case e.Type == ui.TextEvent && t.live:
 		t.write(t.out, e.Text)
-	case e.Type == agent.TextEvent:
+	case e.Type == ui.TextEvent:
 		t.text.WriteString(e.Text)
-	case e.Type == agent.RestartEvent:
+	case e.Type == ui.RestartEvent:
 		t.text.Reset()
-	case e.Type == agent.CallEvent:
+	case e.Type == ui.CallEvent:
 		// What the model said before a call was not its answer.
 		t.write(t.progress, t.text.String())
 		t.text.Reset()
 		t.line("• " + speaker + e.Title)
-	case e.Type == agent.TodosEvent:
+	case e.Type == ui.TodosEvent:
 		for _, todo := range e.Todos {
 			t.line("  [" + todo.Status + "] " + todo.Content)
 		}
-	case e.Type == agent.OutputEvent && t.live:
+	case e.Type == ui.OutputEvent && t.live:
 		t.write(t.progress, e.Text)
-	case e.Type == agent.ResultEvent && e.Failed:
+	case e.Type == ui.ResultEvent && e.Failed:
 		lines := strings.Split(strings.TrimSpace(e.Text), "\n")
 		cause := lines[len(lines)-1]
 		if strings.HasPrefix(e.Text, "Error: ") {
 			cause = lines[0]
 		}
-		cause, _ = agent.OneLine(cause, 400)
+		cause, _ = ui.OneLine(cause, 400)
 		t.line("  " + cause)
 	}
 }
@@ -125,7 +126,7 @@ func (t *terminal) write(to *bufio.Writer, text string) {
 	if t.openLine != to {
 		t.endLine()
 	}
-	_, _ = to.WriteString(agent.Visible(text))
+	_, _ = to.WriteString(ui.Visible(text))
 	if t.openLine = to; strings.HasSuffix(text, "\n") {
 		t.openLine = nil
 	}

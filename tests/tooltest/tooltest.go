@@ -36,11 +36,13 @@ func At(t testing.TB, root string) *Project {
 	services := &tools.Services{}
 	t.Cleanup(services.Close)
 	env := &tools.Env{
+		Scratch:  &workspace.Scratch{},
 		Seen:     &workspace.Seen{},
 		Permits:  func(n *need.Need) bool { return n.Kind == need.Read && !n.Secret && !n.Outside },
 		Options:  tools.Options{MaxFileSize: 500 << 10, MaxImageSize: 10 << 20},
 		Services: services,
 	}
+	t.Cleanup(env.Scratch.Remove)
 	env.Files = ws.View(func(n *need.Need) bool { return env.Permits(n) })
 	return &Project{Root: ws.Root(), Workspace: ws, Env: env, t: t}
 }

@@ -12,7 +12,7 @@ export class Conversation {
   private readonly heard = new vscode.EventEmitter<AgentEvent[]>();
   /** The events of this conversation, and the dialogs of any. */
   readonly onEvents = this.heard.event;
-  private id?: string;
+  id?: string;
   private resumed = Promise.resolve();
   /** Choices that last as long as the window, by the command that makes them. */
   private readonly choices = new Map<string, object>();

@@ -7,9 +7,17 @@ import { complain, inert, plain, register } from './messages';
 import type { Dialog } from './protocol';
 import type { Server } from './server';
 
-/** The request that waits for the user: as a toast, a diff and a status bar item. */
+interface Request {
+  dialog: Dialog;
+  session: string;
+  /** The server's window/showMessageRequest, once it has come. It stays unanswered while the dialog waits, since null would deny. */
+  message?: { params: ShowMessageRequestParams; reply: (action: MessageActionItem | null) => void };
+}
+
+/** Shows one of the requests that wait for the user, that of the current conversation first: as a toast, a diff and a status bar item. */
 export class Dialogs {
   waiting?: Dialog;
+  private requests: Request[] = [];
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onChange = this.changed.event;
   /** Cancelled when the waiting dialog is over. */
@@ -29,17 +37,25 @@ export class Dialogs {
     this.item.text = '$(bell-dot) PatchPal is waiting';
     this.item.command = 'patchpal.answerRequest';
     this.item.backgroundColor = new vscode.ThemeColor('statusBarItem.warningBackground');
-    server.onStopped(() => this.set(undefined));
+    server.onStopped(() => {
+      this.requests = [];
+      this.set(undefined);
+    });
     server.onConnecting((client) => {
       client.onRequest('window/showMessageRequest', (params: ShowMessageRequestParams & { patchpal?: { id: string } }) =>
-        params.patchpal?.id === this.waiting?.id ? this.toast(params) : null);
+        this.hold(params, params.patchpal?.id));
       client.onRequest('patchpal/input', ({ prompt }: { prompt: string }) => this.input(prompt));
     });
     conversation.onEvents((events) => {
       for (const event of events) {
-        if (event.type === 'dialog') this.set(event.dialog);
-        if (event.type === 'settled' && event.id === this.waiting?.id) this.set(undefined);
+        if (event.type === 'dialog' && event.dialog) this.requests.push({ dialog: event.dialog, session: event.session });
+        if (event.type === 'settled') {
+          this.requests.find(({ dialog }) => dialog.id === event.id)?.message?.reply(null);
+          this.requests = this.requests.filter(({ dialog }) => dialog.id !== event.id);
+        }
       }
+      const first = this.requests.find(({ session }) => session === conversation.id) ?? this.requests[0];
+      if (first?.dialog !== this.waiting) this.set(first);
     });
   }
 
@@ -61,7 +77,8 @@ export class Dialogs {
     return (this.drawing = this.drawing.then(() => this.diffs.closeProposals()).catch(complain));
   }
 
-  private set(dialog?: Dialog): void {
+  private set(request?: Request): void {
+    const dialog = request?.dialog;
     this.life.cancel();
     this.life = new vscode.CancellationTokenSource();
     // An extension cannot close its own toast. This leaves the others in the notification centre.
@@ -73,21 +90,28 @@ export class Dialogs {
     void vscode.commands.executeCommand('setContext', 'patchpal.waiting', dialog !== undefined);
     void this.closeDiffs();
     this.showDiff(0);
+    if (request?.message) this.toast(request.message);
     this.changed.fire();
   }
 
+  private hold(params: ShowMessageRequestParams, id?: string): Promise<MessageActionItem | null> | null {
+    const request = this.requests.find(({ dialog }) => dialog.id === id);
+    if (!request) return null;
+    return new Promise((reply) => {
+      request.message = { params, reply };
+      if (request.dialog === this.waiting) this.toast(request.message);
+    });
+  }
+
   /** Closing the toast answers nothing, since the request also stands in the chat and the status bar. */
-  private toast({ message, actions = [] }: ShowMessageRequestParams): Promise<MessageActionItem | null> {
+  private toast({ params: { message, actions = [] }, reply }: NonNullable<Request['message']>): void {
     const { token } = this.life;
     this.hasToast = true;
-    return new Promise((resolve) => {
-      token.onCancellationRequested(() => resolve(null));
-      void vscode.window.showInformationMessage(inert(message), ...actions.map(({ title }) => ({ title }))).then(async (action) => {
-        if (token.isCancellationRequested) return action && vscode.window.setStatusBarMessage('PatchPal: that request is over', 5000);
-        this.hasToast = false;
-        if (action) await this.closeDiffs().then(() => resolve({ title: action.title }));
-        return undefined;
-      });
+    void vscode.window.showInformationMessage(inert(message), ...actions.map(({ title }) => ({ title }))).then(async (action) => {
+      if (token.isCancellationRequested) return action && vscode.window.setStatusBarMessage('PatchPal: that request is over', 5000);
+      this.hasToast = false;
+      if (action) await this.closeDiffs().then(() => reply({ title: action.title }));
+      return undefined;
     });
   }
 

@@ -13,6 +13,7 @@ local M = {}
 ---@field choices string[]
 ---@field freeText boolean
 ---@field files table[]
+---@field session string
 ---@field win? integer
 ---@field back? { win: integer, typing: boolean } where the user came from
 ---@field request? thread the showMessageRequest, which waits for its reply
@@ -176,35 +177,67 @@ function M.enter(project)
   end
 end
 
+---Shows the waiting dialog of the current conversation, or else the oldest, in place of the one that is shown.
 ---@param project patchpal.Project
----@param dialog patchpal.Dialog
-function M.open(project, dialog)
-  project.dialog = dialog
-  M.show(project)
-  ui.notice('Waiting for you: ' .. dialog.message, true)
+function M.show_first(project)
+  local first = vim.iter(project.dialogs):find(function(dialog)
+    return dialog.session == project.session
+  end) or project.dialogs[1]
+  local shown = project.dialog
+  if first == shown then
+    return
+  end
+  project.dialog = first
+  if shown then
+    leave(shown)
+    pcall(api.nvim_win_close, shown.win or -1, true)
+    shown.win = nil
+  end
+  if first then
+    M.show(project)
+    ui.notice('Waiting for you: ' .. first.message, true)
+  elseif vim.fn.mode() == 'n' then
+    api.nvim_echo({ { '' } }, false, {}) -- clears the notice that it waits
+  end
 end
 
 ---@param project patchpal.Project
-function M.close(project)
-  local dialog = project.dialog
-  project.dialog = nil
-  if dialog then
-    leave(dialog)
-    pcall(api.nvim_win_close, dialog.win or -1, true)
-    reply(dialog, vim.NIL)
-    if vim.fn.mode() == 'n' then
-      api.nvim_echo({ { '' } }, false, {}) -- the notice that it waits
+---@param id string
+---@return patchpal.Dialog?, integer?
+local function find(project, id)
+  for i, dialog in ipairs(project.dialogs) do
+    if dialog.id == id then
+      return dialog, i
     end
+  end
+end
+
+---@param project patchpal.Project
+---@param dialog patchpal.Dialog
+---@param session string
+function M.add(project, dialog, session)
+  dialog.session = session
+  table.insert(project.dialogs, dialog)
+end
+
+---@param project patchpal.Project
+---@param id string
+function M.remove(project, id)
+  local dialog, i = find(project, id)
+  if dialog then
+    table.remove(project.dialogs, i)
+    reply(dialog, vim.NIL)
   end
 end
 
 ---Leaves window/showMessageRequest unanswered while its dialog waits, since null would deny.
 ---@param project patchpal.Project
 function M.hold(project, params)
-  if not project.dialog or project.dialog.id ~= params.patchpal.id then
+  local dialog = find(project, params.patchpal.id)
+  if not dialog then
     return vim.NIL
   end
-  project.dialog.request = coroutine.running()
+  dialog.request = coroutine.running()
   return coroutine.yield()
 end
 

@@ -77,15 +77,16 @@ function M.receive(project, params)
     end
     project.session = project.session or event.session
     if event.type == 'dialog' then
-      dialog.open(project, event.dialog)
+      dialog.add(project, event.dialog, event.session)
       announce(project, 'Waiting', { kind = event.dialog.kind, message = event.dialog.message })
     elseif event.type == 'settled' then
-      dialog.close(project)
+      dialog.remove(project, event.id)
       announce(project, 'Settled', { choice = event.text })
     elseif event.session == project.session then
       follow(project, event)
     end
   end
+  dialog.show_first(project)
   if status ~= project.status or waiting ~= project.dialog then
     chat.entitle(project)
     vim.cmd.redrawstatus({ bang = true })
@@ -95,7 +96,9 @@ end
 ---Ends all that a server which has gone would have ended.
 ---@param project patchpal.Project
 function M.abandon(project)
-  local events = { project.dialog and { type = 'settled' } }
+  local events = vim.tbl_map(function(waiting)
+    return { type = 'settled', id = waiting.id }
+  end, project.dialogs)
   if project.status and project.status.busy then
     table.insert(events, { type = 'end', session = project.session, stop = 'error', error = 'The server stopped.' })
   end

@@ -23,7 +23,8 @@ local MAX_ADOPTED_BYTES = 5 * 1024 * 1024
 ---@field input? integer the chat's input buffer
 ---@field unsent? string the chat's last prompt, until the server has taken it
 ---@field selection? patchpal.Focus goes with the chat's next prompt
----@field dialog? patchpal.Dialog
+---@field dialogs patchpal.Dialog[] all that wait, at most one for each conversation
+---@field dialog? patchpal.Dialog the one of them that is shown
 ---@field hunks table<string, patchpal.Hunk[]> by URI
 ---@field unnamed? integer the one buffer without a name that the server sees
 local Project = {}
@@ -39,7 +40,7 @@ M.all = {}
 function M.of(buf)
   buf = buf or api.nvim_get_current_buf()
   local root = vim.b[buf].patchpal_root or roots.of(buf)
-  M.all[root] = M.all[root] or setmetatable({ root = root, queue = {}, crashes = {}, events = {}, hunks = {} }, Project)
+  M.all[root] = M.all[root] or setmetatable({ root = root, queue = {}, crashes = {}, events = {}, dialogs = {}, hunks = {} }, Project)
   return M.all[root]
 end
 

@@ -1,0 +1,34 @@
+package builtin
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"patchpal-lsp/tools"
+)
+
+type useSkillArgs struct {
+	Name string `json:"skill_name"`
+	Args string `json:"args,omitempty"`
+}
+
+func (s *Session) skillTools() []*tools.Tool {
+	return []*tools.Tool{
+		tools.Define("list_skills", tools.Reads, "List the skills.", s.planListSkills),
+		tools.Define("use_skill", tools.Reads, "Load a skill's instructions, when the task matches it.", s.planUseSkill),
+	}
+}
+
+func (s *Session) planListSkills(context.Context, *tools.Env, struct{}) (tools.Plan, error) {
+	return tools.Answer("List skills", tools.Result{Text: s.Skills().Listing()}), nil
+}
+
+func (s *Session) planUseSkill(_ context.Context, _ *tools.Env, args useSkillArgs) (tools.Plan, error) {
+	skills := s.Skills()
+	skill := skills.Find(strings.TrimPrefix(args.Name, "/"))
+	if skill == nil || skill.UserOnly {
+		return tools.Plan{}, fmt.Errorf("there is no skill %q. The skills are:\n%s", args.Name, skills.Listing())
+	}
+	return tools.Answer("Use the skill "+skill.Name, tools.Result{Text: skill.Prompt(args.Args)}), nil
+}

@@ -1,0 +1,167 @@
+package pipeline
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"patchpal-lsp/agent/llm"
+	"patchpal-lsp/agent/ui"
+	"patchpal-lsp/tools"
+	"patchpal-lsp/tools/need"
+	"patchpal-lsp/tools/workspace"
+)
+
+// maxSameConsent bounds how often one call may come back for the same consent. Different
+// consents are not counted: a refusal after the user has answered many dialogs would waste them all.
+const maxSameConsent = 3
+
+// A call is one use of a tool on its way through the pipeline.
+type call struct {
+	*Pipeline
+	request     Request
+	consent     *consent
+	afterDenial bool // the user denied an earlier call of this reply
+	lastEdit    bool // no edit follows in this reply
+
+	title     string
+	firstRead atomic.Pointer[string] // the path that the call is about
+	landed    []workspace.Change
+	remarks   remarks
+}
+
+func (p *Pipeline) newCall(request Request) *call {
+	return &call{Pipeline: p, request: request, consent: newConsent(request.Tool, p.Choices, p.Mode, p.User, p.mentioned)}
+}
+
+func (c *call) run(ctx context.Context) Outcome {
+	result, err := c.perform(ctx)
+	if c.title == "" {
+		c.announce(PlainTitle(c.request.Call))
+	}
+	if err != nil && ctx.Err() != nil && len(c.landed) == 0 {
+		err = errors.New("cancelled by the user")
+	}
+	if words := c.consent.userWords; words != "" {
+		result.UserWords = strings.TrimSpace(result.UserWords + "\n" + words)
+		if !c.consent.denied {
+			c.remarks.add("The user allowed this call, and said: %s", words)
+		}
+	}
+	message := resultMessage(c.request.ID, result, err, c.remarks, c.Env.Scratch)
+	c.User.Emit(ResultEvent(message))
+	return Outcome{Result: message, Title: c.title, Denied: c.consent.denied, Edited: len(c.landed) > 0}
+}
+
+// perform attempts the call, and attempts it again after each consent that it turns out to need.
+func (c *call) perform(ctx context.Context) (result tools.Result, err error) {
+	defer Recover(&err)
+	switch {
+	case ctx.Err() != nil:
+		return result, ctx.Err()
+	case c.request.Cut:
+		return result, errors.New("the length limit cut this call off, so it was not run; do the work in smaller calls")
+	case c.request.Err != nil:
+		return result, c.request.Err
+	}
+	settings := c.Choices.Settings()
+	// Settings that broke during the turn may have lost their deny rules.
+	if err := settings.Check(); err != nil {
+		return result, fmt.Errorf("not run, since the user's settings have an error: %w", err)
+	}
+	if err := c.consent.approveTool(ctx, c.request.Arguments); err != nil {
+		return result, err
+	}
+	env := c.Env
+	env.CallID, env.CalledAs, env.Options = c.request.ID, c.request.Name, settings.ToolOptions
+	env.Files, env.Permits = c.Files.View(c.permitsRead), c.permits
+	for asked := map[string]int{}; ; {
+		result, err = c.attempt(ctx, &env)
+		wanted, ok := errors.AsType[*need.Need](err)
+		if !ok {
+			return result, err
+		}
+		what := wanted.Describe()
+		if asked[what]++; asked[what] > maxSameConsent {
+			return result, fmt.Errorf("this call still lacks the permission to %s, after it was given %d times", what, maxSameConsent)
+		}
+		if err := c.consent.approveMidway(ctx, wanted); err != nil {
+			return result, err
+		}
+	}
+}
+
+// attempt plans the call. Then its changes are approved and committed, or its work is approved and run.
+func (c *call) attempt(ctx context.Context, env *tools.Env) (tools.Result, error) {
+	plan, err := c.request.Tool.Plan(ctx, env, json.RawMessage(c.request.Arguments))
+	if err != nil {
+		return tools.Result{}, err
+	}
+	c.announce(plan.Title)
+	if c.afterDenial && !c.consent.harmless(plan) {
+		return tools.Result{}, errors.New("skipped, because the user denied an earlier call of this reply")
+	}
+	if plan.Run == nil {
+		return c.edit(ctx, plan)
+	}
+	consented, err := c.consent.approve(ctx, plan, plan.Needs)
+	if err != nil {
+		return tools.Result{}, err
+	}
+	approval := tools.Approval{Consented: consented, Progress: func(text string) {
+		c.User.Emit(ui.Event{Type: ui.OutputEvent, ID: c.request.ID, Text: text})
+	}}
+	if slices.ContainsFunc(plan.Needs, func(n *need.Need) bool { return n.Kind == need.Command }) {
+		return c.runCommand(ctx, plan, approval)
+	}
+	result, err := plan.Run(ctx, approval)
+	if path := c.firstRead.Load(); err == nil && path != nil && c.request.Tool.Effect == tools.Reads {
+		c.addFolderInstructions(*path)
+	}
+	return result, err
+}
+
+// permits also lets the model read the output that we saved for it, which lies outside the workspace.
+func (c *call) permits(n *need.Need) bool {
+	return c.consent.permits(n) || n.Kind == need.Read && n.Outside && c.Env.Scratch.Contains(n.Path)
+}
+
+func (c *call) permitsRead(n *need.Need) bool {
+	if c.firstRead.Load() == nil {
+		c.firstRead.CompareAndSwap(nil, new(n.Path))
+	}
+	return c.permits(n)
+}
+
+func (c *call) addFolderInstructions(path string) {
+	for _, text := range c.FolderInstructions(path) {
+		c.remarks.add("%s", text)
+	}
+}
+
+func (c *call) announce(title string) {
+	if title, _ = ui.OneLine(title, ui.MaxTitle); title != c.title {
+		c.title = title
+		c.User.Emit(ui.Event{Type: ui.CallEvent, ID: c.request.ID, Name: c.request.Name, Title: title})
+	}
+}
+
+// PlainTitle names a call that has no plan to give it a title.
+func PlainTitle(call llm.Call) string {
+	var args struct{ Path, Command, Pattern, Query, URL string }
+	_ = json.Unmarshal([]byte(call.Arguments), &args) // bad arguments only make the title shorter
+	words := strings.Fields(strings.Join([]string{call.Name, args.Command, args.Pattern, args.Query, args.URL, args.Path}, " "))
+	title, _ := ui.OneLine(strings.Join(words, " "), ui.MaxTitle)
+	return title
+}
+
+// Recover turns a panic into an error, so that a bug costs one call or one turn and not the process. It must be deferred.
+func Recover(err *error) {
+	if fault := recover(); fault != nil {
+		*err = fmt.Errorf("internal error: %v", fault)
+	}
+}

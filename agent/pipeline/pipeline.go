@@ -1,0 +1,113 @@
+// Package pipeline takes each tool call through the same steps: plan, approve, commit
+// or run, and report. It is given all that it uses, and knows no session, model or tool by name.
+package pipeline
+
+import (
+	"context"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"patchpal-lsp/agent/diagnostics"
+	"patchpal-lsp/agent/llm"
+	"patchpal-lsp/agent/project"
+	"patchpal-lsp/agent/store"
+	"patchpal-lsp/agent/ui"
+	"patchpal-lsp/tools"
+	"patchpal-lsp/tools/need"
+	"patchpal-lsp/tools/workspace"
+)
+
+// maxParallelCalls bounds the read-only calls of one reply that run together.
+const maxParallelCalls = 8
+
+// A Pipeline runs the calls of one model, the main agent or a subagent, during one turn.
+// Only one goroutine may use it.
+type Pipeline struct {
+	Files      *workspace.Workspace
+	Applier    workspace.Applier
+	Checkpoint *store.Checkpoint
+	User       *ui.Channel
+	Choices    *project.Choices
+	Mode       string // replaces the session's mode, unless it is ""
+	// Env is what tools get. The pipeline fills in the fields that differ from call to call.
+	Env tools.Env
+	// Diagnostics are waited for after the last edit of a reply, unless they are nil.
+	Diagnostics *diagnostics.Store
+	// SavePrompts is shared by all pipelines of a turn.
+	SavePrompts *SavePrompts
+	// FolderInstructions returns the instructions for a file's folder that the model has not had yet.
+	// It is called from many goroutines.
+	FolderInstructions func(path string) []string
+
+	mentioned []*need.Need // reads that the user agreed to by pointing at a file
+	edits     diagnostics.Watch
+}
+
+// A Request is a call and the tool that it names. If there is no such tool, Err says why.
+type Request struct {
+	llm.Call
+	Tool *tools.Tool
+	Err  error
+}
+
+func (r Request) onlyLooks() bool {
+	return r.Tool != nil && (r.Tool.Effect == tools.Reads || r.Tool.Effect == tools.Browses)
+}
+
+func (r Request) isEdit() bool { return r.Tool != nil && r.Tool.Effect == tools.Edits }
+
+// An Outcome is what came of one call.
+type Outcome struct {
+	Result *llm.Message
+	Title  string
+	Denied bool // by the user
+	Edited bool // a change has landed
+}
+
+// RunAll gives each call of a reply exactly one outcome, whatever happens, and passes
+// them to report in order. Neighbouring calls that only read run together.
+func (p *Pipeline) RunAll(ctx context.Context, requests []Request, report func(Outcome)) {
+	denied := false
+	for len(requests) > 0 {
+		n := 1
+		for n < len(requests) && requests[0].onlyLooks() && requests[n].onlyLooks() {
+			n++
+		}
+		batch, rest := requests[:n], requests[n:]
+		outcomes := make([]Outcome, n)
+		var running errgroup.Group
+		running.SetLimit(maxParallelCalls)
+		for i, request := range batch {
+			c := p.newCall(request)
+			c.afterDenial, c.lastEdit = denied, !slices.ContainsFunc(rest, Request.isEdit)
+			running.Go(func() error { outcomes[i] = c.run(ctx); return nil })
+		}
+		_ = running.Wait()
+		for _, outcome := range outcomes {
+			denied = denied || outcome.Denied
+			report(outcome)
+		}
+		requests = rest
+	}
+}
+
+// Run makes one call.
+func (p *Pipeline) Run(ctx context.Context, request Request) (outcome Outcome) {
+	p.RunAll(ctx, []Request{request}, func(o Outcome) { outcome = o })
+	return outcome
+}
+
+// Mention takes the user's own mention of a file as consent to read it. A secret file still asks.
+func (p *Pipeline) Mention(at workspace.Location) {
+	if !at.Secret {
+		p.mentioned = append(p.mentioned, at.Need(need.Read))
+	}
+}
+
+// Approve returns nil if the tool may have a need, after asking the user if the rules say so.
+// It is for text that reaches the model without a call, such as the user's selection.
+func (p *Pipeline) Approve(ctx context.Context, tool *tools.Tool, n *need.Need) error {
+	_, err := p.newCall(Request{Tool: tool}).consent.approve(ctx, tools.Plan{}, []*need.Need{n})
+	return err
+}

@@ -1,0 +1,86 @@
+package ui
+
+import (
+	"fmt"
+
+	"patchpal-lsp/tools/textedit"
+)
+
+// An Event is something that happened in a session. docs/protocol.md lists the fields of each type.
+type Event struct {
+	Type    string  `json:"type"`
+	Session string  `json:"session"`
+	Agent   string  `json:"agent,omitempty"`
+	ID      string  `json:"id,omitempty"`
+	Name    string  `json:"name,omitempty"`
+	Title   string  `json:"title,omitempty"`
+	Text    string  `json:"text,omitempty"`
+	Failed  bool    `json:"failed,omitempty"`
+	Todos   []Todo  `json:"todos,omitempty"`
+	Status  *Status `json:"status,omitempty"`
+	Stop    string  `json:"stop,omitempty"`
+	Error   string  `json:"error,omitempty"`
+	Usage   *Usage  `json:"usage,omitempty"`
+}
+
+// The types of event.
+const (
+	SessionEvent   = "session"
+	UserEvent      = "user"
+	StartEvent     = "start"
+	TextEvent      = "text"
+	ReasoningEvent = "reasoning"
+	RestartEvent   = "restart"
+	CallEvent      = "call"
+	OutputEvent    = "output"
+	ResultEvent    = "result"
+	TodosEvent     = "todos"
+	NoticeEvent    = "notice"
+	StatusEvent    = "status"
+	EndEvent       = "end"
+)
+
+// MaxTitle is the length, in characters, of a tool call's line in a chat.
+const MaxTitle = 200
+
+// IsStreamed reports whether the event is one of many small pieces of a text, which may be joined.
+func (e Event) IsStreamed() bool {
+	return e.Type == TextEvent || e.Type == ReasoningEvent || e.Type == OutputEvent
+}
+
+// A Todo is one item of a session's todo list.
+type Todo struct {
+	ID      string `json:"id"`
+	Content string `json:"content"`
+	Status  string `json:"status"`
+	Details string `json:"details,omitempty"`
+}
+
+// Status is what a status line shows of a session.
+type Status struct {
+	Session string `json:"session"`
+	Busy    bool   `json:"busy"`
+	Model   string `json:"model"`
+	Mode    string `json:"mode"`
+	Usage   Usage  `json:"usage"`
+}
+
+// Usage is what a turn or a session has cost, in tokens and dollars.
+type Usage struct {
+	Requests int      `json:"requests"`
+	Input    int      `json:"input"`
+	Cached   int      `json:"cached"`
+	Output   int      `json:"output"`
+	Cost     *float64 `json:"cost"` // nil when a price is unknown
+	Context  int      `json:"context"`
+	Window   int      `json:"window"`
+}
+
+func (u Usage) String() string {
+	cost := "cost unknown"
+	if u.Cost != nil {
+		cost = fmt.Sprintf("$%.4f", *u.Cost)
+	}
+	return fmt.Sprintf("%s, %d tokens in (%d cached), %d out, %d%% of the context window, %s",
+		textedit.Plural(u.Requests, "request"), u.Input, u.Cached, u.Output, 100*u.Context/max(u.Window, 1), cost)
+}

@@ -1,0 +1,72 @@
+// Package ui is what the agent and a front end say to each other: events go
+// out, and dialogs get answers. It knows nothing of how either side works.
+package ui
+
+import (
+	"context"
+
+	"patchpal-lsp/tools/workspace"
+)
+
+// A Host is the user's side of the agent: an editor, a terminal or a program.
+type Host interface {
+	// Ask puts a question to the user and waits. Each session asks one at a time,
+	// but two sessions may ask at once. The zero Answer denies, and is the one to
+	// return when ctx ends.
+	Ask(ctx context.Context, dialog Dialog) Answer
+	// Emit reports an event. It is called from many goroutines, and must not wait for the user.
+	Emit(Event)
+}
+
+// The choices of a permission dialog.
+const (
+	Allow           = "Allow"
+	AllowForSession = "Allow for session"
+	AlwaysAllow     = "Always allow"
+	Deny            = "Deny"
+)
+
+// The kinds of dialog.
+const (
+	EditDialog       = "edit"
+	CommandDialog    = "command"
+	PermissionDialog = "permission"
+	QuestionDialog   = "question"
+)
+
+// A Dialog is a question for the user. Its texts come from files and models
+// unfiltered, so a host passes them through Visible or OneLine.
+type Dialog struct {
+	Session  string
+	Agent    string // the subagent that asks, if any
+	Kind     string
+	Message  string
+	Detail   string // the whole diff or command
+	Covers   string // what a remembered grant would cover
+	Choices  []string
+	FreeText bool // any answer will do
+	// AwaitsSave marks a dialog that ends by itself once the user saves.
+	AwaitsSave bool
+	Changes    []workspace.Change
+	Flag       string // the command-line flag that allows this where nobody can be asked
+}
+
+// An Answer ends a dialog.
+type Answer struct {
+	Choice string
+	Reason string // the user's own words, such as what to do instead
+}
+
+// Nobody is the host of a program that gave none: it denies everything and shows nothing.
+type Nobody struct{}
+
+// Ask denies, and names the flag that would have allowed the call.
+func (Nobody) Ask(_ context.Context, d Dialog) Answer {
+	if d.Flag == "" {
+		return Answer{Reason: "there is no terminal to ask on"}
+	}
+	return Answer{Reason: "there is no terminal to ask on; " + d.Flag + " would allow it"}
+}
+
+// Emit drops the event.
+func (Nobody) Emit(Event) {}

@@ -1,0 +1,164 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"slices"
+	"strings"
+
+	"patchpal-lsp/agent/builtin"
+	"patchpal-lsp/agent/history"
+	"patchpal-lsp/agent/instructions"
+	"patchpal-lsp/agent/llm"
+	"patchpal-lsp/agent/pipeline"
+	"patchpal-lsp/agent/policy"
+	"patchpal-lsp/agent/project"
+	"patchpal-lsp/agent/store"
+	"patchpal-lsp/agent/ui"
+	"patchpal-lsp/tools"
+	"patchpal-lsp/tools/workspace"
+)
+
+// A worker is one model at work during a turn: the main agent, or a subagent.
+type worker struct {
+	turn     *Turn
+	history  *history.History
+	user     *ui.Channel
+	subagent *instructions.Definition // nil for the main agent
+	pipeline *pipeline.Pipeline
+	builtin  *builtin.Session
+
+	builtInTools []*tools.Tool   // all of them, bound to this worker
+	tools        project.Toolset // those of the latest request
+
+	quick        bool // an inline edit
+	firstMessage int  // requests leave out the messages before this one
+	denials      []string
+	guard        guard
+}
+
+func newWorker(t *Turn, h *history.History, user *ui.Channel, mode string) *worker {
+	s, a := t.session, t.session.agent
+	w := &worker{turn: t, history: h, user: user}
+	w.pipeline = &pipeline.Pipeline{
+		Files: a.Project.Files, Applier: a.applier(s.ID), Checkpoint: t.checkpoint, User: user, Choices: s.Choices, Mode: mode,
+		Env:         tools.Env{Session: s.ID, Seen: &h.Seen, Scratch: &s.Scratch, Services: &a.services},
+		Diagnostics: a.Diagnostics, SavePrompts: &t.savePrompts, FolderInstructions: w.folderInstructions,
+	}
+	w.builtin = &builtin.Session{
+		User: user, Files: a.Project.Files, Diagnostics: a.Diagnostics, UserFolder: a.Project.Dirs.Config, Todos: t.state.todos,
+		Skills:    func() instructions.Definitions { return loadInstructions(s).Skills },
+		Subagents: func() instructions.Definitions { return t.state.instructions(s).Subagents },
+		NewSubagent: func(d *instructions.Definition, goal, callID string) builtin.Subagent {
+			return newSubagent(t, d, goal, callID)
+		},
+		Commit: t.commitUnasked,
+	}
+	w.builtInTools = w.builtin.Tools()
+	return w
+}
+
+func newMainWorker(t *Turn) *worker {
+	w := newWorker(t, t.state.history, t.session.user, t.prompt.Mode)
+	w.builtin.Background = &t.background
+	return w
+}
+
+// makeQuick turns the worker into one for an inline edit, which gets no earlier messages and waits for no diagnostics.
+func (w *worker) makeQuick() {
+	w.quick, w.firstMessage, w.pipeline.Diagnostics = true, len(w.history.Messages()), nil
+	w.history.ForgetMentions()
+}
+
+func (w *worker) settings() *project.Settings { return w.turn.session.Choices.Settings() }
+
+func (w *worker) mode() string { return cmp.Or(w.pipeline.Mode, w.settings().Mode) }
+
+// chooseTools sets the tools of the next request.
+func (w *worker) chooseTools() {
+	all := w.settings().Toolset(w.builtInTools, w.turn.session.agent.servers.tools(), w.mode())
+	w.tools = slices.DeleteFunc(all, func(o project.Offer) bool {
+		if w.quick {
+			return o.Name != "edit_file" && o.Name != "apply_patch"
+		}
+		return w.subagent != nil && !builtin.SubagentMayUse(w.subagent, o.Tool)
+	})
+}
+
+// resolve finds the tool that a call names.
+func (w *worker) resolve(set project.Toolset, call llm.Call) pipeline.Request {
+	request := pipeline.Request{Call: call, Tool: set.Find(call.Name)}
+	if request.Tool == nil {
+		request.Err = w.settings().NotOffered(call.Name, set, w.mode())
+	}
+	return request
+}
+
+// callOwn makes a call that no model asked for. It does not enter the history.
+func (w *worker) callOwn(ctx context.Context, set project.Toolset, name, arguments string) *llm.Message {
+	return w.pipeline.Run(ctx, w.resolve(set, llm.Call{ID: "own_" + rand.Text()[:8], Name: name, Arguments: arguments})).Result
+}
+
+// folderInstructions returns the AGENTS.md files above a path that this model has not been shown.
+func (w *worker) folderInstructions(path string) []string {
+	texts, problems := w.settings().Instructions().ForFile(path, w.history.FirstMention)
+	for _, problem := range problems {
+		w.turn.session.user.WarnOnce("%s", problem)
+	}
+	return texts
+}
+
+// loadInstructions reads a session's instruction files as they are now, and reports those that are broken.
+func loadInstructions(s *Session) *instructions.Set {
+	set := s.Choices.Settings().Instructions().Load()
+	for _, problem := range set.Problems {
+		s.user.WarnOnce("%s", problem)
+	}
+	return set
+}
+
+// commitUnasked applies a change that needs no review, such as a saved memory. A closed file is
+// written directly, since an editor would open it, and a plain one would leave it unsaved.
+func (t *Turn) commitUnasked(ctx context.Context, change workspace.Change) error {
+	a := t.session.agent
+	applier := a.applier(t.session.ID)
+	if _, open := a.Project.Files.Buffer(change.After.Path); !open {
+		applier = workspace.Disk{}
+	}
+	_, err := a.Project.Files.Commit(ctx, applier, []workspace.Change{change}, t.checkpoint)
+	return err
+}
+
+// A subagent is a worker that the task tool starts.
+type subagent struct{ *worker }
+
+func newSubagent(t *Turn, d *instructions.Definition, goal, callID string) subagent {
+	mode := t.prompt.Mode
+	if d.ReadOnly {
+		mode = policy.ModePlan
+	}
+	unstored := history.New([]*llm.Message{{Role: llm.User, Text: goal, Typed: goal}}, func(store.Record) {})
+	w := newWorker(t, unstored, t.session.user.ForSubagent(d.Name, callID), mode)
+	w.subagent = d
+	return subagent{w}
+}
+
+// Run adds each denial to the report, so that the main agent does not try the same itself.
+func (s subagent) Run(ctx context.Context) (report string, err error) {
+	defer pipeline.Recover(&err)
+	report, err = s.loop(ctx)
+	if len(s.denials) > 0 && ctx.Err() == nil {
+		report += "\n\nThe user denied these calls; do not reach the same end another way:\n- " + strings.Join(s.denials, "\n- ")
+	}
+	return strings.TrimSpace(report), err
+}
+
+func (s subagent) CallsSoFar() (titles []string) {
+	for _, m := range s.history.Messages() {
+		for _, call := range m.Calls {
+			titles = append(titles, pipeline.PlainTitle(call))
+		}
+	}
+	return titles
+}

@@ -1,0 +1,88 @@
+package host
+
+import (
+	"context"
+	"os"
+	"strings"
+	"time"
+
+	"go.lsp.dev/protocol"
+	"go.lsp.dev/uri"
+
+	"patchpal-lsp/agent/ui"
+	"patchpal-lsp/tools/workspace"
+)
+
+// maxLine is the length of a message, in characters. VS Code cuts near 1,000.
+const maxLine = 600
+
+// typingPause is how long the user must have typed nothing before a document may take the focus.
+const typingPause = 3 * time.Second
+
+// showWait bounds the wait for an editor to say that it has opened a document.
+const showWait = 2 * time.Second
+
+// A Window shows messages and documents.
+type Window struct {
+	client  Client
+	scratch workspace.Scratch // holds the documents
+}
+
+// Close removes the files of the documents that were shown.
+func (w *Window) Close() { w.scratch.Remove() }
+
+// Inert keeps text from becoming a link, which VS Code would make of "[x](command:y)".
+func Inert(text string) string { return strings.ReplaceAll(text, "](", "] (") }
+
+// Line makes text safe for a message, and reports whether it is shown exactly.
+func Line(text string, limit int) (string, bool) {
+	shown, whole := ui.OneLine(text, limit)
+	return Inert(shown), whole && Inert(shown) == shown
+}
+
+// ShowError shows an error message.
+func (w *Window) ShowError(text string) { w.ShowMessage(protocol.MessageTypeError, text) }
+
+// ShowMessage shows text as a message of one line.
+func (w *Window) ShowMessage(kind protocol.MessageType, text string) {
+	text, _ = Line(text, maxLine+300)
+	w.client.Notify(protocol.MethodWindowShowMessage, &protocol.ShowMessageParams{Type: kind, Message: "PatchPal: " + text})
+}
+
+// showDocument puts text into a private file, named as by os.CreateTemp, and
+// has the editor open it. It returns the file's path.
+func (w *Window) showDocument(ctx context.Context, pattern, text string) (string, error) {
+	f, err := w.scratch.Create(pattern)
+	if err != nil {
+		return "", err
+	}
+	f.Close()
+	if err := os.WriteFile(f.Name(), []byte(strings.TrimSuffix(ui.Visible(text), "\n")+"\n"), 0o600); err != nil {
+		return "", err
+	}
+	if w.client.TakesFocus {
+		w.client.Documents.AwaitPause(ctx, "", typingPause) // so that no key goes to a document of ours
+	}
+	ctx, cancel := context.WithTimeout(ctx, showWait)
+	defer cancel()
+	var reply struct{ Success bool }
+	params := &protocol.ShowDocumentParams{URI: uri.File(f.Name()), TakeFocus: new(false)}
+	if w.client.Call(ctx, protocol.MethodWindowShowDocument, params, &reply) != nil || !reply.Success {
+		w.ShowMessage(protocol.MessageTypeInfo, "Open "+f.Name()+" to read it.")
+	}
+	return f.Name(), nil
+}
+
+// Show gives an editor without a chat view a text: on a line if it fits, else as a document.
+func (w *Window) Show(ctx context.Context, pattern, text string) {
+	const glance = 160
+	text = strings.TrimSpace(text)
+	if _, fits := Line(text, glance); text == "" || w.client.Extended {
+		return
+	} else if !fits {
+		if _, err := w.showDocument(ctx, pattern, text); err == nil {
+			return
+		}
+	}
+	w.ShowMessage(protocol.MessageTypeInfo, text)
+}
