@@ -26,8 +26,8 @@ func splitAddress(name string) (model, address string) {
 // address. It never adds a place to which a conversation or a key may go.
 func (o Options) forChoice() (Options, error) {
 	chosen, configured := o, o
-	configured.Model, _ = splitAddress(o.Model)
-	var address string
+	var address, configuredAddress string
+	configured.Model, configuredAddress = splitAddress(o.Model)
 	chosen.Model, address = splitAddress(cmp.Or(strings.TrimSpace(o.Choice), o.Model))
 	if address != "" && chosen.address() != address {
 		if chosen.BaseURL = ""; chosen.address() != address {
@@ -36,6 +36,10 @@ func (o Options) forChoice() (Options, error) {
 	}
 
 	sameService := chosen.address() == configured.address()
+	if configuredAddress != "" && o.BaseURL == "" {
+		// An editor has saved a listed choice over the model that the key was for.
+		sameService = sameService && address == ""
+	}
 	if configured.Model == "" && configured.BaseURL == "" {
 		// The settings name no service, so their key is for one that has no other.
 		// Ollama is offered merely because it runs, and never gets that key.
@@ -66,13 +70,18 @@ func (o Options) address() string {
 	return withoutCredentials(p.address)
 }
 
-// listed returns the name under which a provider's own model is offered. It
-// carries the provider's address if baseURL would otherwise replace that.
+// hasServiceSettings reports whether the settings hold something that is meant for one service only.
+func (o Options) hasServiceSettings() bool { return o.BaseURL+o.Key+o.KeyCommand+o.API != "" }
+
+// listed returns the name under which a provider's own model is offered. It carries the
+// provider's address if the settings' address or key would otherwise be applied to it.
 func (o Options) listed(name string) string {
-	o.Model = name
-	configured := o.address()
-	if o.BaseURL = ""; o.address() != configured {
-		return name + "@" + o.address()
+	own := o
+	own.Model, own.BaseURL = name, ""
+	redirected := own
+	redirected.BaseURL = o.BaseURL
+	if o.hasServiceSettings() && (own.address() != o.address() || own.address() != redirected.address()) {
+		return name + "@" + own.address()
 	}
 	return name
 }

@@ -33,9 +33,10 @@ func TestAChosenModelGetsOnlyItsOwnServicesSettings(t *testing.T) {
 		{options{BaseURL: gateway}, "custom/openai/gpt-oss", "custom/openai/gpt-oss chat " + gateway + " PATCHPAL_API_KEY."},
 
 		{options{Model: "groq/x"}, "groq/y", "groq/y chat https://api.groq.com/openai/v1 PATCHPAL_API_KEY."},
-		{options{Model: "groq/x", API: "responses"}, "anthropic/c", "anthropic/c messages " + anthropic + " ANTHROPIC_API_KEY."},
+		{options{Model: "groq/x", API: "responses"}, "anthropic/c", "anthropic/c@" + anthropic + " messages " + anthropic + " ANTHROPIC_API_KEY."},
 		{options{Model: "groq/x"}, "ollama/q", ollama + " ."},
 		{options{Model: "groq/x"}, "mistral/y", "set MISTRAL_API_KEY (PATCHPAL_API_KEY and apiKeyCommand are only for"},
+		{options{Model: "anthropic/c@" + anthropic}, "", anthropic + " ANTHROPIC_API_KEY."},
 		{options{}, "mistral/y", "https://api.mistral.ai/v1 PATCHPAL_API_KEY."},
 		{options{}, "deepseek/y", "https://api.deepseek.com/v1 DEEPSEEK_API_KEY."},
 		{options{}, "ollama/q", ollama + " ."},
@@ -64,6 +65,10 @@ func TestEachListedOrStoredNameLeadsToItsOwnAddress(t *testing.T) {
 		equal(t, first.NameWithAddress, stored)
 		equal(t, []any{resumed.Address, resumed.KeySource, resumed.Is(stored)}, []any{first.Address, first.KeySource, true})
 	}
+
+	keyed := plain
+	keyed.Model, keyed.Key = "ollama/q", "k"
+	equal(t, connect.Suggestions(t.Context(), keyed), []string{groq, "ollama/q", "local@this-machine"})
 
 	t.Setenv("PATH", t.TempDir())
 	gateway.Choice = "local@this-machine"

@@ -135,7 +135,7 @@ func open(ctx context.Context, o Options, queryWindow windowQuery) (*Model, erro
 	if err != nil {
 		return nil, err
 	}
-	if m.NameWithAddress = m.Name + "@" + chosen.address(); chosen.BaseURL != o.BaseURL {
+	if m.NameWithAddress = m.Name + "@" + chosen.address(); chosen.otherService && o.hasServiceSettings() {
 		m.Name = m.NameWithAddress
 	}
 	return m, nil

@@ -108,7 +108,7 @@ func TestWithNoKeyARunningOllamaIsUsed(t *testing.T) {
 	o := connect.Options{Getenv: variables.get, Key: "for-another"}
 	equal(t, open(t, o).Name, "ollama/qwen3-coder:30b")
 	variables["DEEPSEEK_API_KEY"] = "k"
-	equal(t, connect.Suggestions(t.Context(), o), []string{"deepseek/deepseek-flash", "ollama/qwen3-coder:30b", "ollama/llama3:8b", "local"})
+	equal(t, connect.Suggestions(t.Context(), connect.Options{Getenv: variables.get, Model: "ollama/llama3:8b"}), []string{"deepseek/deepseek-flash", "ollama/qwen3-coder:30b", "ollama/llama3:8b", "local"})
 
 	delete(variables, "DEEPSEEK_API_KEY")
 	ollama.Close()
