@@ -63,14 +63,14 @@ func planReplacements(env *Env, path string, pairs []editPair) (Plan, error) {
 		if count < 1 {
 			return Plan{}, errors.New("expected_replacements must be 1 or more")
 		}
-		more, rung, err := replaceIn(file, pair.Old, pair.New, count)
+		more, level, err := replaceIn(file, pair.Old, pair.New, count)
 		if err != nil && len(pairs) > 1 {
 			err = fmt.Errorf("nothing was changed; edit %d: %w", i+1, err)
 		}
 		if err != nil {
 			return Plan{}, fmt.Errorf("%s: %w", file.Name, err)
 		}
-		edits, loosest = append(edits, more...), max(loosest, rung)
+		edits, loosest = append(edits, more...), max(loosest, level)
 	}
 	slices.SortStableFunc(edits, func(a, b textedit.Edit) int { return a.Start - b.Start })
 	for i := 1; i < len(edits); i++ {
@@ -83,11 +83,11 @@ func planReplacements(env *Env, path string, pairs []editPair) (Plan, error) {
 	return plan, err
 }
 
-func looseMatchNote(rung textedit.Rung) string {
-	if rung == textedit.Exact {
+func looseMatchNote(level textedit.Looseness) string {
+	if level == textedit.Exact {
 		return ""
 	}
-	return fmt.Sprintf("Matched ignoring %s; the new text follows the file's.", rung)
+	return fmt.Sprintf("Matched ignoring %s; the new text follows the file's.", level)
 }
 
 func planCheckedEdit(ctx context.Context, env *Env, args checkedEditArgs) (Plan, error) {

@@ -40,7 +40,7 @@ func readNotebook(ctx context.Context, env *Env, file workspace.File, span readS
 func shownText(file workspace.File) string { return notebook.Shown(file.Name, file.Text) }
 
 // replaceIn is textedit.Replace on the shownText of a file.
-func replaceIn(file workspace.File, old, fresh string, count int) ([]textedit.Edit, textedit.Rung, error) {
+func replaceIn(file workspace.File, old, fresh string, count int) ([]textedit.Edit, textedit.Looseness, error) {
 	if book := notebookOf(file); book != nil {
 		return book.Replace(old, fresh, count)
 	}
@@ -68,24 +68,24 @@ func storedText(file workspace.File, text string) (string, error) {
 
 // patchContent applies a patch to a file's content. A patch for a notebook may
 // be written against its cells or, as git writes it, against its JSON.
-func patchContent(file workspace.File, part textedit.FilePatch) (string, textedit.Rung, error) {
-	content, rung, err := part.Apply(file.Text)
+func patchContent(file workspace.File, part textedit.FilePatch) (string, textedit.Looseness, error) {
+	content, level, err := part.Apply(file.Text)
 	book := notebookOf(file)
 	if book == nil || !part.HasHunks() {
-		return content, rung, err
+		return content, level, err
 	}
-	text, cellsRung, cellsErr := part.Apply(book.Text())
+	text, cellsLevel, cellsErr := part.Apply(book.Text())
 	switch {
 	case cellsErr == nil:
-		content, rung = text, cellsRung
+		content, level = text, cellsLevel
 	case err != nil:
-		return "", rung, cellsErr
+		return "", level, cellsErr
 	}
 	if part.Action == textedit.Delete {
-		return content, rung, nil
+		return content, level, nil
 	}
 	content, err = storedText(file, content)
-	return content, rung, err
+	return content, level, err
 }
 
 // damageNote tells the model of a notebook that an edit of its plain text leaves unreadable.

@@ -75,7 +75,7 @@ type patchedTree struct {
 	byPath  map[string]*workspace.Change
 	changes []*workspace.Change
 	asSeen  map[string]workspace.File // files that have changed since the model read them, as it takes them to be now
-	loosest textedit.Rung
+	loosest textedit.Looseness
 }
 
 func (t *patchedTree) open(name string) (*workspace.Change, error) {
@@ -179,7 +179,7 @@ func (t *patchedTree) ends(part textedit.FilePatch) (source, target *workspace.C
 // of context are about that text, and merges the result into the present one. A patch that fits the
 // present text better was made from that, as after a look with grep or a command.
 func (t *patchedTree) patchAsSeen(present workspace.File, part textedit.FilePatch) (workspace.File, error) {
-	patched, rung, err := patchText(present, part)
+	patched, level, err := patchText(present, part)
 	seen, known := t.asSeen[present.Path]
 	if !known && part.HasHunks() && present.Text == t.byPath[present.Path].Before.Text {
 		var forgotten error
@@ -188,8 +188,8 @@ func (t *patchedTree) patchAsSeen(present workspace.File, part textedit.FilePatc
 		}
 	}
 	if seen.Exists && seen.Text != present.Text {
-		if meant, seenRung, seenErr := patchText(seen, part); seenErr == nil && (err != nil || seenRung <= rung) {
-			t.asSeen[present.Path], patched, rung = meant, meant, seenRung
+		if meant, seenLevel, seenErr := patchText(seen, part); seenErr == nil && (err != nil || seenLevel <= level) {
+			t.asSeen[present.Path], patched, level = meant, meant, seenLevel
 			if patched.Text, err = textedit.Merge(seen.Text, meant.Text, present.Text); err != nil {
 				err = fmt.Errorf("%w; read the file again, and keep what is there now", err)
 			}
@@ -198,11 +198,11 @@ func (t *patchedTree) patchAsSeen(present workspace.File, part textedit.FilePatc
 	if err != nil {
 		return present, fmt.Errorf("%s: %w", present.Name, err)
 	}
-	t.loosest = max(t.loosest, rung)
+	t.loosest = max(t.loosest, level)
 	return patched, nil
 }
 
-func patchText(file workspace.File, part textedit.FilePatch) (workspace.File, textedit.Rung, error) {
+func patchText(file workspace.File, part textedit.FilePatch) (workspace.File, textedit.Looseness, error) {
 	if part.ExpectsCR() { // to git and diff, lines that end in CR alone are one
 		file = file.Verbatim()
 	}
@@ -211,10 +211,10 @@ func patchText(file workspace.File, part textedit.FilePatch) (workspace.File, te
 	if file.Encoding == workspace.UTF8BOM && part.ExpectsPrefix(workspace.ByteOrderMark) {
 		file.Text, file.Encoding = workspace.ByteOrderMark+file.Text, workspace.Plain
 	}
-	text, rung, err := patchContent(file, part)
+	text, level, err := patchContent(file, part)
 	file.Text = text
 	liftByteOrderMark(&file, before)
-	return file, rung, err
+	return file, level, err
 }
 
 // checkDeletion refuses to delete text that the patch's author does not know of.

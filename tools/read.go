@@ -125,7 +125,7 @@ func readLarge(ctx context.Context, env *Env, path string, at workspace.Location
 	text := bufio.NewReaderSize(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), 64<<10)
 	head, _ := text.Peek(text.Size()) // a failure shows again when the lines are read
 	kind := document.KindOf(at.Name, string(head))
-	if result, settled, err := screenImage(env.Options, at.Name, size); settled && kind == document.Image {
+	if result, answered, err := screenImage(env.Options, at.Name, size); answered && kind == document.Image {
 		return result, err
 	}
 	switch {

@@ -8,7 +8,7 @@ import (
 
 // imageResult shows an image to the model, as far as the options allow.
 func imageResult(options Options, name, data string) (Result, error) {
-	if result, settled, err := screenImage(options, name, int64(len(data))); settled {
+	if result, answered, err := screenImage(options, name, int64(len(data))); answered {
 		return result, err
 	}
 	picture, err := document.NewPicture(data)
@@ -18,8 +18,8 @@ func imageResult(options Options, name, data string) (Result, error) {
 	return Result{Text: name + ": " + picture.Summary, Images: []Image{{MediaType: picture.MediaType, Data: picture.Data}}}, nil
 }
 
-// screenImage settles an image that need not be looked at.
-func screenImage(options Options, name string, size int64) (result Result, settled bool, err error) {
+// screenImage gives the answer for an image that is blocked or too large, without reading it.
+func screenImage(options Options, name string, size int64) (result Result, answered bool, err error) {
 	switch limit := options.MaxImageSize; {
 	case options.BlockImages:
 		return Result{Text: fmt.Sprintf("[%s: an image of %d bytes, not shown because the settings block images]", name, size)}, true, nil

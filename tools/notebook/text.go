@@ -70,7 +70,7 @@ func (n *Notebook) render(frame func(string) string) string {
 // Replace is textedit.Replace on Text. It looks only in the cells' sources,
 // because outputs often repeat the code, unless old itself quotes a marker or
 // a placeholder.
-func (n *Notebook) Replace(old, fresh string, count int) ([]textedit.Edit, textedit.Rung, error) {
+func (n *Notebook) Replace(old, fresh string, count int) ([]textedit.Edit, textedit.Looseness, error) {
 	if marker().MatchString(old) || placeholder().MatchString(old) {
 		return textedit.Replace(n.Text(), old, fresh, count)
 	}
@@ -81,11 +81,11 @@ func (n *Notebook) Replace(old, fresh string, count int) ([]textedit.Edit, texte
 		}
 		return strings.Join(lines, "\n")
 	})
-	edits, rung, err := textedit.Replace(sources, old, fresh, count)
+	edits, level, err := textedit.Replace(sources, old, fresh, count)
 	if err != nil {
 		err = errors.New("in the cells' source, " + strings.ReplaceAll(err.Error(), hidden, ""))
 	}
-	return edits, rung, err
+	return edits, level, err
 }
 
 // A draft is a cell as an edited text has it.

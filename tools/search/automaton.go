@@ -64,7 +64,7 @@ func (a *automaton) restart() {
 func (a *automaton) find(text []byte) int {
 	s := atLineStart
 	for at := 0; at < len(text); {
-		known, next := glide(a.table, s, text[at:])
+		known, next := scanKnown(a.table, s, text[at:])
 		if s, at = next, at+known; at == len(text) {
 			break
 		}
@@ -83,11 +83,11 @@ func (a *automaton) find(text []byte) int {
 	return -1
 }
 
-// glide follows the table for as long as it names a state. It is kept apart
+// scanKnown runs through the text for as long as the table knows the next state. It is kept apart
 // from find so that its variables stay in registers.
 //
 //go:noinline
-func glide(table []state, s state, text []byte) (int, state) {
+func scanKnown(table []state, s state, text []byte) (int, state) {
 	for i, c := range text {
 		next := table[int(s)+int(c)]
 		if next < 0 {

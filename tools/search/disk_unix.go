@@ -3,13 +3,10 @@
 package search
 
 import (
-	"bytes"
-	"encoding/binary"
 	"errors"
 	"io"
 	"io/fs"
-	"sync"
-	"unsafe"
+	"os"
 
 	"golang.org/x/sys/unix"
 )
@@ -21,58 +18,22 @@ const openFlags = unix.O_RDONLY | unix.O_CLOEXEC | unix.O_NOFOLLOW | unix.O_NONB
 type folder struct {
 	path string
 	fd   int
+	file *os.File // owns fd
 }
 
 func openFolder(path string) (folder, error) {
-	fd, err := retry(func() (int, error) { return unix.Open(path, openFlags|unix.O_DIRECTORY, 0) })
-	return folder{path: path, fd: fd}, err
+	fd, err := retry(func() (int, error) { return unix.Open(path, openFlags&^unix.O_NONBLOCK|unix.O_DIRECTORY, 0) })
+	if err != nil {
+		return folder{}, err
+	}
+	return folder{path: path, fd: fd, file: os.NewFile(uintptr(fd), path)}, nil
 }
 
-func (d *folder) close() { unix.Close(d.fd) }
+func (d *folder) close() { d.file.Close() }
 
-type direntBuffer [64 << 10]byte
+func (d *folder) entries() ([]fs.DirEntry, error) { return d.file.ReadDir(-1) }
 
-var direntBuffers sync.Pool
-
-// each calls use for each entry. The name is valid only during the call.
-func (d *folder) each(use func(name string, kind fs.FileMode)) error {
-	buffer, ok := direntBuffers.Get().(*direntBuffer)
-	if !ok {
-		buffer = new(direntBuffer)
-	}
-	defer direntBuffers.Put(buffer)
-	var layout unix.Dirent
-	for {
-		n, err := retry(func() (int, error) { return unix.ReadDirent(d.fd, buffer[:]) })
-		if n <= 0 {
-			return err
-		}
-		for records := buffer[:n]; len(records) > 0; {
-			size := binary.NativeEndian.Uint16(records[unsafe.Offsetof(layout.Reclen):])
-			field := records[unsafe.Offsetof(layout.Name):size]
-			if name := asString(field[:bytes.IndexByte(field, 0)]); name != "." && name != ".." {
-				use(name, d.kindOf(name, records[unsafe.Offsetof(layout.Type)]))
-			}
-			records = records[size:]
-		}
-	}
-}
-
-func (d *folder) kindOf(name string, direntType byte) fs.FileMode {
-	var st unix.Stat_t
-	if direntType == unix.DT_UNKNOWN && unix.Fstatat(d.fd, name, &st, unix.AT_SYMLINK_NOFOLLOW) == nil {
-		direntType = byte(st.Mode >> 12)
-	}
-	switch direntType {
-	case unix.DT_REG, unix.DT_UNKNOWN:
-		return 0
-	case unix.DT_DIR:
-		return fs.ModeDir
-	case unix.DT_LNK:
-		return fs.ModeSymlink
-	}
-	return fs.ModeDevice // or a FIFO or a socket: all are left alone
-}
+func (d *folder) kindOf(entry fs.DirEntry) fs.FileMode { return entry.Type() }
 
 func (d *folder) stamp() (stamp, error) {
 	var st unix.Stat_t

@@ -16,14 +16,13 @@ func openFolder(path string) (folder, error) { return folder{path: path}, nil }
 
 func (d *folder) close() {}
 
-func (d *folder) each(use func(name string, kind fs.FileMode)) error {
+func (d *folder) entries() ([]fs.DirEntry, error) {
 	entries, err := os.ReadDir(d.path)
 	d.listed = make(map[string]fs.DirEntry, len(entries))
 	for _, entry := range entries {
 		d.listed[entry.Name()] = entry
-		use(entry.Name(), d.kindOf(entry))
 	}
-	return err
+	return entries, err
 }
 
 // kindOf tells apart what Go calls irregular: a junction is a link, and what

@@ -13,15 +13,15 @@ const (
 	minFilterWords = 4
 	maxFilterWords = 1 << 16
 
-	// Filters are built once searches pause, or have come often enough to
-	// promise more. A process that searches once has exited by then.
+	// Filters are built after searches have paused for buildPause, or after buildSearches
+	// of them. A process that searches once has exited by then, and is spared the work.
 	buildPause    = 100 * time.Millisecond
 	buildSearches = 3
 
 	filterBytes = 80 // what a filter costs beside its bits
 )
 
-// A filter can tell that a file lacks a string. It has bits set for each run
+// A filter is a Bloom filter that can tell that a file lacks a string. It has bits set for each run
 // of four bytes in the text, in any letter case.
 type filter struct {
 	stamp  stamp
@@ -161,7 +161,7 @@ func (r *reader) filterOf(n *node, scratch *[maxFilterWords]uint64) *filter {
 		return true
 	})
 	f.stamp, f.binary = r.stamp, why == notText
-	if why != included && why != notText || !f.stamp.settled(now) {
+	if why != included && why != notText || !f.stamp.trusted(now) {
 		return nil
 	}
 	return f

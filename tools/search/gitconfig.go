@@ -41,7 +41,7 @@ func repositoryIgnores(top string) *ignores {
 	}
 	config.read(filepath.Join(common, "config"))
 
-	g := &ignores{setting: setting{fold: config.ignoreCase, tracked: newTracked(top, gitDir, config.hashSize)}}
+	g := &ignores{inherited: inherited{fold: config.ignoreCase, tracked: newTracked(top, gitDir, config.hashSize)}}
 	return g.with(gitPath(top, config.excludesFile), top).with(filepath.Join(common, "info", "exclude"), top)
 }
 

@@ -45,7 +45,7 @@ func (x *Index) Grep(ctx context.Context, view *workspace.View, scope Scope, q Q
 	// found, all that comes before the cut is known, however the work was shared.
 	excerpts := make([]*excerpt, len(items))
 	var count, size atomic.Int64
-	inTurn(ctx, len(items), func() func(int) bool {
+	inOrder(ctx, len(items), func() func(int) bool {
 		var r reader
 		lines := &excerpter{matcher: p.newMatcher(), walk: w, query: q}
 		use := func(text []byte, last bool) bool { return ctx.Err() == nil && lines.add(text, last) }
@@ -64,7 +64,7 @@ func (x *Index) Grep(ctx context.Context, view *workspace.View, scope Scope, q Q
 }
 
 func (w *walk) joinExcerpts(items []item, excerpts []*excerpt, q Query) Matches {
-	result := Matches{Files: len(items), Skipped: Skipped{Unheeded: w.unheeded}}
+	result := Matches{Files: len(items), Skipped: Skipped{UnreadRules: w.unreadRules}}
 	var text strings.Builder
 	for i, e := range excerpts {
 		result.Skipped.count(items[i].why)

@@ -23,19 +23,19 @@ type rule struct {
 	folderOnly bool
 }
 
-// ignores is the rules of one file, over those that it takes precedence over.
+// ignores is the rules of one ignore file. They take precedence over those in outer.
 // A nil *ignores ignores nothing.
 type ignores struct {
 	rules []rule
 	skip  int // the length of the folder's path, with a separator
 	outer *ignores
-	setting
+	inherited
 }
 
-// A setting is what holds for the rules of all files above a folder.
-type setting struct {
+// inherited is what the rules of a folder take over from the folders above it.
+type inherited struct {
 	fold    bool // git's core.ignoreCase
-	buried  bool // the folder is ignored, and is entered only for its tracked files
+	ignored bool // the folder is ignored, and is entered only for its tracked files
 	tracked *tracked
 	unread  string // an ignore file that could not be read, and why
 }
@@ -81,18 +81,18 @@ func (g *ignores) with(file, dir string) *ignores {
 	}
 	inner := &ignores{rules: rules, skip: prefixLength(dir), outer: g}
 	if g != nil {
-		inner.setting = g.setting
+		inner.inherited = g.inherited
 	}
 	inner.unread = cmp.Or(inner.unread, unread)
 	return inner
 }
 
-// unheeded names a file that should have had a say in what was hidden so far, if there is one.
-func (g *ignores) unheeded() string {
+// unreadRules names an ignore file, or git's index, that was needed and could not be read, or returns "".
+func (g *ignores) unreadRules() string {
 	if g == nil {
 		return ""
 	}
-	return cmp.Or(g.unread, g.tracked.unheeded())
+	return cmp.Or(g.unread, g.tracked.unreadRules())
 }
 
 func prefixLength(dir string) int { return len(strings.TrimSuffix(dir, separator)) + 1 }
@@ -125,14 +125,14 @@ func (g *ignores) hides(n *node) bool { return g.matches(n) && !g.tracked.holds(
 // below returns the rules that a folder which is not hidden inherits.
 func (g *ignores) below(dir *node) *ignores {
 	if g.matches(dir) {
-		return &ignores{setting: setting{buried: true, tracked: g.tracked}}
+		return &ignores{inherited: inherited{ignored: true, tracked: g.tracked}}
 	}
 	return g
 }
 
 // matches reports whether n is ignored unless it is tracked.
 func (g *ignores) matches(n *node) bool {
-	if g != nil && g.buried {
+	if g != nil && g.ignored {
 		return true
 	}
 	ending := n.name[len(n.name)-1] | 0x20
@@ -196,7 +196,7 @@ func ignoresAbove(dir string, roots []string) *ignores {
 			g = g.with(file, chain[i])
 		}
 		if g.matches(newNode(chain[i], filepath.Base(chain[i-1]), os.ModeDir)) {
-			g = &ignores{setting: g.setting}
+			g = &ignores{inherited: g.inherited}
 		}
 	}
 	return g

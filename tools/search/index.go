@@ -5,7 +5,6 @@ package search
 import (
 	"context"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 )
@@ -18,8 +17,8 @@ const maxIndexBytes = 256 << 20
 const nodeBytes = 80
 
 // An Index keeps what makes later searches quick: each folder's listing and a
-// filter of each file's text. Neither is used before the disk has confirmed
-// its stamp. The zero value is ready, and it is safe for concurrent use.
+// Bloom filter of each file's text. Each is used only while the file's stamp on
+// the disk is unchanged. The zero value is ready, and it is safe for concurrent use.
 type Index struct {
 	mu       sync.RWMutex
 	folders  map[string]*listing
@@ -37,7 +36,7 @@ type Index struct {
 type listing struct {
 	nodes   []*node
 	stamp   stamp
-	settled bool
+	trusted bool // see stamp.trusted
 }
 
 // Close stops the index's background work and releases its memory.
@@ -61,7 +60,7 @@ func (x *Index) list(dir *folder, now time.Time) ([]*node, error) {
 	x.mu.RLock()
 	old := x.folders[dir.path]
 	x.mu.RUnlock()
-	if old != nil && old.settled && old.stamp == current {
+	if old != nil && old.trusted && old.stamp == current {
 		return old.nodes, nil
 	}
 	nodes, err := readNodes(dir)
@@ -69,7 +68,7 @@ func (x *Index) list(dir *folder, now time.Time) ([]*node, error) {
 		return nil, err
 	}
 	if dir.stampsAreReliable() {
-		x.store(dir.path, &listing{nodes: nodes, stamp: current, settled: current.settled(now)})
+		x.store(dir.path, &listing{nodes: nodes, stamp: current, trusted: current.trusted(now)})
 	}
 	return nodes, nil
 }
@@ -102,7 +101,7 @@ func (x *Index) store(path string, fresh *listing) {
 	if x.folders == nil {
 		x.folders = map[string]*listing{}
 	}
-	x.folders[strings.Clone(path)] = fresh // path is a part of the parent's listing, and would keep it alive
+	x.folders[path] = fresh
 	x.held += fresh.size()
 	for _, n := range fresh.nodes {
 		n.indexed = true

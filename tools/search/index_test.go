@@ -113,11 +113,11 @@ func (p *project) restamp(t *testing.T) {
 	}
 }
 
-func TestAStampInWholeSecondsSettlesLater(t *testing.T) {
+func TestAStampInWholeSecondsIsTrustedLater(t *testing.T) {
 	second := time.Unix(1_700_000_000, 0)
-	equal(t, stamp{changed: second.UnixNano()}.settled(second.Add(time.Second)), false)
-	equal(t, stamp{changed: second.UnixNano()}.settled(second.Add(3*time.Second)), true)
-	equal(t, stamp{changed: second.UnixNano() + 1}.settled(second.Add(time.Second)), true)
+	equal(t, stamp{changed: second.UnixNano()}.trusted(second.Add(time.Second)), false)
+	equal(t, stamp{changed: second.UnixNano()}.trusted(second.Add(3*time.Second)), true)
+	equal(t, stamp{changed: second.UnixNano() + 1}.trusted(second.Add(time.Second)), true)
 }
 
 func TestSearchesSideBySideEachSeeTheirOwnWrites(t *testing.T) {

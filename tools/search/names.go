@@ -8,12 +8,10 @@ import (
 	"math"
 	"os"
 	"slices"
+	"strings"
 
 	"patchpal-lsp/tools/workspace"
 )
-
-// namesAtOnce is how many names a core judges before it asks for more.
-const namesAtOnce = 256
 
 // Names are the first files of a listing, as shown.
 type Names struct {
@@ -36,32 +34,21 @@ func (x *Index) Newest(ctx context.Context, view *workspace.View, scope Scope, l
 		}
 	}
 	items, err := w.run(ctx, scope)
-	type dated struct {
-		modified int64
-		item     int
-	}
-	order := make([]dated, 0, len(items))
-	for i, it := range items {
-		if it.why == included {
-			order = append(order, dated{it.modified, i})
+	names := Names{Skipped: w.tally(items)}
+	items = slices.DeleteFunc(items, func(it item) bool { return it.why != included })
+	slices.SortFunc(items, func(a, b item) int {
+		return cmp.Or(cmp.Compare(b.modified, a.modified), strings.Compare(a.path, b.path))
+	})
+	for _, it := range items {
+		switch {
+		case len(names.Shown) == limit:
+			names.More++
+		case w.mayName(it.node):
+			names.Shown = append(names.Shown, OneLine(w.entry(it.node).Name))
+		default:
+			names.Skipped.Denied++
 		}
 	}
-	slices.SortFunc(order, func(a, b dated) int { return cmp.Or(cmp.Compare(b.modified, a.modified), a.item-b.item) })
-	names := Names{Skipped: w.tally(items)}
-	for err == nil && len(order) > 0 && len(names.Shown) < limit {
-		shown := make([]string, min(limit-len(names.Shown), len(order)))
-		err = Each(ctx, (len(shown)+namesAtOnce-1)/namesAtOnce, func(part int) {
-			for i := part * namesAtOnce; i < min((part+1)*namesAtOnce, len(shown)); i++ {
-				if n := items[order[i].item].node; w.mayName(n) {
-					shown[i] = OneLine(w.entry(n).Name)
-				}
-			}
-		})
-		order = order[len(shown):]
-		allowed := slices.DeleteFunc(shown, func(name string) bool { return name == "" })
-		names.Shown, names.Skipped.Denied = append(names.Shown, allowed...), names.Skipped.Denied+len(shown)-len(allowed)
-	}
-	names.More = len(order)
 	return names, err
 }
 
@@ -104,7 +91,7 @@ func (x *Index) List(view *workspace.View, path string, limit int) (names Names,
 			names.Shown = append(names.Shown, name)
 		}
 	}
-	names.Skipped.Unheeded = rules.unheeded()
+	names.Skipped.UnreadRules = rules.unreadRules()
 	return names, ignored, nil
 }
 

@@ -60,7 +60,7 @@ func (n *needle) index(text []byte) int {
 		return 0
 	}
 	at, end := 0, len(text)-len(n.text)+1
-	// One byte is found fastest, for as long as it proves rare.
+	// Looking for the rarest byte alone is fastest, until that gives too many false hits.
 	if c := n.text[n.rare]; !n.fold || !isLetter(c) {
 		for misses := 0; at < end && misses < 4+at/128; misses++ {
 			i := bytes.IndexByte(text[at+n.rare:end+n.rare], c)
@@ -119,7 +119,7 @@ func (n *needle) startsAt(text []byte, at int) bool {
 	return true
 }
 
-// Clauses say what a text must contain: from each, one needle at least.
+// clauses say what a text must contain: at least one needle from each list.
 type clauses [][]*needle
 
 func (c clauses) metBy(contains func(*needle) bool) bool {

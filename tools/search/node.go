@@ -5,7 +5,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 )
 
@@ -20,36 +19,16 @@ type node struct {
 }
 
 func newNode(dir, name string, kind fs.FileMode) *node {
-	return &node{path: strings.TrimSuffix(dir, separator) + separator + name, name: name, kind: kind}
+	path := strings.TrimSuffix(dir, separator) + separator + name
+	return &node{path: path, name: path[len(path)-len(name):], kind: kind}
 }
 
-// A draft collects a folder's entries until their number is known.
-type draft struct {
-	paths []byte
-	ends  []int
-	kinds []fs.FileMode
-}
-
-var drafts sync.Pool
-
-// readNodes lists a folder, sorted, with three allocations however large it is.
+// readNodes lists a folder, sorted by comparePaths.
 func readNodes(dir *folder) ([]*node, error) {
-	d, ok := drafts.Get().(*draft)
-	if !ok {
-		d = &draft{}
-	}
-	defer drafts.Put(d)
-	*d = draft{d.paths[:0], d.ends[:0], d.kinds[:0]}
-	prefix := strings.TrimSuffix(dir.path, separator)
-	err := dir.each(func(name string, kind fs.FileMode) {
-		d.paths = append(append(append(d.paths, prefix...), separator...), name...)
-		d.ends, d.kinds = append(d.ends, len(d.paths)), append(d.kinds, kind)
-	})
-	paths, start := string(d.paths), 0
-	values, nodes := make([]node, len(d.ends)), make([]*node, len(d.ends))
-	for i, end := range d.ends {
-		values[i] = node{path: paths[start:end], name: paths[start+len(prefix)+1 : end], kind: d.kinds[i]}
-		nodes[i], start = &values[i], end
+	entries, err := dir.entries()
+	nodes := make([]*node, len(entries))
+	for i, entry := range entries {
+		nodes[i] = newNode(dir.path, entry.Name(), dir.kindOf(entry))
 	}
 	slices.SortFunc(nodes, comparePaths)
 	return nodes, err

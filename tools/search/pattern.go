@@ -1,12 +1,13 @@
 package search
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"regexp/syntax"
 	"slices"
 	"strings"
+
+	"patchpal-lsp/tools/textedit"
 )
 
 // Limits on a pattern: its bytes, and its steps once repeats are written out.
@@ -18,9 +19,9 @@ const (
 // A pattern is a regexp that is matched against one line at a time.
 type pattern struct {
 	program  *syntax.Prog
-	namesCR  bool      // then the CR of a CRLF is part of its line
+	namesCR  bool      // the pattern holds a CR, so the CR of a CRLF counts as part of its line
 	required clauses   // what a file must contain
-	leads    []*needle // a matching line contains one; nil if looking for them does not pay
+	leads    []*needle // every matching line contains one of these; nil if the automaton alone is faster
 }
 
 func compilePattern(q Query) (*pattern, error) {
@@ -150,12 +151,6 @@ func (m *matcher) firstLead(from int) int {
 	return slices.Min(m.nextLead)
 }
 
-func lineStart(text []byte, at int) int { return bytes.LastIndexByte(text[:at], '\n') + 1 }
+func lineStart(text []byte, at int) int { return textedit.LineStart(asString(text), at) }
 
-// lineEnd returns the offset past the line's "\n".
-func lineEnd(text []byte, at int) int {
-	if i := bytes.IndexByte(text[at:], '\n'); i >= 0 {
-		return at + i + 1
-	}
-	return len(text)
-}
+func lineEnd(text []byte, at int) int { return textedit.LineEnd(asString(text), at) }

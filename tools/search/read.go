@@ -48,7 +48,7 @@ func (r *reader) read(path string, whole bool, use func(text []byte, last bool) 
 			var n int
 			n, err = f.Read(r.buffer[filled:size])
 			filled, left = filled+n, left-int64(n)
-			// The size spares the read that would only find the end.
+			// Knowing the size saves the last read, which would only report the end of the file.
 			last = err != nil || left == 0
 		}
 	}

@@ -38,7 +38,8 @@ func (x *Index) Scan(ctx context.Context, view *workspace.View, scope Scope, lit
 	return x.scan(ctx, view, scope, allOf(literals, false), visit)
 }
 
-// Lent views the text that a scan lends as a string. Nothing of it may outlive the visit.
+// Lent returns the text that Scan gave to visit as a string, without copying it. The memory
+// is used again for the next file, so clone any part that is kept after visit returns.
 func Lent(text []byte) string { return asString(text) }
 
 // ScanFold is Scan with ASCII letters in the literals matching in either case.
@@ -65,7 +66,7 @@ func (x *Index) scan(ctx context.Context, view *workspace.View, scope Scope, req
 	if err != nil {
 		return Skipped{}, err
 	}
-	inTurn(ctx, len(items), func() func(int) bool {
+	inOrder(ctx, len(items), func() func(int) bool {
 		var r reader
 		return func(i int) bool {
 			w.read(&r, &items[i], true, func(text []byte, _ bool) bool {
@@ -134,7 +135,7 @@ func (w *walk) read(r *reader, it *item, whole bool, use func(text []byte, last 
 	it.why = r.read(it.path, whole, use)
 }
 
-// entry spares most files a Describe, which also judges whether they are secret.
+// entry names a file. For most it avoids View.Describe, whose check for secrets is slow.
 func (w *walk) entry(n *node) Entry {
 	if name, ok := workspace.Within(w.root, n.path); ok {
 		return Entry{Path: n.path, Name: filepath.ToSlash(name)}
@@ -143,7 +144,7 @@ func (w *walk) entry(n *node) Entry {
 }
 
 func (w *walk) tally(items []item) Skipped {
-	skipped := Skipped{Unheeded: w.unheeded}
+	skipped := Skipped{UnreadRules: w.unreadRules}
 	for _, it := range items {
 		skipped.count(it.why)
 	}

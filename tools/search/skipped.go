@@ -28,8 +28,8 @@ type Skipped struct {
 	Special    int // FIFOs, sockets and devices
 	Links      int
 	Binary     int
-	// Unheeded names an ignore file, or git's index, that was not read, and says why.
-	Unheeded string
+	// UnreadRules names an ignore file, or git's index, that was not read, and says why.
+	UnreadRules string
 }
 
 func (s *Skipped) count(why omission) {
@@ -70,8 +70,8 @@ func (s Skipped) String() string {
 	if parts != nil {
 		line = "Left out: " + strings.Join(parts, ", ") + "."
 	}
-	if s.Unheeded != "" {
-		line += " " + s.Unheeded + ", so these are not quite the files that git would choose; check with git ls-files or git grep."
+	if s.UnreadRules != "" {
+		line += " " + s.UnreadRules + ", so these are not quite the files that git would choose; check with git ls-files or git grep."
 	}
 	return strings.TrimSpace(line)
 }
@@ -84,5 +84,5 @@ func (s *Skipped) Add(other Skipped) {
 	s.Special += other.Special
 	s.Links += other.Links
 	s.Binary += other.Binary
-	s.Unheeded = cmp.Or(s.Unheeded, other.Unheeded)
+	s.UnreadRules = cmp.Or(s.UnreadRules, other.UnreadRules)
 }

@@ -17,9 +17,9 @@ type stamp struct {
 	modified, changed int64 // in nanoseconds
 }
 
-// settled reports whether every change from now on must alter the stamp. Until
-// then, nothing that was read under this stamp may be used again.
-func (s stamp) settled(now time.Time) bool {
+// trusted reports whether the stamp is old enough that any later change must alter it. A file that
+// changed within the last clock tick could change again and keep its stamp, so it is not cached.
+func (s stamp) trusted(now time.Time) bool {
 	tick := fineTick
 	if s.changed%int64(time.Second) == 0 {
 		tick = coarseTick

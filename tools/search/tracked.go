@@ -52,7 +52,7 @@ func sharedIndex(gitDir, index string) string {
 	return ""
 }
 
-func (t *tracked) unheeded() string {
+func (t *tracked) unreadRules() string {
 	if t == nil || t.unread.Load() == nil {
 		return ""
 	}

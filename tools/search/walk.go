@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -8,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"patchpal-lsp/tools/workspace"
@@ -25,12 +25,12 @@ type item struct {
 
 // A visit is the walk of one folder.
 type visit struct {
-	path     string
-	ignores  *ignores
-	named    bool // by the scope, rather than as a workspace folder
-	items    []item
-	unheeded string // as in Skipped
-	err      error
+	path        string
+	ignores     *ignores
+	named       bool // the call named this folder, so it is searched even if git ignores it
+	items       []item
+	unreadRules string // as in Skipped
+	err         error
 }
 
 // A walk lists the files of one scope.
@@ -41,21 +41,21 @@ type walk struct {
 	examine func(it *item, dir *folder)
 
 	selection
-	root     string // the first workspace folder, from which names start
-	began    time.Time
-	unsaved  map[string]string
-	unheeded string             // as in Skipped
-	unborn   map[string][]*node // by folder: unsaved buffers with no file, and the folders they need
+	root        string // the first workspace folder, from which names start
+	began       time.Time
+	unsaved     map[string]string
+	unreadRules string             // as in Skipped
+	bufferOnly  map[string][]*node // by folder: unsaved buffers with no file, and the folders they need
 }
 
 func (x *Index) newWalk(view *workspace.View) *walk {
-	w := &walk{index: x, view: view, began: time.Now(), unsaved: view.Unsaved(), unborn: map[string][]*node{}}
+	w := &walk{index: x, view: view, began: time.Now(), unsaved: view.Unsaved(), bufferOnly: map[string][]*node{}}
 	if roots := view.Roots(); len(roots) > 0 {
 		w.root = roots[0]
 	}
 	for path := range w.unsaved {
 		if !workspace.IsUntitled(path) {
-			w.addUnborn(path, 0)
+			w.addBufferOnly(path, 0)
 		}
 	}
 	return w
@@ -90,8 +90,8 @@ func (w *walk) run(ctx context.Context, scope Scope) ([]item, error) {
 			w.examine(&top.items[len(top.items)-1], nil)
 		}
 	}
-	total := w.visitAll(ctx, folders)
-	if err := ctx.Err(); err != nil {
+	total, err := w.visitAll(ctx, folders)
+	if err != nil {
 		return nil, err
 	}
 	items := top.flatten(make([]item, 0, total+len(top.items)))
@@ -116,62 +116,41 @@ func (w *walk) startNode(path string) (*node, error) {
 	switch {
 	case err == nil:
 		n.kind = info.Mode().Type()
-	case w.unborn[path] != nil:
+	case w.bufferOnly[path] != nil:
 		n.kind, err = fs.ModeDir, nil
 	}
 	return n, err
 }
 
-func (w *walk) addUnborn(path string, kind fs.FileMode) {
+func (w *walk) addBufferOnly(path string, kind fs.FileMode) {
 	dir := filepath.Dir(path)
 	if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) || dir == path {
 		return
 	}
-	if w.unborn[dir] == nil {
-		w.addUnborn(dir, fs.ModeDir)
+	if w.bufferOnly[dir] == nil {
+		w.addBufferOnly(dir, fs.ModeDir)
 	}
-	w.unborn[dir] = append(w.unborn[dir], newNode(dir, filepath.Base(path), kind))
+	w.bufferOnly[dir] = append(w.bufferOnly[dir], newNode(dir, filepath.Base(path), kind))
 }
 
-// visitAll visits folders and all below them. It returns the number of items.
-func (w *walk) visitAll(ctx context.Context, waiting []*visit) (total int) {
-	var mu sync.Mutex
-	changed := sync.NewCond(&mu)
-	busy := 0
-	waiting = slices.Clone(waiting)
-	finish := func(v *visit) {
-		mu.Lock()
-		defer mu.Unlock()
-		for _, it := range v.items {
-			if it.below != nil {
-				waiting = append(waiting, it.below)
+// visitAll visits folders and all below them, one level at a time. It returns the number of items.
+func (w *walk) visitAll(ctx context.Context, level []*visit) (total int, err error) {
+	for len(level) > 0 {
+		if err := Each(ctx, len(level), func(i int) { w.visit(level[i]) }); err != nil {
+			return 0, err
+		}
+		var next []*visit
+		for _, v := range level {
+			w.unreadRules, total = cmp.Or(w.unreadRules, v.unreadRules), total+len(v.items)
+			for _, it := range v.items {
+				if it.below != nil {
+					next = append(next, it.below)
+				}
 			}
 		}
-		w.unheeded = max(w.unheeded, v.unheeded) // the same one each time
-		busy, total = busy-1, total+len(v.items)
-		changed.Broadcast()
+		level = next
 	}
-	step := func() bool {
-		mu.Lock()
-		for len(waiting) == 0 && busy > 0 {
-			changed.Wait()
-		}
-		if len(waiting) == 0 || ctx.Err() != nil {
-			mu.Unlock()
-			return false
-		}
-		v := waiting[len(waiting)-1]
-		waiting, busy = waiting[:len(waiting)-1], busy+1
-		mu.Unlock()
-		defer finish(v)
-		w.visit(v)
-		return true
-	}
-	inParallel(func() {
-		for step() {
-		}
-	})
-	return total
+	return total, ctx.Err()
 }
 
 // enter returns a folder's entries and the rules for them. dir is nil if it cannot be opened.
@@ -181,8 +160,8 @@ func (w *walk) enter(v *visit) (dir *folder, nodes []*node, rules *ignores) {
 		dir = &opened
 		nodes, err = w.index.list(dir, w.began)
 	}
-	if unborn := w.unborn[v.path]; unborn != nil {
-		nodes = slices.Concat(nodes, unborn)
+	if bufferOnly := w.bufferOnly[v.path]; bufferOnly != nil {
+		nodes = slices.Concat(nodes, bufferOnly)
 		slices.SortFunc(nodes, comparePaths)
 		nodes = slices.CompactFunc(nodes, func(a, b *node) bool { return a.name == b.name }) // saved meanwhile
 	}
@@ -212,7 +191,7 @@ func (w *walk) visit(v *visit) {
 			w.examine(it, dir)
 		}
 	}
-	v.unheeded = rules.unheeded()
+	v.unreadRules = rules.unreadRules()
 }
 
 func (v *visit) flatten(items []item) []item {

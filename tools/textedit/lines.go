@@ -8,7 +8,7 @@ import (
 // CountLines returns how many lines text has. The last may lack its ending.
 func CountLines(text string) int {
 	n := strings.Count(text, "\n")
-	if unfinished(text) {
+	if lacksFinalEOL(text) {
 		n++
 	}
 	return n
@@ -41,8 +41,8 @@ func LineEnd(text string, at int) int {
 	return len(text)
 }
 
-// unfinished reports whether the last line of text lacks an ending.
-func unfinished(text string) bool { return text != "" && text[len(text)-1] != '\n' }
+// lacksFinalEOL reports whether the last line of text lacks an ending.
+func lacksFinalEOL(text string) bool { return text != "" && text[len(text)-1] != '\n' }
 
 // ending returns the line ending that text ends with, if any.
 func ending(text string) string {
@@ -85,10 +85,10 @@ func withEndings(text, eol string) string {
 	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\n", eol)
 }
 
-// finish gives the last line an ending if it lacks one. chomp takes it off again.
-func finish(text, eol string) string {
+// withFinalEOL gives the last line an ending if it lacks one.
+func withFinalEOL(text, eol string) string {
 	switch {
-	case !unfinished(text):
+	case !lacksFinalEOL(text):
 		return text
 	case strings.HasSuffix(text, "\r"):
 		return text + "\r\n"

@@ -35,21 +35,21 @@ func Merge(base, mine, theirs string) (string, error) {
 		return merged, err
 	}
 	// Line endings and the final newline belong to the file, not to a line, so
-	// they are settled apart from the lines.
+	// they are merged apart from the lines.
 	if eol := convertedEndings(base, theirs); eol != "" {
 		base, mine = withEndings(base, eol), withEndings(mine, eol)
 	} else if eol := convertedEndings(base, mine); eol != "" {
 		base, theirs = withEndings(base, eol), withEndings(theirs, eol)
 	}
 	eol := cmp.Or(soleEnding(theirs), soleEnding(mine), endingNear(base, len(base)))
-	m := SplitLines(finish(mine, eol))
-	lines, err := mergeLines(SplitLines(finish(base, eol)), m, SplitLines(finish(theirs, eol)))
+	m := SplitLines(withFinalEOL(mine, eol))
+	lines, err := mergeLines(SplitLines(withFinalEOL(base, eol)), m, SplitLines(withFinalEOL(theirs, eol)))
 	if err != nil || len(lines) == 0 {
 		return "", err
 	}
-	open := unfinished(theirs)
-	if len(m) > 0 && unfinished(mine) != unfinished(base) && m[len(m)-1] == lines[len(lines)-1] {
-		open = unfinished(mine)
+	open := lacksFinalEOL(theirs)
+	if len(m) > 0 && lacksFinalEOL(mine) != lacksFinalEOL(base) && m[len(m)-1] == lines[len(lines)-1] {
+		open = lacksFinalEOL(mine)
 	}
 	if last := &lines[len(lines)-1]; open && chomp(*last) != "" {
 		*last = chomp(*last)
@@ -124,10 +124,10 @@ func (s side) places(baseLines int) []int {
 }
 
 // mergeLines cuts the texts at the lines that both sides surely kept, and
-// settles each stretch between them.
+// merges each stretch between them.
 func mergeLines(base, mine, theirs []string) ([]string, error) {
 	m, t := align(base, mine), align(base, theirs)
-	if holds(base, theirs, mine, nil) {
+	if containsChange(base, theirs, mine, nil) {
 		return theirs, nil
 	}
 	inMine, inTheirs := m.places(len(base)), t.places(len(base))
@@ -139,7 +139,7 @@ func mergeLines(base, mine, theirs []string) ([]string, error) {
 		if m1 < 0 || t1 < 0 {
 			continue
 		}
-		stretch, ok := settle(base[b0:b1], mine[m0:m1], theirs[t0:t1], newInMine, newInTheirs)
+		stretch, ok := mergeStretch(base[b0:b1], mine[m0:m1], theirs[t0:t1], newInMine, newInTheirs)
 		if !ok || mayLandTwice(stretch, theirs, t0, t1, newInTheirs) {
 			first := max(min(t0+1, len(theirs)), 1)
 			return nil, &Overlap{first, max(first, t1)}
@@ -153,41 +153,42 @@ func mergeLines(base, mine, theirs []string) ([]string, error) {
 	return merged, nil
 }
 
-func settle(base, mine, theirs []string, newInMine, newInTheirs lineSet) ([]string, bool) {
+// mergeStretch merges the lines between two that both sides kept. It reports false for a conflict.
+func mergeStretch(base, mine, theirs []string, newInMine, newInTheirs lineSet) ([]string, bool) {
 	switch {
 	case slices.Equal(base, theirs):
 		return mine, true
-	case slices.Equal(base, mine), slices.Equal(mine, theirs), holds(base, theirs, mine, newInTheirs):
+	case slices.Equal(base, mine), slices.Equal(mine, theirs), containsChange(base, theirs, mine, newInTheirs):
 		return theirs, true
-	case holds(base, mine, theirs, newInMine) && !onlyAddsFiller(base, theirs):
+	case containsChange(base, mine, theirs, newInMine) && !onlyAddsFiller(base, theirs):
 		return mine, true
 	}
-	// The first alignment must give a text, and no other a different one.
+	// Repeated lines can be aligned in several ways. The merge stands only if none gives another text.
 	m, t := align(base, mine), align(base, theirs)
-	agreed, result := weave(base, mine, theirs, m.alignments[0], t.alignments[0])
+	agreed, result := applyBoth(base, mine, theirs, m.alignments[0], t.alignments[0])
 	for _, ours := range m.alignments {
 		for _, others := range t.alignments {
-			text, outcome := weave(base, mine, theirs, ours, others)
-			if outcome == clashed || outcome == woven && !slices.Equal(text, agreed) {
+			text, outcome := applyBoth(base, mine, theirs, ours, others)
+			if outcome == conflicting || outcome == applied && !slices.Equal(text, agreed) {
 				return nil, false
 			}
 		}
 	}
-	return agreed, result == woven
+	return agreed, result == applied
 }
 
 type outcome int
 
 const (
-	woven     outcome = iota
+	applied   outcome = iota
 	unordered         // both sides insert at one place, and nothing says which goes first
-	clashed
+	conflicting
 )
 
-// weave makes two lists of changes to base.
-func weave(base, mine, theirs []string, ours, others changes) ([]string, outcome) {
+// applyBoth applies both sides' changes to base.
+func applyBoth(base, mine, theirs []string, ours, others changes) ([]string, outcome) {
 	var out []string
-	result, last := woven, change{-1, -1, 0, 0}
+	result, last := applied, change{-1, -1, 0, 0}
 	for len(ours)+len(others) > 0 {
 		next, lines := &others, theirs
 		if len(others) == 0 || len(ours) > 0 && cmp.Or(ours[0].a0-others[0].a0, ours[0].a1-others[0].a1) < 0 {
@@ -197,7 +198,7 @@ func weave(base, mine, theirs []string, ours, others changes) ([]string, outcome
 		*next = (*next)[1:]
 		switch {
 		case c.a0 < last.a1:
-			return nil, clashed
+			return nil, conflicting
 		case c.a1 == last.a0:
 			result = unordered
 		}

@@ -82,7 +82,7 @@ func (p FilePatch) ExpectsCR() bool {
 
 // ParsePatch reads a unified diff, or a patch that starts with "*** Begin Patch".
 func ParsePatch(patch string) ([]FilePatch, error) {
-	lines := SplitLines(finish(strings.TrimPrefix(patch, "\uFEFF"), "\n"))
+	lines := SplitLines(withFinalEOL(strings.TrimPrefix(patch, "\uFEFF"), "\n"))
 	first := slices.IndexFunc(lines, func(line string) bool {
 		return hasAnyPrefix(line, "@@", "diff --git ", beginPatch, updateFile, addFile, deleteFile)
 	})

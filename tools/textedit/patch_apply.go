@@ -8,14 +8,14 @@ import (
 	"strings"
 )
 
-// Apply returns text with all hunks applied, and the loosest rung that one needed.
-func (p FilePatch) Apply(text string) (string, Rung, error) {
+// Apply returns text with all hunks applied, and the loosest match that one needed.
+func (p FilePatch) Apply(text string) (string, Looseness, error) {
 	if len(p.hunks) == 0 {
 		return text, Exact, nil
 	}
 	eol := endingNear(text, len(text))
-	t := &target{text: text, lines: SplitLines(finish(text, eol)), taken: map[int]bool{}}
-	open, loosest := unfinished(text), Exact
+	t := &target{text: text, lines: SplitLines(withFinalEOL(text, eol)), taken: map[int]bool{}}
+	open, loosest := lacksFinalEOL(text), Exact
 	var splices []splice
 	for i := range p.hunks {
 		h := &p.hunks[i]
@@ -27,9 +27,9 @@ func (p FilePatch) Apply(text string) (string, Rung, error) {
 		if err != nil {
 			return "", Exact, fmt.Errorf("hunk %d: %w", i+1, err)
 		}
-		t.previousEnd, loosest = at+len(old), max(loosest, f.rung)
-		if t.previousEnd == len(t.lines) && (endsOpen(old) || endsOpen(fresh)) {
-			open = endsOpen(fresh)
+		t.previousEnd, loosest = at+len(old), max(loosest, f.level)
+		if t.previousEnd == len(t.lines) && (lastLacksEOL(old) || lastLacksEOL(fresh)) {
+			open = lastLacksEOL(fresh)
 		}
 	}
 	slices.SortStableFunc(splices, func(a, b splice) int { return cmp.Or(a.first-b.first, a.end-b.end) })
@@ -47,7 +47,7 @@ func (p FilePatch) Apply(text string) (string, Rung, error) {
 		done = s.end
 	}
 	if open {
-		return unfinish(out.String()), loosest, nil
+		return withoutFinalEOL(out.String()), loosest, nil
 	}
 	return out.String(), loosest, nil
 }
@@ -58,7 +58,7 @@ type splice struct {
 	text       string
 }
 
-func endsOpen(lines []string) bool { return len(lines) > 0 && ending(lines[len(lines)-1]) == "" }
+func lastLacksEOL(lines []string) bool { return len(lines) > 0 && ending(lines[len(lines)-1]) == "" }
 
 // appendSplices adds one splice for each run of changed lines, so that context
 // is never rewritten, and neighbouring hunks may share it.
@@ -78,11 +78,11 @@ func (t *target) appendSplices(splices []splice, h *hunk, at int, f fit) ([]spli
 			f.eol = ending(t.lines[min(at, len(t.lines)-1)])
 		}
 		for i := range fresh {
-			fresh[i] = finish(cmp.Or(fresh[i], f.eol), f.eol)
+			fresh[i] = withFinalEOL(cmp.Or(fresh[i], f.eol), f.eol)
 		}
 		// A hunk that fits byte for byte knows the file, and means its line endings.
 		text := strings.Join(fresh, "")
-		if f.rung > Exact || len(h.lines) == len(fresh) && len(t.lines) > 0 && !strings.Contains(text, "\r") {
+		if f.level > Exact || len(h.lines) == len(fresh) && len(t.lines) > 0 && !strings.Contains(text, "\r") {
 			var err error
 			if text, err = f.respell(t.lines[at:at+len(old)], old, fresh); err != nil {
 				return nil, err

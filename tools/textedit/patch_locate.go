@@ -49,8 +49,8 @@ func (t *target) locate(h *hunk, old, fresh []string) (int, fit, error) {
 			}
 			return 0, f, fmt.Errorf("it fits at %s; add context lines that tell them apart", listLines(places))
 		}
-		for rung := LineEndings; !ok; rung++ {
-			f, ok = t.fitAt(places[0], old, fresh, rung)
+		for level := LineEndings; !ok; level++ {
+			f, ok = t.fitAt(places[0], old, fresh, level)
 		}
 	}
 	if lead >= 0 {
@@ -59,7 +59,7 @@ func (t *target) locate(h *hunk, old, fresh []string) (int, fit, error) {
 	return places[0], f, nil
 }
 
-// search returns the places where old fits at the strictest rung that has any.
+// search returns the places where old fits at the strictest level that finds any.
 func (t *target) search(old, fresh []string, free func(int) bool) ([]int, error) {
 	offset, rarest := 0, t.like(old[0])
 	for i, line := range old {
@@ -67,14 +67,14 @@ func (t *target) search(old, fresh []string, free func(int) bool) ([]int, error)
 			offset, rarest = i, like
 		}
 	}
-	for rung := LineEndings; rung <= Indentation; rung++ {
+	for level := LineEndings; level <= Indentation; level++ {
 		var places []int
 		for _, line := range rarest {
 			if t.probes++; t.probes > maxProbes {
 				return nil, errors.New("too many places resemble it; give its exact line number")
 			}
 			if at := line - offset; free(at) {
-				if _, ok := t.fitAt(at, old, fresh, rung); ok {
+				if _, ok := t.fitAt(at, old, fresh, level); ok {
 					places = append(places, at)
 				}
 			}
@@ -90,7 +90,7 @@ func (t *target) search(old, fresh []string, free func(int) bool) ([]int, error)
 func (t *target) choose(h *hunk, places []int, old []string, anchored bool) []int {
 	last := len(places) - 1
 	switch {
-	case (h.atEnd || endsOpen(old)) && places[last]+len(old) == len(t.lines):
+	case (h.atEnd || lastLacksEOL(old)) && places[last]+len(old) == len(t.lines):
 		return places[last:]
 	case h.numbered:
 		distance := func(at int) int { return max(at-h.index, h.index-at) }
@@ -107,20 +107,20 @@ func (t *target) choose(h *hunk, places []int, old []string, anchored bool) []in
 	return places
 }
 
-// fitAt reports whether old stands at a line. A fit byte for byte is Exact at any rung.
-func (t *target) fitAt(at int, old, fresh []string, rung Rung) (fit, bool) {
+// fitAt reports whether old stands at a line. A fit byte for byte is Exact at any level.
+func (t *target) fitAt(at int, old, fresh []string, level Looseness) (fit, bool) {
 	f, actual := fit{}, t.lines[at:at+len(old)]
 	for i, line := range old {
 		t.probes++
-		if line == actual[i] || at+i == len(t.lines)-1 && unfinished(t.text) && line == chomp(actual[i]) {
+		if line == actual[i] || at+i == len(t.lines)-1 && lacksFinalEOL(t.text) && line == chomp(actual[i]) {
 			continue
 		}
-		if f.rung = rung; rung.key(line) != rung.key(actual[i]) {
+		if f.level = level; level.key(line) != level.key(actual[i]) {
 			return f, false
 		}
 	}
 	ok := true
-	if f.rung == Indentation {
+	if f.level == Indentation {
 		f.shift, ok = findShift(actual, old, fresh)
 	}
 	return f, ok

@@ -17,7 +17,7 @@ const (
 )
 
 // A unifiedReader cuts a diff into file headers and hunks for go-diff, which
-// on its own drops what it cannot place, without a word.
+// on its own silently drops what it cannot parse.
 type unifiedReader struct {
 	lines []string
 	at    int

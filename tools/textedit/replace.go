@@ -10,9 +10,9 @@ import (
 // look, and are passed over.
 const maxNearMatches = 1000
 
-// Replace returns the edits that turn old into fresh, at the strictest rung at
-// which old occurs. It must occur there exactly count times.
-func Replace(text, old, fresh string, count int) ([]Edit, Rung, error) {
+// Replace returns the edits that turn old into fresh. It tries an exact match first, then each
+// looser one, and stops at the first that finds old. It must find it exactly count times.
+func Replace(text, old, fresh string, count int) ([]Edit, Looseness, error) {
 	switch {
 	case old == "" && text == "":
 		return []Edit{{Text: fresh}}, Exact, nil
@@ -23,10 +23,10 @@ func Replace(text, old, fresh string, count int) ([]Edit, Rung, error) {
 	}
 	r := replacement{text: text, old: old, fresh: fresh, overlapping: count == 1, most: min(count, len(text)) + maxListedLines}
 	var found []match
-	for rung := Exact; rung <= Indentation && len(found) < count; rung++ {
-		more, err := r.find(rung)
+	for level := Exact; level <= Indentation && len(found) < count; level++ {
+		more, err := r.find(level)
 		if err != nil {
-			return nil, rung, err
+			return nil, level, err
 		}
 		if len(more) > len(found) {
 			found = more
@@ -44,7 +44,7 @@ func Replace(text, old, fresh string, count int) ([]Edit, Rung, error) {
 		if edits[i], err = r.edit(&found[i]); err != nil {
 			return nil, Exact, err
 		}
-		loosest = max(loosest, found[i].rung)
+		loosest = max(loosest, found[i].level)
 	}
 	return edits, loosest, nil
 }
@@ -62,12 +62,12 @@ type match struct {
 	fit
 }
 
-func (r *replacement) find(rung Rung) ([]match, error) {
+func (r *replacement) find(level Looseness) ([]match, error) {
 	text, haystack, needle := r.text, r.text, r.old
-	if rung > Exact {
-		text = finish(text, "\n")
-		haystack, needle = rung.fold(text), rung.fold(needle)
-		if strings.TrimSpace(needle) == "" && rung > LineEndings {
+	if level > Exact {
+		text = withFinalEOL(text, "\n")
+		haystack, needle = level.fold(text), level.fold(needle)
+		if strings.TrimSpace(needle) == "" && level > LineEndings {
 			return nil, nil
 		}
 	}
@@ -80,8 +80,8 @@ func (r *replacement) find(rung Rung) ([]match, error) {
 		}
 		start, end := from+i, from+i+len(needle)
 		m, ok := match{start: start, end: end}, true
-		if rung > Exact {
-			m, ok = r.unfold(rung, &lines, start, end)
+		if level > Exact {
+			m, ok = r.unfold(level, &lines, start, end)
 		}
 		if from = start + 1; ok {
 			found = append(found, m)
@@ -95,7 +95,7 @@ func (r *replacement) find(rung Rung) ([]match, error) {
 	return found, nil
 }
 
-// twinLines walks the lines of a text and of its folded form together.
+// twinLines walks the lines of a text and of its normalized form (see Looseness.fold) together.
 type twinLines struct {
 	text, folded string
 	at, foldedAt int
@@ -110,30 +110,30 @@ func (t *twinLines) seek(offset int) (line, keyStart string) {
 }
 
 // unfold finds the text's own bytes for a match in its folded form.
-func (r *replacement) unfold(rung Rung, lines *twinLines, start, end int) (match, bool) {
-	m := match{fit: fit{rung: rung}}
+func (r *replacement) unfold(level Looseness, lines *twinLines, start, end int) (match, bool) {
+	m := match{fit: fit{level: level}}
 	line, before := lines.seek(start)
 	switch m.start = lines.at; {
 	case startsWithEnding(r.old):
 		m.start += len(chomp(line))
-	case rung == Indentation && before != "":
+	case level == Indentation && before != "":
 		return m, false
-	case rung < Indentation:
-		m.start += rung.offset(line, before)
+	case level < Indentation:
+		m.start += level.offset(line, before)
 	}
 	last := *lines
 	line, before = last.seek(end)
 	switch m.end = last.at; {
-	case !unfinished(r.old):
-	case rung >= TrailingSpace && strings.TrimRight(r.old, blanks) != r.old:
+	case !lacksFinalEOL(r.old):
+	case level >= TrailingSpace && strings.TrimRight(r.old, blanks) != r.old:
 		// The space was folded away, but "a " is no match for the start of "ab".
-		if m.end += len(chomp(line)); before != rung.key(line) {
+		if m.end += len(chomp(line)); before != level.key(line) {
 			return m, false
 		}
 	default:
-		m.end += rung.offset(line, before)
+		m.end += level.offset(line, before)
 	}
-	if rung < Indentation {
+	if level < Indentation {
 		return m, true
 	}
 	actual, old, fresh := pieces(lines.text[m.start:m.end]), pieces(r.old), pieces(r.fresh)
@@ -156,7 +156,7 @@ func startsWithEnding(text string) bool {
 
 func (r *replacement) edit(m *match) (Edit, error) {
 	text, old, fresh := r.text, r.old, r.fresh
-	if m.rung == Exact {
+	if m.level == Exact {
 		// Line endings change only if the edit is about nothing else.
 		if withEndings(old, "\n") == withEndings(fresh, "\n") || old == "\r" {
 			return Edit{m.start, m.end, fresh}, nil
@@ -168,12 +168,12 @@ func (r *replacement) edit(m *match) (Edit, error) {
 			m.end, old, fresh = m.end-1, old[:len(old)-1], strings.TrimSuffix(fresh, "\r")
 		}
 		if s, ok := r.forgottenIndent(m); ok {
-			m.start, m.shift, m.rung = LineStart(text, m.start), s, Indentation
+			m.start, m.shift, m.level = LineStart(text, m.start), s, Indentation
 		}
 	}
 	beyond := m.end > len(text)
 	if beyond {
-		text = finish(text, "\n")
+		text = withFinalEOL(text, "\n")
 	}
 	actual := pieces(text[m.start:m.end])
 	if beyond {

@@ -26,13 +26,13 @@ func Overwrite(text, content string) (string, error) {
 	if !strings.Contains(text, "\n") {
 		eol = soleEnding(content)
 	}
-	f := fit{rung: LineEndings, eol: cmp.Or(eol, endingNear(text, len(text)))}
+	f := fit{level: LineEndings, eol: cmp.Or(eol, endingNear(text, len(text)))}
 	return f.respell(SplitLines(text), SplitLines(Readable(text)), SplitLines(content))
 }
 
 // A fit says how the text that was sent differs from the file's.
 type fit struct {
-	rung  Rung
+	level Looseness
 	shift shift
 	eol   string // for a new line with no neighbour to take an ending from
 }
@@ -97,9 +97,9 @@ func (f fit) carryOver(actual, old, fresh string) string {
 	if actual == old {
 		return fresh
 	}
-	was, wasAt := f.rung.trim(actual)
-	sent, sentAt := f.rung.trim(old)
-	body, bodyAt := f.rung.trim(fresh)
+	was, wasAt := f.level.trim(actual)
+	sent, sentAt := f.level.trim(old)
+	body, bodyAt := f.level.trim(fresh)
 	tail := fresh[bodyAt+len(body):]
 	if tail == old[sentAt+len(sent):] && body != "" && was != "" {
 		tail = actual[wasAt+len(was):]

@@ -13,13 +13,13 @@ func InsertLines(text string, line int, content string) (string, error) {
 		content = "\n"
 	}
 	if text == "" {
-		return finish(content, endingNear(content, 0)), nil
+		return withFinalEOL(content, endingNear(content, 0)), nil
 	}
 	at := skipLines(text, 0, line-1)
 	eol := endingNear(text, at)
-	content = withEndings(finish(content, "\n"), eol)
-	if at == len(text) && unfinished(text) {
-		return finish(text, eol) + unfinish(content), nil
+	content = withEndings(withFinalEOL(content, "\n"), eol)
+	if at == len(text) && lacksFinalEOL(text) {
+		return withFinalEOL(text, eol) + withoutFinalEOL(content), nil
 	}
 	return text[:at] + content + text[at:], nil
 }
@@ -31,8 +31,8 @@ func DeleteLines(text string, first, last int) (string, error) {
 	}
 	start := skipLines(text, 0, first-1)
 	end := skipLines(text, start, last-first+1)
-	if end == len(text) && unfinished(text) {
-		return unfinish(text[:start]), nil
+	if end == len(text) && lacksFinalEOL(text) {
+		return withoutFinalEOL(text[:start]), nil
 	}
 	return text[:start] + text[end:], nil
 }
@@ -44,9 +44,9 @@ func skipLines(text string, at, n int) int {
 	return at
 }
 
-// unfinish drops the final newline, unless it is all that the last line has.
-func unfinish(text string) string {
-	if chomped := chomp(text); unfinished(chomped) {
+// withoutFinalEOL drops the final newline, unless it is all that the last line has.
+func withoutFinalEOL(text string) string {
+	if chomped := chomp(text); lacksFinalEOL(chomped) {
 		return chomped
 	}
 	return text

@@ -64,7 +64,7 @@ func showLines(h *diff.Hunk, mark byte, text string) {
 			h.NewLines++
 		}
 	}
-	if mark == '-' && unfinished(text) {
+	if mark == '-' && lacksFinalEOL(text) {
 		h.Body = append(h.Body, '\n')
 		h.OrigNoNewlineAt = int32(len(h.Body))
 	}

@@ -61,7 +61,7 @@ func write(c Change) error {
 	err := writeNew(temp, c)
 	if err == nil {
 		if err = ifUnchanged(c.Before, func() error { return os.Rename(temp, c.After.Path) }); errors.Is(err, fs.ErrNotExist) {
-			err = ErrStale // another process has swept the temporary file away
+			err = ErrStale // another process took the temporary file for a leftover and removed it
 		}
 	}
 	if err != nil {

@@ -6,8 +6,8 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"strings"
 	"syscall"
-	"unsafe"
 )
 
 // MaxFileSize is the largest file, in bytes, that is held whole or edited.
@@ -68,11 +68,12 @@ func readDisk(at Location) (File, error) {
 	if info.Size() > MaxFileSize {
 		return file, fmt.Errorf("%s is over %d MB; read_lines can read parts of it", at.Name, MaxFileSize>>20)
 	}
-	data, err := readAll(f, int(info.Size()))
-	if err != nil {
+	var data strings.Builder
+	data.Grow(int(info.Size()))
+	if _, err := io.Copy(&data, io.LimitReader(f, 2*MaxFileSize)); err != nil { // it may be growing
 		return file, fmt.Errorf("%s: %w", at.Name, err)
 	}
-	file.Text, file.Encoding = Decode(data)
+	file.Text, file.Encoding = Decode(data.String())
 	file.Exists, file.Mode = true, info.Mode().Perm()
 	return file, nil
 }
@@ -104,20 +105,4 @@ func openRegular(at Location) (*os.File, fs.FileInfo, error) {
 // Missing returns the error for a file or folder that does not exist. It wraps fs.ErrNotExist.
 func Missing(name string) error {
 	return fmt.Errorf("%s: %w; check the path, which is relative to the workspace root", name, fs.ErrNotExist)
-}
-
-// readAll reads a file of about the given size with one allocation.
-func readAll(f io.Reader, size int) (string, error) {
-	data := make([]byte, size+1)
-	n, err := io.ReadFull(f, data)
-	data = data[:n]
-	if err == nil {
-		var rest []byte
-		rest, err = io.ReadAll(io.LimitReader(f, MaxFileSize))
-		data = append(data, rest...)
-	}
-	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
-		return "", err
-	}
-	return unsafe.String(unsafe.SliceData(data), len(data)), nil
 }

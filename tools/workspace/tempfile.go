@@ -12,13 +12,13 @@ import (
 // tempName is the file that is written beside another and renamed over it.
 const tempName = ".patchpal-%016x.tmp"
 
-// swept holds the folders that this process has cleared of temporary files.
-var swept sync.Map
+// cleaned holds the folders that this process has cleared of leftover temporary files.
+var cleaned sync.Map
 
-// newTempPath returns an unused path in dir. The first time, it removes the temporary files
-// that a kill has left there. A live process that loses its temporary file so writes it again.
+// newTempPath returns an unused path in dir. The first time, it removes the temporary files that a
+// killed process left there. If one belongs to a running process, that process writes it again.
 func newTempPath(dir string) string {
-	if _, done := swept.LoadOrStore(dir, true); !done {
+	if _, done := cleaned.LoadOrStore(dir, true); !done {
 		entries, _ := os.ReadDir(dir)
 		for _, entry := range entries {
 			if isTempName(entry.Name()) && entry.Type().IsRegular() {

@@ -21,9 +21,9 @@ func addedLines(b []string, cs changes) lineSet {
 	return added
 }
 
-// holds reports whether whole is what you get by changing base into part, and
+// containsChange reports whether whole is what you get by changing base into part, and
 // then changing other lines. moved has lines that whole gained somewhere else.
-func holds(base, whole, part []string, moved lineSet) bool {
+func containsChange(base, whole, part []string, moved lineSet) bool {
 	first, then := compare(base, part), compare(part, whole)
 	if first.distance()+then.distance() != compare(base, whole).distance() {
 		return false
@@ -42,7 +42,7 @@ func holds(base, whole, part []string, moved lineSet) bool {
 				break
 			}
 			old, fresh := part[next.a0:next.a1], whole[next.b0:next.b1]
-			if max(next.a0, c.b0) < min(next.a1, c.b1) || len(removed) > c.b1-c.b0 && mayRevive(removed, old, fresh) {
+			if max(next.a0, c.b0) < min(next.a1, c.b1) || len(removed) > c.b1-c.b0 && mayRestore(removed, old, fresh) {
 				return false
 			}
 		}
@@ -50,9 +50,9 @@ func holds(base, whole, part []string, moved lineSet) bool {
 	return true
 }
 
-// mayRevive reports whether fresh, which replaces old right beside some removed
+// mayRestore reports whether fresh, which replaces old right beside some removed
 // lines, could instead be those lines, changed.
-func mayRevive(removed, old, fresh []string) bool {
+func mayRestore(removed, old, fresh []string) bool {
 	if len(fresh) == 0 {
 		return false
 	}

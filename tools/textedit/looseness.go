@@ -5,27 +5,27 @@ import (
 	"unicode/utf8"
 )
 
-// A Rung is how loosely text was matched. Each forgives all that those before it do.
-type Rung int
+// Looseness says which differences a match ignored. Each level also ignores all that the ones before it do.
+type Looseness int
 
-// The ladder, in the order that it is tried.
+// The levels, in the order in which they are tried.
 const (
-	Exact Rung = iota
+	Exact Looseness = iota
 	LineEndings
 	TrailingSpace
 	Quotes
 	Indentation
 )
 
-// String names what the rung forgives.
-func (r Rung) String() string {
+// String names what the level ignores.
+func (r Looseness) String() string {
 	return [...]string{"nothing", "line endings or bytes that are not UTF-8", "trailing space", "typographic quotes", "indentation"}[r]
 }
 
 const blanks = " \t"
 
-// trim returns the part of a line that the rung looks at, and its offset.
-func (r Rung) trim(line string) (string, int) {
+// trim returns the part of a line that is compared at this level, and its offset.
+func (r Looseness) trim(line string) (string, int) {
 	line = chomp(line)
 	if r >= TrailingSpace {
 		line = strings.TrimRight(line, blanks)
@@ -38,7 +38,7 @@ func (r Rung) trim(line string) (string, int) {
 }
 
 // key returns what a line is compared by. It has one character for each of trim's.
-func (r Rung) key(line string) string {
+func (r Looseness) key(line string) string {
 	line, _ = r.trim(line)
 	if r >= Quotes {
 		return strings.Map(straighten, line)
@@ -47,12 +47,12 @@ func (r Rung) key(line string) string {
 }
 
 // fold replaces each line of text by its key.
-func (r Rung) fold(text string) string {
+func (r Looseness) fold(text string) string {
 	var out strings.Builder
 	out.Grow(len(text))
 	for line := range strings.Lines(text) {
 		out.WriteString(r.key(line))
-		if !unfinished(line) {
+		if !lacksFinalEOL(line) {
 			out.WriteByte('\n')
 		}
 	}
@@ -60,7 +60,7 @@ func (r Rung) fold(text string) string {
 }
 
 // offset returns where in a line the given start of its key ends.
-func (r Rung) offset(line, keyStart string) int {
+func (r Looseness) offset(line, keyStart string) int {
 	_, at := r.trim(line)
 	for range utf8.RuneCountInString(keyStart) {
 		_, width := utf8.DecodeRuneInString(line[at:])
