@@ -38,7 +38,7 @@ func (t *Turn) answer(p Prompt) (string, error) {
 	} else {
 		s.agent.startServers(t.ctx, s.Choices.Settings())
 	}
-	t.state.record(store.Record{Turn: "start", Model: model.Name, ModelPicked: s.Choices.ModelPicked()})
+	t.state.record(store.Record{Turn: "start", Model: model.NameWithAddress, ModelPicked: s.Choices.ModelPicked()})
 	defer func() {
 		// A turn that the editor's exit cut off stays open, and is offered again at the next start.
 		if s.agent.work.ctx.Err() == nil {
@@ -86,12 +86,12 @@ func (t *Turn) openModel() (*connect.Model, error) {
 	s, stored := t.session, t.state.storedModel
 	model, err := t.model(t.ctx)
 	if err != nil {
-		if stored != "" && stored == s.Choices.Settings().ModelOptions.Model {
+		if stored != "" && stored == s.Choices.Settings().ModelOptions.Choice {
 			err = fmt.Errorf("this conversation was held with %s: %w. Or name another model to go on with", stored, err)
 		}
 		return nil, settingsError{err}
 	}
-	if stored != "" && stored != model.Name {
+	if stored != "" && !model.Is(stored) {
 		s.user.Inform("This conversation was held with %s, and goes on with %s.", stored, model.Name)
 	}
 	t.state.storedModel = ""

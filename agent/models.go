@@ -88,7 +88,7 @@ func (p *modelPool) name(options connect.Options) string {
 	if model := p.opened(options); model != nil {
 		return model.Name
 	}
-	return options.Model
+	return options.Name()
 }
 
 // keepLatest is called at the end of a turn, when no request can still be using the session's earlier models.

@@ -54,3 +54,33 @@ func TestAListedOllamaModelDoesNotGoToBaseURL(t *testing.T) {
 	}
 	equal(t, "requests at Ollama", len(ollama.Requests()), 1)
 }
+
+func TestAPickedModelDoesNotGetAnotherServicesKey(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, nil)
+	address, ollama := startOllama(t, done)
+	p.env["OLLAMA_HOST"], p.env["PATCHPAL_API_KEY"] = address, "key-of-anthropic"
+	p.env["PATCHPAL_BASE_URL"], p.env["PATCHPAL_MODEL"], p.env["ANTHROPIC_BASE_URL"] = "", "anthropic/x", p.model.URL
+	ed := p.open(fake.Ours, nil)
+
+	ed.Must(ed.Command("patchpal.setModel", object{"model": "ollama/qwen3"}, new(object)))
+	ed.Prompt("go").Done()
+
+	equal(t, "the key at Ollama", ollama.Requests()[0].Header.Get("Authorization"), "")
+}
+
+func TestAResumedConversationStaysAtItsAddress(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, nil, done)
+	address, ollama := startOllama(t, done, done)
+	p.env["OLLAMA_HOST"], p.env["PATCHPAL_BASE_URL"], p.env["PATCHPAL_MODEL"] = address, "", ""
+	ed := p.open(fake.Ours, nil)
+	session := ed.Prompt("a private question").Wait().Session
+	ed.quit()
+
+	p.env["PATCHPAL_BASE_URL"] = p.model.URL
+	p.open(fake.Ours, nil).Run(object{"prompt": "go on", "session": session}).Done()
+
+	equal(t, "requests at baseURL", len(p.model.Requests()), 0)
+	equal(t, "requests at Ollama", len(ollama.Requests()), 2)
+}

@@ -17,7 +17,7 @@ type Choices struct {
 
 	mu          sync.Mutex
 	flags       config.Flags // a choice takes the place of the flag for the same thing
-	modelPicked bool         // flags.Model is the user's choice, and not a flag
+	pickedModel string       // apart from flags.Model, since the settings' key may be only for that one's service
 	storedModel string       // the model of a resumed session, for when no setting names one
 	grants      []policy.Rule
 	settings    *Settings
@@ -29,7 +29,7 @@ func (p *Project) NewChoices() *Choices {
 	d := p.Defaults
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return &Choices{project: p, flags: d.flags, modelPicked: d.modelPicked}
+	return &Choices{project: p, flags: d.flags, pickedModel: d.pickedModel}
 }
 
 // ResumedChoices returns the choices of a stored session that was held with a model.
@@ -37,9 +37,9 @@ func (p *Project) NewChoices() *Choices {
 // one's history to another service. One that was picked for this session beats the settings.
 func (p *Project) ResumedChoices(model string, picked bool) *Choices {
 	c := p.NewChoices()
-	c.flags.Model, c.modelPicked, c.storedModel = p.flags.Model, false, model
+	c.pickedModel, c.storedModel = "", model
 	if picked && p.flags.Model == "" {
-		c.flags.Model, c.modelPicked = model, true
+		c.pickedModel = model
 	}
 	return c
 }
@@ -54,7 +54,7 @@ func (c *Choices) Settings() *Settings {
 // current needs c.mu.
 func (c *Choices) current() *Settings {
 	if editor, version := c.project.sources(); c.settings == nil || c.version != version {
-		c.settings, c.version = c.project.load(editor, c.flags, c.storedModel), version
+		c.settings, c.version = c.project.load(editor, c.flags, c.pickedModel, c.storedModel), version
 	}
 	return c.settings
 }
@@ -63,7 +63,7 @@ func (c *Choices) current() *Settings {
 func (c *Choices) ModelPicked() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.modelPicked
+	return c.pickedModel != ""
 }
 
 // SetMode changes the permission mode, from the next tool call on.
@@ -73,7 +73,7 @@ func (c *Choices) SetMode(mode string) error {
 
 // SetModel changes the model, from the next request on.
 func (c *Choices) SetModel(model string) error {
-	return c.choose(func(c *Choices) { c.flags.Model, c.modelPicked = model, true })
+	return c.choose(func(c *Choices) { c.pickedModel = strings.TrimSpace(model) })
 }
 
 // SetTools changes the tools, from the next request on.
@@ -97,7 +97,7 @@ func (c *Choices) choose(change func(*Choices)) error {
 func (c *Choices) try(change func(*Choices)) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	trial := &Choices{project: c.project, flags: c.flags, storedModel: c.storedModel}
+	trial := &Choices{project: c.project, flags: c.flags, pickedModel: c.pickedModel, storedModel: c.storedModel}
 	change(trial)
 	for _, p := range trial.Settings().Problems {
 		switch {

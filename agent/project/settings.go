@@ -43,7 +43,7 @@ func (s *Settings) Check() error {
 	return errors.Join(fatal...)
 }
 
-func (p *Project) load(editor json.RawMessage, flags config.Flags, storedModel string) *Settings {
+func (p *Project) load(editor json.RawMessage, flags config.Flags, pickedModel, storedModel string) *Settings {
 	sources := config.Sources{
 		Editor: editor, Getenv: p.Getenv, Flags: flags,
 		Trusted:    func(folder, digest string) bool { return store.Open(p.Dirs.State, folder).Trusted(digest) },
@@ -68,9 +68,12 @@ func (p *Project) load(editor json.RawMessage, flags config.Flags, storedModel s
 		},
 	}
 	s.ModelOptions = connect.Options{
-		Model: cmp.Or(s.Model, storedModel), BaseURL: s.BaseURL, OpenAIBaseURL: s.OpenAIBaseURL, API: s.API, Key: s.Key,
+		Model: s.Model, Choice: pickedModel, BaseURL: s.BaseURL, OpenAIBaseURL: s.OpenAIBaseURL, API: s.API, Key: s.Key,
 		KeyCommand: s.APIKeyCommand, ReasoningEffort: s.ReasoningEffort, ContextWindow: s.ContextWindow,
 		Prices: map[string]connect.Price{}, CacheDir: p.Dirs.Cache, Getenv: p.Getenv,
+	}
+	if s.Model == "" {
+		s.ModelOptions.Choice = cmp.Or(pickedModel, storedModel)
 	}
 	for name, price := range s.Prices {
 		s.ModelOptions.Prices[name] = connect.Price(price)

@@ -55,6 +55,15 @@ func (o Options) forChoice() (Options, error) {
 	return chosen, nil
 }
 
+// Name returns the model's name as far as it is known before Open, or "" if none is named.
+func (o Options) Name() string {
+	chosen, err := o.withDefaults().forChoice()
+	if err != nil || chosen.otherService {
+		return cmp.Or(o.Choice, o.Model)
+	}
+	return chosen.Model
+}
+
 // address returns where requests for Model would go, without credentials, or "" if the options are wrong.
 func (o Options) address() string {
 	if _, ok := localSource(o); ok {
