@@ -9,6 +9,7 @@ import (
 	"patchpal-lsp/agent/ui"
 	"patchpal-lsp/tools"
 	"patchpal-lsp/tools/need"
+	"patchpal-lsp/tools/notebook"
 	"patchpal-lsp/tools/textedit"
 	"patchpal-lsp/tools/workspace"
 )
@@ -93,7 +94,7 @@ func Diffs(changes []workspace.Change) string {
 		if c.After.Mode != 0 && c.After.Mode != c.Before.Mode {
 			fmt.Fprintf(&b, "mode of %s: %04o\n", c.After.Name, c.After.Mode)
 		}
-		before, after := textedit.BothWithLF(c.Before.Text, c.After.Text)
+		before, after := textedit.BothWithLF(notebook.ForDiff(c.After.Name, c.Before.Text, c.After.Text))
 		b.WriteString(textedit.Unified(c.Before.Name, before, after))
 	}
 	return b.String()

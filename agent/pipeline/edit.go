@@ -10,6 +10,7 @@ import (
 	"patchpal-lsp/agent/diagnostics"
 	"patchpal-lsp/tools"
 	"patchpal-lsp/tools/need"
+	"patchpal-lsp/tools/notebook"
 	"patchpal-lsp/tools/textedit"
 	"patchpal-lsp/tools/workspace"
 )
@@ -86,7 +87,7 @@ func (c *call) remarkOnMerge(planned workspace.Change) bool {
 		return false
 	}
 	c.remarks.add("%s has changed since you read it, and those changes are kept. To overwrite them, read it again first. It differs from your text thus:\n%s",
-		present.Name, textedit.Head(textedit.Unified(present.Name, meant, actual), tools.MaxResultLines, maxShownDiff))
+		present.Name, textedit.Head(textedit.Unified(present.Name, notebook.Shown(present.Name, meant), notebook.Shown(present.Name, actual)), tools.MaxResultLines, maxShownDiff))
 	return true
 }
 

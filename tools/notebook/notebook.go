@@ -48,6 +48,21 @@ func Shown(name, content string) string {
 	return content
 }
 
+// ForDiff returns the two texts to compare for a change of a file. They are a
+// notebook's cells where those tell the whole change, and else the contents as they are.
+func ForDiff(name, before, after string) (string, string) {
+	if !Is(name) {
+		return before, after
+	}
+	if book, err := Parse(before); err == nil {
+		text := Shown(name, after)
+		if content, err := book.Update(text); err == nil && content == after {
+			return book.Text(), text
+		}
+	}
+	return before, after
+}
+
 // Parse reads a notebook. An empty file is one without cells, as it is to VS Code.
 func Parse(content string) (*Notebook, error) {
 	if strings.TrimSpace(content) == "" {
