@@ -8,6 +8,7 @@ import (
 	"patchpal-lsp/agent/project"
 	"patchpal-lsp/agent/ui"
 	"patchpal-lsp/tools"
+	"patchpal-lsp/tools/shell"
 	"patchpal-lsp/tools/workspace"
 )
 
@@ -19,6 +20,7 @@ type Session struct {
 	Choices *project.Choices
 	// Scratch is the session's private folder for long output.
 	Scratch workspace.Scratch
+	jobs    shell.Session
 
 	agent  *Agent
 	copyOf string // the id of the original, if another process had that open
@@ -99,7 +101,7 @@ func (s *Session) Cancel() (wait func()) {
 		for _, t := range turns {
 			t.Wait()
 		}
-		s.agent.services.Shell.CancelJobs(s.ID)
+		s.jobs.CancelAll()
 	}
 }
 

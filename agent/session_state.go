@@ -133,6 +133,7 @@ func (s *Session) unloadIfReleased() {
 }
 
 func (s *Session) close() {
+	s.jobs.Close()
 	s.Scratch.Remove()
 	s.mu.Lock()
 	defer s.mu.Unlock()

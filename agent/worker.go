@@ -43,7 +43,7 @@ func newWorker(t *Turn, h *history.History, user *ui.Channel, mode string) *work
 	w := &worker{turn: t, history: h, user: user}
 	w.pipeline = &pipeline.Pipeline{
 		Files: a.Project.Files, Applier: a.applier(s.ID), Checkpoint: t.checkpoint, User: user, Choices: s.Choices, Mode: mode,
-		Env:         tools.Env{Session: s.ID, Seen: &h.Seen, Scratch: &s.Scratch, Services: &a.services},
+		Env:         tools.Env{Seen: &h.Seen, Scratch: &s.Scratch, Jobs: &s.jobs, Services: &a.services},
 		Diagnostics: a.Diagnostics, SavePrompts: &t.savePrompts, FolderInstructions: w.folderInstructions,
 	}
 	w.builtin = &builtin.Session{

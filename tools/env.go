@@ -2,6 +2,7 @@ package tools
 
 import (
 	"patchpal-lsp/tools/need"
+	"patchpal-lsp/tools/output"
 	"patchpal-lsp/tools/search"
 	"patchpal-lsp/tools/shell"
 	"patchpal-lsp/tools/syntax"
@@ -10,21 +11,23 @@ import (
 
 // The size at which the pipeline cuts a result.
 const (
-	MaxResultLines = 2000
-	MaxResultBytes = 50 << 10
+	MaxResultLines = output.MaxLines
+	MaxResultBytes = output.MaxBytes
 )
 
 // Env is all that one call may look at.
 type Env struct {
-	Session  string // the id of the session that calls
 	CallID   string
 	CalledAs string             // the name that the model used for the tool
 	Scratch  *workspace.Scratch // the session's
+	Jobs     *shell.Session     // the session's
 	Files    *workspace.View
 	Seen     *workspace.Seen
 	// Permits reports whether a need is met without a further question.
 	Permits func(*need.Need) bool
-	Options Options
+	// FileRules say the same about files, as data for a command.
+	FileRules need.FileRules
+	Options   Options
 	*Services
 }
 
@@ -35,11 +38,8 @@ type Services struct {
 	Outlines syntax.Cache
 }
 
-// Close ends background jobs.
-func (s *Services) Close() {
-	s.Shell.Close()
-	s.Search.Close()
-}
+// Close frees what the services hold.
+func (s *Services) Close() { s.Search.Close() }
 
 // Options are the settings that tools heed.
 type Options struct {

@@ -31,18 +31,19 @@ func planShell(_ context.Context, env *Env, args shellArgs) (Plan, error) {
 	}
 	command, err := shell.Judge(shell.Request{
 		Text: args.Command, Dir: args.Path, Unsandboxed: args.Unsandboxed,
-		Options: env.Options.Shell, Files: env.Files, Scratch: env.Scratch, Permits: env.Permits,
+		Options: env.Options.Shell, Files: env.Files, Scratch: env.Scratch, Rules: env.FileRules, Folders: &env.Search,
 	})
 	if err != nil {
 		return Plan{}, err
 	}
 	run := func(ctx context.Context, approval Approval) (Result, error) {
 		defer env.Seen.WatchRemovals()()
-		outcome, err := env.Shell.Run(ctx, command, shell.Manner{
-			Owner: env.Session, Consented: approval.Consented, Background: args.Background, Progress: approval.Progress,
+		outcome, err := env.Shell.Run(ctx, command, shell.RunOptions{
+			Session: env.Jobs, Background: args.Background, Progress: approval.Progress,
+			Consented: approval.Consented, Outside: env.Permits(command.Line.Outside("")), Unguarded: env.Permits(command.Line.WithoutGuards("")),
 			Timeout: time.Duration(min(args.Timeout, maxShellTimeout.Seconds()) * float64(time.Second)),
 		})
-		return Result{Text: outcome.Text, Footer: outcome.Footer, Failed: outcome.Failed, Keep: KeepTail}, err
+		return Result{Text: outcome.Text, Footer: outcome.Footer, Failed: outcome.Failed}, err
 	}
 	return Plan{Title: shellTitle(args.Command), Needs: []*need.Need{command.Need()}, Run: run}, nil
 }

@@ -69,21 +69,11 @@ type Result struct {
 	Text   string
 	Images []Image
 	Failed bool
-	Keep   Keep
 	// Footer follows Text and is never cut: an exit code, or what was left out.
 	Footer string
 	// UserWords is the part of Text that the user wrote. Compaction keeps it word for word.
 	UserWords string
 }
-
-// Keep says which part of a long result survives. A read pages itself, and is never long.
-type Keep int
-
-// The ways to cut.
-const (
-	KeepAndSave Keep = iota // the head, with the whole text saved in a file
-	KeepTail                // the tail; the tool has saved the whole itself
-)
 
 // An Image is a picture in a form that every model service takes.
 type Image struct {

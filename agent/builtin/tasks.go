@@ -79,12 +79,11 @@ func (s *Session) planCheckTasks(_ context.Context, env *tools.Env, args checkTa
 		case i >= 0:
 			result.Text = known[i].check(action == "cancel")
 		case action == "cancel":
-			if err = env.Shell.Cancel(args.ID); err == nil {
+			if err = env.Jobs.Cancel(args.ID); err == nil {
 				result.Text = "Cancelled " + args.ID + "."
 			}
 		default:
-			result.Keep = tools.KeepTail
-			result.Text, err = env.Shell.Peek(args.ID)
+			result.Text, err = env.Jobs.Peek(args.ID)
 		}
 		return result, err
 	}
@@ -100,7 +99,7 @@ func listTasks(known []*task, env *tools.Env) string {
 		}
 		lines = append(lines, fmt.Sprintf("%s (%s): %s", t.id, state, t.title))
 	}
-	for _, job := range env.Shell.Jobs() {
+	for _, job := range env.Jobs.List() {
 		lines = append(lines, fmt.Sprintf("%s (%s): %s", job.ID, job.State, job.Command))
 	}
 	if len(lines) == 0 {

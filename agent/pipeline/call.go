@@ -80,6 +80,7 @@ func (c *call) perform(ctx context.Context) (result tools.Result, err error) {
 	env.CallID, env.CalledAs, env.Options = c.request.ID, c.request.Name, settings.ToolOptions
 	env.Files, env.Permits = c.Files.View(c.permitsRead), c.permits
 	for asked := map[string]int{}; ; {
+		env.FileRules = c.consent.policy.FileRules()
 		result, err = c.attempt(ctx, &env)
 		wanted, ok := errors.AsType[*need.Need](err)
 		if !ok {

@@ -64,13 +64,11 @@ func TestReadsOfOneReplyRunTogether(t *testing.T) {
 }
 
 func TestACutNeverSplitsACharacter(t *testing.T) {
-	for _, keep := range []tools.Keep{tools.KeepAndSave, tools.KeepTail} {
-		for _, pad := range []string{"", "a", "ab", "abc"} {
-			long := tools.Result{Text: pad + strings.Repeat("😀", tools.MaxResultBytes) + pad, Keep: keep}
-			text := callWith(t, tools.Reads, 1, func() tools.Result { return long })[0].Text
-			if len(text) > tools.MaxResultBytes+300 || strings.Contains(text, "\ufffd") || !strings.Contains(text, "truncated") {
-				t.Errorf("keep %d, pad %q: %d bytes ending in %q", keep, pad, len(text), text[len(text)-120:])
-			}
+	for _, pad := range []string{"", "a", "ab", "abc"} {
+		long := tools.Result{Text: pad + strings.Repeat("😀", tools.MaxResultBytes) + pad}
+		text := callWith(t, tools.Reads, 1, func() tools.Result { return long })[0].Text
+		if len(text) > tools.MaxResultBytes+300 || strings.Contains(text, "\ufffd") || !strings.Contains(text, "truncated") {
+			t.Errorf("pad %q: %d bytes ending in %q", pad, len(text), text[len(text)-120:])
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"patchpal-lsp/agent/llm"
 	"patchpal-lsp/agent/ui"
 	"patchpal-lsp/tools"
+	"patchpal-lsp/tools/output"
 	"patchpal-lsp/tools/textedit"
 	"patchpal-lsp/tools/workspace"
 )
@@ -26,9 +27,9 @@ func (r *remarks) add(format string, args ...any) {
 
 // resultMessage returns the one message that answers a call.
 func resultMessage(callID string, result tools.Result, err error, remarks remarks, scratch *workspace.Scratch) *llm.Message {
-	parts := []string{cut(result, scratch), result.Footer}
+	parts := []string{output.Cut(result.Text, scratch), result.Footer}
 	if err != nil {
-		parts = append(parts, cut(tools.Result{Text: "Error: " + err.Error()}, scratch))
+		parts = append(parts, output.Cut("Error: "+err.Error(), scratch))
 	}
 	text := ""
 	for _, part := range append(parts, remarks...) {
@@ -45,37 +46,6 @@ func resultMessage(callID string, result tools.Result, err error, remarks remark
 		m.Images = append(m.Images, llm.Image(image))
 	}
 	return m
-}
-
-// cut is the one place where output is cut to size.
-func cut(result tools.Result, scratch *workspace.Scratch) string {
-	text := result.Text
-	if len(text) <= tools.MaxResultBytes && textedit.CountLines(text) <= tools.MaxResultLines {
-		return text
-	}
-	if result.Keep == tools.KeepTail {
-		kept := textedit.Tail(text, tools.MaxResultLines, tools.MaxResultBytes)
-		return fmt.Sprintf("[Output truncated: these are its last %s.]\n%s", textedit.Plural(textedit.CountLines(kept), "line"), kept)
-	}
-	kept := textedit.Head(text, tools.MaxResultLines, tools.MaxResultBytes)
-	notice := fmt.Sprintf("Output truncated after %d of %d lines.", textedit.CountLines(kept), textedit.CountLines(text))
-	if !strings.HasSuffix(kept, "\n") {
-		kept, notice = kept+"\n", "Output truncated inside its first line."
-	}
-	return fmt.Sprintf("%s[%s %s]", kept, notice, spill(text, scratch))
-}
-
-// spill saves a whole output and says where.
-func spill(text string, scratch *workspace.Scratch) string {
-	f, err := scratch.Create("output-*.txt")
-	if err == nil {
-		defer f.Close()
-		_, err = f.WriteString(text)
-	}
-	if err != nil {
-		return "The rest could not be saved: " + err.Error()
-	}
-	return "The whole output is in " + f.Name()
 }
 
 // ResultEvent returns the event that shows the user a call's result.

@@ -10,7 +10,7 @@ import (
 // read_file(keys/**) becomes read_file(/repo/keys/**). Any other text is returned as it is.
 func Anchor(text, folder string, canonical func(toolName string) string) string {
 	rule, err := ParseRule(text, canonical)
-	if kind := kindOf(rule.Tool); err != nil || rule.Pattern == "" || kind != need.Read && kind != need.Edit || isAbsolute(rule.match) {
+	if kind := kindOf(rule.Tool); err != nil || rule.Pattern == "" || kind != need.Read && kind != need.Edit || need.Glob(rule.match).IsAbs() {
 		return text
 	}
 	return Rule{Tool: rule.Tool, Pattern: path.Join(literalGlob(folder), rule.match)}.String()

@@ -39,7 +39,7 @@ func (p *Policy) decideLine(line *need.Line) Decision {
 		return harmless
 	case p.allowsLine(line):
 		return consented
-	case free && line.Sandbox && line.Plain && !line.Has(need.Other) && !line.Has(need.Probe):
+	case free && line.Sandbox && !line.AsksFirst && line.Plain && !line.Has(need.Other) && !line.Has(need.Probe):
 		return harmless
 	}
 	return ask

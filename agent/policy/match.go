@@ -2,12 +2,8 @@ package policy
 
 import (
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/bmatcuk/doublestar/v4"
-	"golang.org/x/text/unicode/norm"
 
 	"patchpal-lsp/tools/need"
 	"patchpal-lsp/tools/workspace"
@@ -34,18 +30,8 @@ func (r Rule) restricts(tool string, n *need.Need) bool {
 		words := strings.Split(r.match, wordBreak)
 		return slices.ContainsFunc(n.Line.Reach, func(command []string) bool { return resembles(command, words) })
 	}
-	glob, name := r.match, n.Name
-	switch {
-	case isAbsolute(glob):
-		name = filepath.ToSlash(n.Path)
-	case isAbsolute(name) && !n.Outside: // in a further workspace folder
-		glob = "**/" + glob
-	}
-	return matchesPath(foldPath(glob), foldPath(name))
+	return need.Glob(r.match).Restricts(n)
 }
-
-// foldPath evens out letter case, and the two ways to write an accent.
-func foldPath(path string) string { return norm.NFC.String(strings.ToLower(path)) }
 
 // toolFor returns the tool whose bare rules hold for a need, whichever tool has it.
 func toolFor(n *need.Need) string {
@@ -75,35 +61,10 @@ func (r Rule) permits(tool string, n *need.Need) bool {
 	case n.Kind == need.Web:
 		return matchesHost(r.match, n.Host)
 	}
-	name := n.Name
-	if isAbsolute(r.match) {
-		name = filepath.ToSlash(n.Path)
-	} else if n.Outside {
-		return false
-	}
-	if r.match == literalGlob(name) {
-		return true
-	}
-	named := strings.TrimRight(r.match, "*/")
-	if n.Secret && !workspace.IsSecret(named) || n.Kind == need.Edit && n.Protected && !workspace.IsProtected(named) {
-		return false
-	}
-	return matchesPath(r.match, name)
-}
-
-// matchesPath reports whether the glob matches name or a folder above it.
-func matchesPath(glob, name string) bool {
-	if name == "." { // the root is no dot file
-		return glob == "**"
-	}
-	for !doublestar.MatchUnvalidated(glob, name) {
-		end := strings.LastIndexByte(name, '/')
-		if end <= 0 {
-			return end == 0 && glob == "/"
-		}
-		name = name[:end]
-	}
-	return true
+	glob, named := need.Glob(r.match), namedPath(r.match)
+	exact := r.match == literalGlob(n.Path) || r.match == literalGlob(n.Name)
+	unnamed := n.Secret && !workspace.IsSecret(named) || n.Kind == need.Edit && n.Protected && !workspace.IsProtected(named)
+	return exact || !unnamed && glob.Covers(n)
 }
 
 func matchesHost(pattern, host string) bool {

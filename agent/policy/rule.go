@@ -151,7 +151,7 @@ func cleanGlob(pattern string) (string, error) {
 		return "", errors.New("write a path outside the workspace in full, or from ~")
 	case glob == ".":
 		return "**", nil
-	case anyDepth && !isAbsolute(glob):
+	case anyDepth && !need.Glob(glob).IsAbs():
 		return "**/" + glob, nil
 	}
 	return glob, nil
@@ -171,10 +171,6 @@ func literalGlob(path string) string {
 		}
 	}
 	return glob.String()
-}
-
-func isAbsolute(path string) bool {
-	return strings.HasPrefix(path, "/") || filepath.IsAbs(path)
 }
 
 func cleanHost(pattern string) (string, error) {

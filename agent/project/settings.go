@@ -61,10 +61,9 @@ func (p *Project) load(editor json.RawMessage, flags config.Flags, pickedModel, 
 		WebAddresses: s.WebAddresses, ExaKey: p.Getenv("EXA_API_KEY"), GeminiKey: p.Getenv("GEMINI_API_KEY"),
 		Shell: shell.Options{
 			Shell: s.Shell, Wrapper: s.ShellWrapper, Env: s.Env, Python: s.Python, Sandbox: s.Sandbox,
-			Timeout:    time.Duration(s.ShellTimeout) * time.Second,
-			ModelKeys:  append(connect.KeyVariables(), "EXA_API_KEY"),
-			Private:    []string{p.Dirs.Config, p.Dirs.State},
-			Restricted: s.policy.RestrictedReads(), Closed: s.OutsideWorkspace == "deny",
+			Timeout:   time.Duration(s.ShellTimeout) * time.Second,
+			ModelKeys: append(connect.KeyVariables(), "EXA_API_KEY"),
+			ConfigDir: p.Dirs.Config, StateDir: p.Dirs.State,
 		},
 	}
 	s.ModelOptions = connect.Options{

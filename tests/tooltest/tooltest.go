@@ -10,6 +10,7 @@ import (
 
 	"patchpal-lsp/tools"
 	"patchpal-lsp/tools/need"
+	"patchpal-lsp/tools/shell"
 	"patchpal-lsp/tools/workspace"
 )
 
@@ -37,12 +38,14 @@ func At(t testing.TB, root string) *Project {
 	t.Cleanup(services.Close)
 	env := &tools.Env{
 		Scratch:  &workspace.Scratch{},
+		Jobs:     &shell.Session{},
 		Seen:     &workspace.Seen{},
 		Permits:  func(n *need.Need) bool { return n.Kind == need.Read && !n.Secret && !n.Outside },
 		Options:  tools.Options{MaxFileSize: 500 << 10, MaxImageSize: 10 << 20},
 		Services: services,
 	}
 	t.Cleanup(env.Scratch.Remove)
+	t.Cleanup(env.Jobs.Close)
 	env.Files = ws.View(func(n *need.Need) bool { return env.Permits(n) })
 	return &Project{Root: ws.Root(), Workspace: ws, Env: env, t: t}
 }

@@ -35,6 +35,7 @@ type Line struct {
 	Plain bool
 
 	Sandbox     bool // a sandbox is there for it
+	AsksFirst   bool // the sandbox is not enough to run it unasked; Remark says why
 	Confined    bool // the settings put every command in the sandbox
 	Unsandboxed bool // it asks to run outside the sandbox
 	Unguarded   bool // it only looks, but secret files cannot be kept out of what it shows
@@ -75,6 +76,20 @@ func (l *Line) OnlyLooks() bool { return l.Plain && !l.Has(Other) && !l.Has(Chec
 // OnlyInquires is OnlyLooks, but lets inquiries pass.
 func (l *Line) OnlyInquires() bool {
 	return l.Plain && !l.Has(Other) && !slices.ContainsFunc(l.Calls, func(c Call) bool { return c.Class == Check && !c.Inquiry })
+}
+
+// Outside returns the need to run the line outside the sandbox. The remark tells the user why.
+func (l *Line) Outside(remark string) *Need {
+	line := *l
+	line.Unsandboxed, line.Remark = true, remark
+	return &Need{Kind: Command, Line: &line}
+}
+
+// WithoutGuards returns the need to run the line though its output may show secret files.
+func (l *Line) WithoutGuards(remark string) *Need {
+	line := *l
+	line.Unguarded, line.Unsandboxed, line.Remark = true, false, remark
+	return &Need{Kind: Command, Line: &line}
 }
 
 // Source returns a text that does what the line does when run at the root.

@@ -5,10 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"patchpal-lsp/tools/need"
+	"patchpal-lsp/tools/search"
 	"patchpal-lsp/tools/shell/classify"
+	"patchpal-lsp/tools/shell/mountplan"
 	"patchpal-lsp/tools/workspace"
 )
 
@@ -24,7 +27,8 @@ type Request struct {
 	Options Options
 	Files   *workspace.View
 	Scratch *workspace.Scratch
-	Permits func(*need.Need) bool
+	Rules   need.FileRules
+	Folders *search.Index // caches what each folder holds
 }
 
 // A Command is a request that has been judged.
@@ -62,7 +66,7 @@ func Judge(req Request) (*Command, error) {
 	}
 	c.Line, c.guards = classify.Line(req.Text, classify.Place{Dir: at, Resolve: c.resolve, Dialect: c.interpreter.dialect})
 	if at.Path != req.Files.Root() {
-		c.Line.Dir = quote(at.Name)
+		c.Line.Dir = classify.Quote(at.Name)
 	}
 	return c, c.placeInSandbox()
 }
@@ -74,15 +78,18 @@ func (c *Command) resolve(name string) (workspace.Location, error) {
 	return at, err
 }
 
+// placeInSandbox records in the line whether there is a sandbox for it.
 func (c *Command) placeInSandbox() error {
 	line := c.Line
 	line.Confined, line.Unsandboxed = c.Options.Sandbox == "always", c.Unsandboxed
 	if !line.Confined && !line.Has(need.Check) {
 		return nil
 	}
-	obstacle := c.sandboxObstacle()
+	obstacle := c.whyNoSandbox()
 	line.Sandbox = obstacle == ""
 	switch {
+	case line.Sandbox && !line.OnlyInquires() && slices.ContainsFunc(c.Files.Roots(), mountplan.HoldsHome):
+		line.AsksFirst, line.Remark = true, "the workspace holds your home folder, which the sandbox cannot protect"
 	case line.Sandbox || line.Unsandboxed:
 	case line.Confined:
 		return fmt.Errorf("the setting \"sandbox\" is \"always\", but there is none: %s; with unsandboxed the user is asked to run it anyway", obstacle)
@@ -94,19 +101,3 @@ func (c *Command) placeInSandbox() error {
 
 // Need returns what the policy judges.
 func (c *Command) Need() *need.Need { return &need.Need{Kind: need.Command, Line: c.Line} }
-
-// variant returns the need for another way to run the line.
-func (c *Command) variant(change func(*need.Line)) *need.Need {
-	line := *c.Line
-	change(&line)
-	return &need.Need{Kind: need.Command, Line: &line}
-}
-
-// quote makes text one word in any POSIX shell.
-func quote(text string) string {
-	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./"
-	if text != "" && strings.Trim(text, plain) == "" {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
-}

@@ -2,13 +2,16 @@ package shell
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 
+	"patchpal-lsp/tools/shell/access"
 	"patchpal-lsp/tools/workspace"
 )
 
@@ -81,6 +84,12 @@ func (env environment) addSettings(o Options) {
 	}
 }
 
+// addGitSetting adds a setting that wins over git's files, to those that the environment has already.
+func (env environment) addGitSetting(key, value string) {
+	count, _ := strconv.Atoi(env["GIT_CONFIG_COUNT"])
+	env.add(fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, value), fmt.Sprint("GIT_CONFIG_COUNT=", count+1))
+}
+
 func (env environment) list() []string {
 	pairs := make([]string, 0, len(env))
 	for name, value := range env {
@@ -92,17 +101,17 @@ func (env environment) list() []string {
 
 // scrub prepares for a command that nobody was asked about. It returns the
 // names of the credentials that it took out.
-func (env environment) scrub() (withheld []string) {
+func (env environment) scrub() (removed []string) {
 	for name, value := range env {
 		if altersCommands(variableName(name)) {
 			delete(env, name)
 		} else if workspace.IsCredential(name, value) {
 			delete(env, name)
-			withheld = append(withheld, name)
+			removed = append(removed, name)
 		}
 	}
-	slices.Sort(withheld)
-	return withheld
+	slices.Sort(removed)
+	return removed
 }
 
 // altersCommands reports whether a variable makes a line mean something other
@@ -155,7 +164,7 @@ func (env environment) usePython(python string, folders ...string) {
 	}
 	for _, folder := range folders {
 		for _, name := range []string{".venv", "venv"} {
-			if chosen == "" && exists(filepath.Join(folder, name, bin)) {
+			if chosen == "" && access.Exists(filepath.Join(folder, name, bin)) {
 				chosen = filepath.Join(folder, name, bin)
 			}
 		}
@@ -164,17 +173,7 @@ func (env environment) usePython(python string, folders ...string) {
 		return
 	}
 	env["PATH"] = chosen + string(filepath.ListSeparator) + env["PATH"]
-	if venv := filepath.Dir(chosen); exists(filepath.Join(venv, "pyvenv.cfg")) {
+	if venv := filepath.Dir(chosen); access.Exists(filepath.Join(venv, "pyvenv.cfg")) {
 		env["VIRTUAL_ENV"] = venv
 	}
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }

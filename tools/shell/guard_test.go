@@ -7,6 +7,9 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"patchpal-lsp/tools/shell/classify"
+	"patchpal-lsp/tools/workspace"
 )
 
 func searchable(t *testing.T) *project {
@@ -51,22 +54,6 @@ func TestSearchThatCannotBeGuardedAsks(t *testing.T) {
 	_, wanted := p.question("grep -r . .", "same name as app/config.json")
 	p.agreed = []string{wanted}
 	wantText(t, p.allowed("grep -r . .").Text, secret, "plain")
-}
-
-func TestRememberedListingIsNotStale(t *testing.T) {
-	p := newProject(t, map[string]string{"a/f": "KEY"})
-	dir := filepath.Join(p.root, "a")
-	changed, _ := changeTime(dir)
-	p.listings.remember(dir, listing{changed, "fghost\x00"})
-	if got, _ := p.listings.read(dir); got != "fghost\x00" {
-		t.Errorf("an unchanged folder was read again: %q", got)
-	}
-	eventually(t, "the folder's time moved on", func() bool {
-		p.allowed("rm -f a/.env; echo KEY=" + secret + " > a/.env; touch -t 200001010000 a")
-		now, _ := changeTime(dir)
-		return !now.Equal(changed)
-	})
-	wantText(t, p.unasked("grep -r KEY .").Text, "!"+secret)
 }
 
 // repositoryWithSecrets tracks a secret, once tracked another, and has changes to the first and to main.go.
@@ -125,7 +112,7 @@ func TestGitAsksWhereSecretsWouldShow(t *testing.T) {
 	p.unasked("git config user.name")
 	p.write(".gitattributes", "* diff\n")
 	p.question("git diff", "attributes")
-	p.allowed("git init -q inner && git -C inner config core.worktree " + quote(t.TempDir()))
+	p.allowed("git init -q inner && git -C inner config core.worktree " + classify.Quote(t.TempDir()))
 	p.question("git -C inner diff", "outside the workspace")
 	searchable(t).question("git diff a private", "outside a repository")
 }
@@ -133,7 +120,7 @@ func TestGitAsksWhereSecretsWouldShow(t *testing.T) {
 func TestGitRunsNoProgramOfTheRepository(t *testing.T) {
 	p := repositoryWithSecrets(t)
 	hook := filepath.Join(p.root, "hook")
-	p.write("hook", "#!/bin/sh\ntouch "+quote(filepath.Join(p.root, "ran"))+"\ncat\n")
+	p.write("hook", "#!/bin/sh\ntouch "+classify.Quote(filepath.Join(p.root, "ran"))+"\ncat\n")
 	p.write(".gitattributes", "*.go diff=x filter=x\nsub/f filter=x\n")
 	p.write("common.config", "[core]\nfsmonitor="+hook+"\npager="+hook+"\n[diff]\nexternal="+hook+"\n[diff \"x\"]\ntextconv="+hook+"\n[filter \"x\"]\nclean="+hook+"\nrequired\n")
 	p.allowed(`git init -q inner && cd inner && echo '* filter=y' > .gitattributes && git add . && git commit -qm x && cd .. && git add inner 2>/dev/null &&
@@ -185,4 +172,12 @@ func TestGitShowsOnlyTheWorkspacesPartOfARepository(t *testing.T) {
 			t.Errorf("HEAD:%s is judged as %+v", name, needs[len(needs)-1])
 		}
 	}
+}
+
+func TestRuleHoldsInsideAFolderThatTookConsent(t *testing.T) {
+	p, other := newProject(t, nil), workspace.Canonical(t.TempDir())
+	p.write(other+"/open", "KEY plain")
+	p.write(other+"/closed", "KEY "+secret)
+	p.denied = other + "/closed"
+	wantText(t, p.allowed("grep -r KEY "+other).Text, "plain", "!"+secret)
 }

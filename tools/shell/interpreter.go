@@ -4,12 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 
 	"mvdan.cc/sh/v3/shell"
 
+	"patchpal-lsp/tools/shell/access"
 	"patchpal-lsp/tools/shell/classify"
 )
 
@@ -32,7 +32,7 @@ func chooseInterpreter(o Options, path []string) (interpreter, error) {
 		names = []string{o.Shell}
 	}
 	for _, name := range names {
-		if program, ok := lookPath(name, path); ok {
+		if program, ok := access.LookPath(name, path); ok {
 			return interpreterAt(program), nil
 		}
 	}
@@ -47,7 +47,7 @@ func wrapped(o Options, path []string) (interpreter, error) {
 	if err != nil {
 		return interpreter{}, fmt.Errorf("the setting \"shellWrapper\" is not a command: %w", err)
 	}
-	program, ok := lookPath(prefix[0], path)
+	program, ok := access.LookPath(prefix[0], path)
 	if !ok && !strings.ContainsAny(prefix[0], `/\`) {
 		return interpreter{}, fmt.Errorf("the setting \"shellWrapper\" names %s, which is not on the PATH", prefix[0])
 	} else if ok {
@@ -79,16 +79,4 @@ func interpreterAt(program string) interpreter {
 
 func shellName(program string) string {
 	return strings.TrimSuffix(strings.ToLower(filepath.Base(program)), ".exe")
-}
-
-func lookPath(name string, path []string) (string, bool) {
-	if filepath.IsAbs(name) {
-		path = []string{""}
-	}
-	for _, dir := range path {
-		if program, err := exec.LookPath(filepath.Join(dir, name)); err == nil {
-			return program, true
-		}
-	}
-	return "", false
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"patchpal-lsp/tools/shell/access"
+	"patchpal-lsp/tools/shell/mountplan"
 	"patchpal-lsp/tools/workspace"
 )
 
@@ -15,13 +17,13 @@ import (
 func (p *project) once(line string, want ...string) {
 	p.t.Helper()
 	var progress strings.Builder
-	got := p.succeed(line, Manner{Progress: func(text string) { progress.WriteString(text) }})
+	got := p.succeed(line, RunOptions{Progress: func(text string) { progress.WriteString(text) }})
 	wantText(p.t, progress.String()+got.Footer, append(want, "Sandboxed", "!no plain pass", "!"+secret)...)
 }
 
 func TestUsualLayoutsWorkInTheSandbox(t *testing.T) {
 	manyKeys := map[string]string{".ssh/id": secret}
-	for i := range maxMounts + 1 {
+	for i := range mountplan.MaxMounts + 1 {
 		manyKeys[fmt.Sprintf("go/pkg/mod/tls/%d.key", i)] = ""
 	}
 	for name, c := range map[string]struct {
@@ -93,7 +95,7 @@ func TestWorkspaceInTheTemporaryFolderReachesItsNeighbours(t *testing.T) {
 	listen(t, "unix", dirs[1]+"/redis.sock")
 	p.enter(dirs[0])
 	p.suite("mktemp && touch " + dirs[0] + ".log && find ../" + filepath.Base(dirs[1]) + " -type f | xargs cat")
-	if wantText(t, p.unasked("pytest").Text, "three cases"); exists(dirs[0] + ".log") {
+	if wantText(t, p.unasked("pytest").Text, "three cases"); access.Exists(dirs[0] + ".log") {
 		t.Error("/tmp is not private")
 	}
 }
@@ -101,7 +103,7 @@ func TestWorkspaceInTheTemporaryFolderReachesItsNeighbours(t *testing.T) {
 func TestGitWorksInAPartOfALargeRepository(t *testing.T) {
 	requirePrograms(t, "git")
 	files := map[string]string{"code/mono/.gitignore": "*.key\n.venv\n", "code/mono/lib/code": ""}
-	for i := range maxPlaceSecrets + 1 {
+	for i := range mountplan.MaxScanSecrets + 1 {
 		files[fmt.Sprintf("code/mono/keys/%d.key", i)] = secret
 	}
 	p, _ := neighbourhood(t, files)
@@ -128,17 +130,9 @@ func TestGoDoesNotRepeatAResultThatTheSandboxCaused(t *testing.T) {
 	wantText(t, p.allowed("go test -v -run Key .").Text, "PASS: TestKey")
 }
 
-func TestWhatAHeldBackRunLeftIsNamed(t *testing.T) {
-	p := sandboxed(t, map[string]string{".env": "A=1"})
-	p.suite("[ -e stamp ] || { source .env; touch stamp; }; cat .env > fresh")
-	p.question("pytest", ".env")
-	wantText(t, p.allowed("pytest").Footer, "held back: stamp. ")
-	wantText(t, p.allowed("pytest").Footer, "!held back")
-}
-
 func TestEachRootIsWritableAndKeepsItsSecrets(t *testing.T) {
 	p, home := neighbourhood(t, map[string]string{"far/api/.git/config": "", "far/api/deploy/.npmrc": secret, "code/mono/app/inner/.npmrc": secret})
-	p.request.Files = workspace.New(p.root, home+"/far/api", p.root+"/inner").View(p.request.Permits)
+	p.request.Files = workspace.New(p.root, home+"/far/api", p.root+"/inner").View(nil)
 	p.suite("exec 2>/dev/null; cat inner/.npmrc; cd ~/far/api; cat deploy/.npmrc; for f in built .git/config; do echo >> $f && echo wrote $f; done; true")
 	p.once("pytest", "wrote built", "!wrote .git")
 }

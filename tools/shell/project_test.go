@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"patchpal-lsp/tools/need"
+	"patchpal-lsp/tools/search"
+	"patchpal-lsp/tools/shell/access"
 	"patchpal-lsp/tools/workspace"
 )
 
@@ -20,7 +22,8 @@ const secret = "hunter2-s3cret"
 
 // A project runs lines where only plain reads are permitted.
 type project struct {
-	*Runner
+	*Session
+	runner  Runner
 	t       testing.TB
 	root    string
 	request Request
@@ -30,13 +33,11 @@ type project struct {
 
 func newProject(t testing.TB, files map[string]string) *project {
 	ws := workspace.New(t.TempDir())
-	p := &project{Runner: &Runner{}, t: t, root: ws.Root()}
-	permits := func(n *need.Need) bool {
-		denied := p.denied != "" && strings.HasPrefix(n.Name+"/", p.denied+"/")
-		return n.Kind == need.Read && !n.Secret && !n.Outside && !denied || len(p.agreed) > 0 && slices.Contains(p.agreed, n.Describe())
-	}
-	p.request = Request{Files: ws.View(permits), Scratch: &workspace.Scratch{}, Permits: permits}
+	p := &project{Session: &Session{}, t: t, root: ws.Root()}
+	p.request = Request{Files: ws.View(nil), Scratch: &workspace.Scratch{}, Folders: &search.Index{}}
+	p.request.Options.StateDir = t.TempDir()
 	t.Cleanup(p.request.Scratch.Remove)
+	t.Cleanup(p.request.Folders.Close)
 	t.Cleanup(p.Close)
 	for name, text := range files {
 		p.write(name, text)
@@ -47,7 +48,7 @@ func newProject(t testing.TB, files map[string]string) *project {
 // enter makes another folder the workspace.
 func (p *project) enter(dir string) {
 	ws := workspace.New(dir)
-	p.root, p.request.Files = ws.Root(), ws.View(p.request.Permits)
+	p.root, p.request.Files = ws.Root(), ws.View(nil)
 }
 
 // write makes a file; a script is executable.
@@ -65,12 +66,15 @@ func (p *project) write(name, text string) {
 	}
 }
 
-func (p *project) has(name string) bool { return exists(filepath.Join(p.root, name)) }
+func (p *project) has(name string) bool { return access.Exists(filepath.Join(p.root, name)) }
 
 func (p *project) judge(text string) *Command {
 	p.t.Helper()
 	req := p.request
 	req.Text = text
+	if p.denied != "" {
+		req.Rules.Unreadable = []need.Glob{need.Glob(p.denied)}
+	}
 	c, err := Judge(req)
 	if err != nil {
 		p.t.Fatal(err)
@@ -78,16 +82,20 @@ func (p *project) judge(text string) *Command {
 	return c
 }
 
-func (p *project) run(text string, how Manner) (Outcome, error) {
+func (p *project) run(text string, how RunOptions) (Outcome, error) {
 	p.t.Helper()
 	if how.Progress == nil {
 		how.Progress = func(string) {}
 	}
-	return p.Run(p.t.Context(), p.judge(text), how)
+	c := p.judge(text)
+	how.Session = p.Session
+	how.Outside = slices.Contains(p.agreed, c.Line.Outside("").Describe())
+	how.Unguarded = slices.Contains(p.agreed, c.Line.WithoutGuards("").Describe())
+	return p.runner.Run(p.t.Context(), c, how)
 }
 
 // succeed runs a line that must end well and raise no question.
-func (p *project) succeed(text string, how Manner) Outcome {
+func (p *project) succeed(text string, how RunOptions) Outcome {
 	p.t.Helper()
 	outcome, err := p.run(text, how)
 	if err != nil || outcome.Failed {
@@ -98,19 +106,19 @@ func (p *project) succeed(text string, how Manner) Outcome {
 
 func (p *project) allowed(text string) Outcome {
 	p.t.Helper()
-	return p.succeed(text, Manner{Consented: true})
+	return p.succeed(text, RunOptions{Consented: true})
 }
 
 func (p *project) unasked(text string) Outcome {
 	p.t.Helper()
-	return p.succeed(text, Manner{})
+	return p.succeed(text, RunOptions{})
 }
 
 // question runs an unasked line that must come back with a need whose remark has
 // these words. It returns the need's description.
 func (p *project) question(text, remark string) (Outcome, string) {
 	p.t.Helper()
-	outcome, err := p.run(text, Manner{})
+	outcome, err := p.run(text, RunOptions{})
 	n, ok := errors.AsType[*need.Need](err)
 	if !ok || !strings.Contains(n.Line.Remark, remark) {
 		p.t.Fatalf("%s: %+v, %v (%+v); want a question about %q", text, outcome, err, n, remark)

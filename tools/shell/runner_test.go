@@ -13,12 +13,11 @@ import (
 	"syscall"
 	"testing"
 	"time"
-	"unicode/utf8"
 
 	"go.uber.org/goleak"
-	"pgregory.net/rapid"
 
-	"patchpal-lsp/tests/proptest"
+	"patchpal-lsp/tools/output"
+	"patchpal-lsp/tools/shell/classify"
 )
 
 func TestMain(m *testing.M) {
@@ -36,7 +35,7 @@ func TestOutputAndExitCode(t *testing.T) {
 		{`printf '\033[1;31mred\033[0m\0 \033]8;;x\033\\link\033]0;t\a\033(B \xff é\r\n1%%\r2%%\n\xc3'`, "red link � é\n1%\n2%\n�", "Exit code: 0"},
 		{`printf 'a\033]\nb'`, "a\nb", "Exit code: 0"},
 	} {
-		got, err := p.run(c.line, Manner{Consented: true})
+		got, err := p.run(c.line, RunOptions{Consented: true})
 		if want := (Outcome{c.text, c.footer, c.footer != "Exit code: 0"}); got != want || err != nil {
 			t.Errorf("%s: %#v, %v; want %#v", c.line, got, err, want)
 		}
@@ -70,36 +69,12 @@ func TestLineThatIsNotHarmlessNeverRunsUnasked(t *testing.T) {
 	}
 }
 
-func TestCleaningDoesNotDependOnPieces(t *testing.T) {
-	proptest.Check(t, func(t *rapid.T) {
-		pieces := rapid.SliceOf(rapid.SliceOf(rapid.SampledFrom([]byte("a\r\n\x1b[]m;\a\\\x00\xff😀é")))).Draw(t, "pieces")
-		var piecewise, whole cleaner
-		var got, all []byte
-		for _, piece := range pieces {
-			got, all = piecewise.append(got, piece), append(all, piece...)
-		}
-		if got, want := piecewise.finish(got), whole.finish(whole.append(nil, all)); string(got) != string(want) {
-			t.Fatalf("%q, want %q", got, want)
-		}
-	})
-}
-
-func FuzzCleaner(f *testing.F) {
-	f.Add([]byte("a\x1b[1mb\x1b]0;t\a\r\n\xf0\x9f"))
-	f.Fuzz(func(t *testing.T, data []byte) {
-		var c cleaner
-		if text := c.finish(c.append(nil, data)); !utf8.Valid(text) || strings.ContainsAny(string(text), "\x00\x1b\r\x7f") {
-			t.Errorf("%q", text)
-		}
-	})
-}
-
 func savedFile(footer string) string { return footer[strings.LastIndex(footer, " in ")+len(" in "):] }
 
 func TestLongOutputKeepsItsTailAndIsSaved(t *testing.T) {
 	p := newProject(t, nil)
 	got := p.unasked("seq 100000")
-	if lines := strings.Fields(got.Text); len(lines) != tailLines || lines[0] != "98051" || lines[tailLines-1] != "100000" {
+	if lines := strings.Fields(got.Text); len(lines) != output.TailLines || lines[0] != "98051" || lines[output.TailLines-1] != "100000" {
 		t.Errorf("%d lines from %s", len(lines), lines[0])
 	}
 	read := p.judge("wc -l " + savedFile(got.Footer))
@@ -116,7 +91,7 @@ func TestHugeOutputTakesNoMemory(t *testing.T) {
 	got := p.allowed("head -c 80000000 /dev/zero | tr '\\0' x; printf é")
 	runtime.ReadMemStats(&after)
 	info, err := os.Stat(savedFile(got.Footer))
-	if err != nil || info.Size() != maxSaved || info.Mode().Perm() != 0o600 || len(got.Text) != tailBytes || !strings.HasSuffix(got.Text, "xé") {
+	if err != nil || info.Size() != output.MaxSaved || info.Mode().Perm() != 0o600 || len(got.Text) != output.TailBytes || !strings.HasSuffix(got.Text, "xé") {
 		t.Errorf("saved %v, %v; shown %d bytes; %s", info, err, len(got.Text), got.Footer)
 	}
 	if grown := after.TotalAlloc - before.TotalAlloc; grown > 20<<20 {
@@ -127,7 +102,7 @@ func TestHugeOutputTakesNoMemory(t *testing.T) {
 func TestOutputStreams(t *testing.T) {
 	p := newProject(t, nil)
 	var streamed string
-	p.succeed("echo first; until [ -e seen ]; do sleep 0.01; done; echo second", Manner{Consented: true, Progress: func(text string) {
+	p.succeed("echo first; until [ -e seen ]; do sleep 0.01; done; echo second", RunOptions{Consented: true, Progress: func(text string) {
 		streamed += text
 		p.write("seen", "")
 	}})
@@ -159,7 +134,7 @@ func TestCancelEndsTheWholeGroup(t *testing.T) {
 	p := newProject(t, nil)
 	gone := watchHolders(p)
 	ctx, cancel := context.WithCancel(t.Context())
-	got, err := p.Run(ctx, p.judge(stubborn), Manner{Consented: true, Progress: func(string) { cancel() }})
+	got, err := p.runner.Run(ctx, p.judge(stubborn), RunOptions{Session: p.Session, Consented: true, Progress: func(string) { cancel() }})
 	if !errors.Is(err, context.Canceled) || !strings.Contains(got.Text, "ready") {
 		t.Errorf("%+v, %v", got, err)
 	}
@@ -168,7 +143,7 @@ func TestCancelEndsTheWholeGroup(t *testing.T) {
 
 func TestTimeout(t *testing.T) {
 	t.Parallel()
-	got, err := newProject(t, nil).run("sleep 60", Manner{Timeout: 50 * time.Millisecond})
+	got, err := newProject(t, nil).run("sleep 60", RunOptions{Timeout: 50 * time.Millisecond})
 	if wantText(t, got.Footer, "Exit code: 143 (timed out after 50ms)", "is_background"); err != nil || !got.Failed {
 		t.Errorf("%+v, %v", got, err)
 	}
@@ -176,7 +151,7 @@ func TestTimeout(t *testing.T) {
 
 func TestGroupEndsWhenWeAreKilled(t *testing.T) {
 	if dir := os.Getenv("SHELL_TEST_VICTIM"); dir != "" {
-		newProject(t, nil).allowed("cd " + quote(dir) + "; " + stubborn)
+		newProject(t, nil).allowed("cd " + classify.Quote(dir) + "; " + stubborn)
 	}
 	t.Parallel()
 	requirePrograms(t, "pkill")
@@ -202,11 +177,11 @@ func TestWhatALineLeavesRunningBecomesAJob(t *testing.T) {
 	got := p.allowed("(until [ -e go ]; do sleep 0.01; done; echo late) & echo ok")
 	wantText(t, got.Text+got.Footer, "ok\nExit code: 0", "still runs, as job-1")
 	p.write("go", "")
-	eventually(t, "the job ended", func() bool { return !p.Jobs()[0].Running })
+	eventually(t, "the job ended", func() bool { return !p.List()[0].Running })
 	if text, _ := p.Peek("job-1"); text != "ok\nlate\nExit code: 0" {
 		t.Errorf("job-1: %q", text)
 	}
-	wantText(t, p.Jobs()[0].State, "!exit code 0")
+	wantText(t, p.List()[0].State, "!exit code 0")
 }
 
 func TestWhatALineLeavesRunningIsCounted(t *testing.T) {
@@ -214,13 +189,13 @@ func TestWhatALineLeavesRunningIsCounted(t *testing.T) {
 	p := newProject(t, nil)
 	gone := watchHolders(p)
 	for range maxRunningJobs - 1 {
-		p.succeed("sleep 600", Manner{Consented: true, Background: true})
+		p.succeed("sleep 600", RunOptions{Consented: true, Background: true})
 	}
 	wantText(t, p.allowed("sleep 600 &").Footer, "job-32")
-	got, err := p.run("exec 9>>held; sleep 600 & echo ok", Manner{Consented: true})
+	got, err := p.run("exec 9>>held; sleep 600 & echo ok", RunOptions{Consented: true})
 	wantText(t, got.Text+got.Footer, "ok", "was ended", "32 background jobs are running", "!still runs")
-	if err != nil || !got.Failed || len(p.Jobs()) != maxRunningJobs || !gone() {
-		t.Errorf("%+v, %v, with %d jobs", got, err, len(p.Jobs()))
+	if err != nil || !got.Failed || len(p.List()) != maxRunningJobs || !gone() {
+		t.Errorf("%+v, %v, with %d jobs", got, err, len(p.List()))
 	}
 	p.allowed("echo a line that leaves nothing")
 }
@@ -230,18 +205,18 @@ func TestBackgroundJobs(t *testing.T) {
 	p := newProject(t, nil)
 	gone := watchHolders(p)
 	for _, line := range []string{"exit 4", "echo up; sleep 60", stubborn} {
-		wantText(t, p.succeed(line, Manner{Consented: true, Background: true}).Text, "job-")
+		wantText(t, p.succeed(line, RunOptions{Consented: true, Background: true}).Text, "job-")
 	}
 	eventually(t, "the jobs got going", func() bool {
 		text, _ := p.Peek("job-2")
-		return text == "up\nStill running." && p.Jobs()[0] == Job{"job-1", "exit 4", false, "exit code 4"} && p.has("ready")
+		return text == "up\nStill running." && p.List()[0] == Job{"job-1", "exit 4", false, "exit code 4"} && p.has("ready")
 	})
-	if err := p.Cancel("job-2"); err != nil || p.Jobs()[1].Running || !p.Jobs()[2].Running || p.Cancel("job-9") == nil {
-		t.Errorf("%v, %+v", err, p.Jobs())
+	if err := p.Cancel("job-2"); err != nil || p.List()[1].Running || !p.List()[2].Running || p.Cancel("job-9") == nil {
+		t.Errorf("%v, %+v", err, p.List())
 	}
 	p.Close()
 	eventually(t, "the processes ended", gone)
-	if _, err := p.run("true", Manner{}); err == nil {
+	if _, err := p.run("true", RunOptions{}); err == nil {
 		t.Error("a command ran after Close")
 	}
 }

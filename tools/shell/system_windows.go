@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
-	"time"
 
+	"patchpal-lsp/tools/shell/access"
 	"patchpal-lsp/tools/shell/classify"
 )
 
@@ -25,11 +25,11 @@ const (
 // defaultShells prefers Git's bash, beside git's folder cmd or mingw64.
 func defaultShells(path []string) []string {
 	var names []string
-	if git, ok := lookPath("git", path); ok {
+	if git, ok := access.LookPath("git", path); ok {
 		names = append(names, filepath.Join(git, `..\..\bin\bash.exe`), filepath.Join(git, `..\..\..\bin\bash.exe`))
 	}
 	names = append(names, filepath.Join(os.Getenv("ProgramFiles"), `Git\bin\bash.exe`))
-	if bash, ok := lookPath("bash", path); ok && !startsWSL(bash) {
+	if bash, ok := access.LookPath("bash", path); ok && !startsWSL(bash) {
 		names = append(names, bash)
 	}
 	return append(names, "pwsh", "powershell", "cmd")
@@ -62,11 +62,4 @@ func newCmd(argv []string, env environment) *exec.Cmd {
 	}
 	cmd.Env = env.list()
 	return cmd
-}
-
-// changeTime returns the present, so that no listing is trusted: not every
-// file system of Windows dates the changes of a folder.
-func changeTime(path string) (time.Time, error) {
-	_, err := os.Stat(path)
-	return time.Now(), err
 }

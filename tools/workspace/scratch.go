@@ -2,28 +2,70 @@ package workspace
 
 import (
 	"os"
+	"path/filepath"
 	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
 )
 
-// Scratch is a private temporary folder for output that was too long to show.
-// The model may read it unasked. The zero value is ready, and makes no folder
-// until one is needed.
+const (
+	scratchPrefix = "patchpal-scratch-"
+	// ownerFile is locked for as long as the folder's process lives. It is written once
+	// the lock is held, so an empty one belongs to a folder that is still being made.
+	ownerFile = ".owner"
+	// keptFor is how long a folder stays after Keep.
+	keptFor = 24 * time.Hour
+)
+
+// Scratch is the private temporary folder of one session. The model may read it
+// unasked. The zero value is ready, and makes no folder until one is needed.
 type Scratch struct {
-	mu   sync.Mutex
-	dir  string
-	kept bool
+	mu    sync.Mutex
+	dir   string
+	owner *flock.Flock
+	kept  bool
+}
+
+// ensure makes the folder if there is none yet. The caller holds the lock.
+func (s *Scratch) ensure() error {
+	if s.dir != "" {
+		return nil
+	}
+	removeAbandonedScratch()
+	dir, err := os.MkdirTemp("", scratchPrefix)
+	if err != nil {
+		return err
+	}
+	s.dir, s.owner = Canonical(dir), flock.New(filepath.Join(dir, ownerFile))
+	if locked, _ := s.owner.TryLock(); locked { // without locks, the folder is removed by its age
+		_ = os.Truncate(s.owner.Path(), 1)
+	}
+	return nil
+}
+
+// removeAbandonedScratch removes the folders of processes that were killed, and those that were kept long enough.
+func removeAbandonedScratch() {
+	files, _ := filepath.Glob(filepath.Join(os.TempDir(), scratchPrefix+"*", ownerFile))
+	for _, file := range files {
+		info, err := os.Lstat(file)
+		if err != nil || !info.Mode().IsRegular() || info.Size() == 0 && time.Since(info.ModTime()) < keptFor {
+			continue
+		}
+		lock := flock.New(file)
+		if abandoned, _ := lock.TryLock(); abandoned {
+			_ = lock.Close()
+			os.RemoveAll(filepath.Dir(file))
+		}
+	}
 }
 
 // Create makes a new file in the folder, named as by os.CreateTemp.
 func (s *Scratch) Create(pattern string) (*os.File, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.dir == "" {
-		dir, err := os.MkdirTemp("", "patchpal-")
-		if err != nil {
-			return nil, err
-		}
-		s.dir = Canonical(dir)
+	if err := s.ensure(); err != nil {
+		return nil, err
 	}
 	return os.CreateTemp(s.dir, pattern)
 }
@@ -36,19 +78,25 @@ func (s *Scratch) Contains(path string) bool {
 	return ok
 }
 
-// Keep makes the folder outlive the process, for a user who was told of a file in it.
+// Keep makes the folder outlive the process by a day, for a user who was told of a file in it.
 func (s *Scratch) Keep() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.kept = true
 }
 
-// Remove deletes the folder.
+// Remove deletes the folder, and any that a killed process has left.
 func (s *Scratch) Remove() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.dir != "" && !s.kept {
-		os.RemoveAll(s.dir)
-		s.dir = ""
+	if s.dir != "" {
+		_ = os.Truncate(s.owner.Path(), 0)
+		_ = s.owner.Close()
+		if !s.kept {
+			saved.removeIn(s.dir)
+			os.RemoveAll(s.dir)
+			s.dir = ""
+		}
 	}
+	removeAbandonedScratch()
 }

@@ -36,12 +36,27 @@ var PublicNames = []string{
 	"*cert.pem", "*certs.pem", "*certificate.pem", "*chain.pem", "*bundle.pem", "*crt.pem", "*pub.pem", "*public.pem", "ca.pem", "roots.pem",
 }
 
-var protectedFolders = []string{".git", ".patchpal", ".vscode", ".idea", ".zed", ".helix", ".husky", ".githooks", ".devcontainer"}
+// protectedFolders hold the hooks, tasks and server lists of git, editors and coding agents.
+var protectedFolders = []string{
+	".git", ".husky", ".githooks", ".lefthook", ".devcontainer", ".direnv",
+	".vscode", ".idea", ".run", ".fleet", ".zed", ".helix", ".vim", ".nvim", ".emacs.d",
+	".patchpal", ".claude", ".codex", ".cursor", ".gemini", ".opencode", ".windsurf", ".continue", ".roo", ".kilocode", ".kiro",
+	".cline", ".clinerules", ".amazonq", ".qwen", ".factory", ".pi", ".junie", ".trae", ".augment", ".copilot", ".amp",
+}
 
 var protectedNames = []string{
-	"*.code-workspace", ".nvim.lua", ".nvimrc", ".exrc", ".lazy.lua", ".vimrc", ".lvimrc", ".dir-locals.el",
-	".gitconfig", ".mcp.json", ".pre-commit-config.yaml", "lefthook.yml",
+	"*.code-workspace", "*.sublime-project", ".nvim.lua", ".nvimrc", ".exrc", ".lazy.lua", ".neoconf.json", ".vimrc", ".lvimrc",
+	".dir-locals.el", ".dir-locals-2.el", ".emacs",
+	".mcp.json", ".claude.json", "opencode.json", "opencode.jsonc", ".aider.conf.yml", "crush.json", ".crush.json",
+	".gitconfig", ".pre-commit-config.yaml", "lefthook.yml", "lefthook.yaml", "lefthook.toml", "lefthook.json", "lefthook-local.yml", ".lefthook.yml", ".lefthook.yaml",
 	".bashrc", ".bash_profile", ".profile", ".zshrc", ".zshenv", ".zprofile",
+}
+
+// protectedParts are protected wherever they occur in a path. Most matter in a workspace that is the home folder.
+var protectedParts = []string{
+	".github/hooks/", ".config/nvim/", ".config/helix/", ".config/zed/", ".config/code/", ".config/opencode/", ".config/git/", ".config/fish/",
+	".config/autostart/", ".config/systemd/", "library/launchagents/",
+	"patchpal/settings.json/", "patchpal/policies/", "state/patchpal/",
 }
 
 // IsSecret reports whether a path names a file or folder that holds
@@ -83,13 +98,11 @@ func original(name string) string {
 // IsProtected reports whether a change to path could make a program run later.
 func IsProtected(path string) bool {
 	dir, name := split(path)
-	return inFolder(path, protectedFolders) || listed(dir, name, protectedNames) || isOurs(path)
-}
-
-// isOurs finds the user's settings and grants in a workspace that holds them, such as the home folder.
-func isOurs(path string) bool {
-	path = filepath.ToSlash(strings.ToLower(path))
-	return strings.Contains(path, "patchpal/settings.json") || strings.Contains(path, "patchpal/policies") || strings.Contains(path, "state/patchpal")
+	if inFolder(path, protectedFolders) || listed(dir, name, protectedNames) {
+		return true
+	}
+	path = filepath.ToSlash(strings.ToLower(path)) + "/"
+	return slices.ContainsFunc(protectedParts, func(part string) bool { return strings.Contains(path, part) })
 }
 
 // split returns a path's folder and the name that Windows would open, which

@@ -24,8 +24,9 @@ func TestSecretNames(t *testing.T) {
 
 func TestProtectedNames(t *testing.T) {
 	checkSensitive(t, IsProtected, true, `.git .GIT/config sub/.git/hooks/x .patchpal/settings.json .vscode/tasks.json a.code-workspace .nvim.lua .helix/languages.toml
+		.claude/settings.json .cursor/mcp.json .codex/config.toml .gemini/settings.json opencode.json .github/hooks/a.json .config/nvim/init.lua
 		.config/patchpal/settings.json patchpal/policies/a.json .local/state/patchpal/projects/a/grants`)
-	checkSensitive(t, IsProtected, false, `.gitignore .github/workflows/ci.yml git/config main.go .config/nvim/init.lua lua/patchpal/init.lua`)
+	checkSensitive(t, IsProtected, false, `.gitignore .github/workflows/ci.yml git/config main.go lua/patchpal/init.lua CLAUDE.md src/cursor/a.go`)
 }
 
 func TestIsSecretAllocatesNothing(t *testing.T) {

@@ -170,3 +170,12 @@ func under(dir, name string) string {
 	}
 	return dir + string(filepath.Separator) + name
 }
+
+// Quote makes text one word in any POSIX shell.
+func Quote(text string) string {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./"
+	if text != "" && strings.Trim(text, plain) == "" {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}

@@ -13,8 +13,8 @@ import (
 const (
 	// grace is how long a group may take to end before it is killed.
 	grace = 500 * time.Millisecond
-	// settle is how long output may still arrive once its writers should be gone.
-	settle = 100 * time.Millisecond
+	// lateOutput is how long output may still arrive once its writers should be gone.
+	lateOutput = 100 * time.Millisecond
 )
 
 // A Group is a running program and its descendants. Its owner must call End.
@@ -60,7 +60,7 @@ func (g *Group) ExitCode() int { return exitCode(g.cmd.ProcessState) }
 // Lingers reports whether anything that the program started outlives it. Call
 // it after Exited; it first lets the program's own output arrive.
 func (g *Group) Lingers() bool {
-	within(g.drained, settle)
+	within(g.drained, lateOutput)
 	return g.members.alive()
 }
 

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"patchpal-lsp/tools/shell/sandbox/fusefs"
 	"patchpal-lsp/tools/workspace"
 )
 
@@ -23,19 +24,20 @@ var private = []string{"/tmp", "/var/tmp", "/run", "/dev", "/proc"}
 
 var isolation = []string{"--unshare-all", "--as-pid-1", "--cap-drop", "ALL"}
 
-// report tells descriptor 4 that the sandbox has started, runs the command, and then copies the counters
+// initScript tells descriptor 4 that the sandbox has started, runs the command, and then copies the counters
 // of the sandbox's own network to descriptor 3. It outlives a SIGTERM, so that a timeout is explained too.
 // It is the sandbox's first process: when it ends, so do all others.
-const report = `trap : TERM; echo >&4; "$@" 3>&- 4>&-; code=$?; cat /proc/net/snmp /proc/net/snmp6 >&3 2>/dev/null; exit $code`
+const initScript = `trap : TERM; echo >&4; "$@" 3>&- 4>&-; code=$?; cat /proc/net/snmp /proc/net/snmp6 >&3 2>/dev/null; exit $code`
 
 type system struct {
 	watcher
-	views        views
-	window       *window
+	mounts       mounts
+	fuse         *fusefs.Mount
 	placeholders []string
 }
 
-// build lays the mounts over each other: the window, readable and writable, protected, hidden.
+// build lays the mounts over each other: first FUSE, then the readable and
+// writable folders, then the protected files, and last the hidden ones.
 func (b *Box) build(program string) error {
 	s := &b.spec
 	protections := b.protections()
@@ -43,19 +45,20 @@ func (b *Box) build(program string) error {
 	if err := b.startWatching(); err != nil {
 		return err
 	}
-	if err := b.openWindow(); err != nil {
+	fixed, err := b.mountFUSE()
+	if err != nil {
 		return err
 	}
-	b.plan()
-	covers, covered := b.covers()
+	b.planMounts()
+	covers, covered := b.covers(fixed)
 	sockets, err := b.coverSockets(covered)
 	if err != nil {
 		return err
 	}
 	s.Env["TMPDIR"] = "/tmp"
 	delete(s.Env, "GOTMPDIR")
-	b.prefix = slices.Concat([]string{program}, isolation, b.views.mounts(b.mountPoint()), protections, covers, sockets,
-		[]string{"--chdir", s.Dir, "/bin/sh", "-c", report, "sh"})
+	b.prefix = slices.Concat([]string{program}, isolation, b.mounts.arguments(b.mountPoint()), protections, covers, sockets,
+		[]string{"--chdir", s.Dir, "/bin/sh", "-c", initScript, "sh"})
 	return nil
 }
 
@@ -67,7 +70,7 @@ func (b *Box) protections() (args []string) {
 		}
 	}
 	mount("--ro-bind-try", systemLinks)
-	if s.Frozen {
+	if s.ReadOnlyRoots {
 		return args
 	}
 	mount("--bind", slices.Compact(slices.Sorted(slices.Values(s.Pinned)))) // a mount cannot be renamed
@@ -81,10 +84,10 @@ func (b *Box) protections() (args []string) {
 // systemLinks lead from a private folder to the software of NixOS and Guix.
 var systemLinks = []string{"/run/current-system", "/run/opengl-driver"}
 
-// covers returns the mounts that put the window over what is hidden in shown places, and their paths.
-func (b *Box) covers() (args, covered []string) {
-	for _, path := range slices.Sorted(maps.Keys(b.window.fixed)) { // a folder sorts before what is in it
-		if b.views.shows(path) && !workspace.WithinAny(covered, path) && exists(path) {
+// covers returns the mounts that lay FUSE over each hidden path in a folder that is mounted directly, and their paths.
+func (b *Box) covers(fixed map[string]fusefs.Visibility) (args, covered []string) {
+	for _, path := range slices.Sorted(maps.Keys(fixed)) { // a folder sorts before what is in it
+		if b.mounts.isDirect(path) && !workspace.WithinAny(covered, path) && exists(path) {
 			args, covered = append(args, "--ro-bind", b.mountPoint()+path, path), append(covered, path)
 		}
 	}

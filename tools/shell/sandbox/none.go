@@ -17,6 +17,3 @@ var private []string
 var systemSymptoms [][2]string
 
 func (b *Box) build(string) error { return errors.New(missing) }
-
-// Attempts returns nothing, as no command runs in a Box here.
-func (b *Box) Attempts() []string { return nil }

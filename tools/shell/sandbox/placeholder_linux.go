@@ -45,13 +45,13 @@ func (b *Box) reserve(dir string) []string {
 	}
 }
 
-// janitor waits for the end of its input, which comes when we die. It removes the
-// placeholders, then the window, with the mounter $1 or as root, and the run's folder $0.
-const janitor = `read _; mounter=$1; shift; rmdir -- "$@"; "$mounter" -uz "$0/window" || umount -l "$0/window"; rmdir "$0/window"; rm -f "$0"/*; rmdir "$0"`
+// cleanupScript waits for the end of its input, which comes when we die. It removes the
+// placeholders, then the FUSE mount, with the mounter $1 or as root, and the run's folder $0.
+const cleanupScript = `read _; mounter=$1; shift; rmdir -- "$@"; "$mounter" -uz "$0/fuse" || umount -l "$0/fuse"; rmdir "$0/fuse"; rm -f "$0"/*; rmdir "$0"`
 
 // removeIfKilled starts a process that removes the run's files if we cannot.
 func (b *Box) removeIfKilled() {
-	cmd := exec.Command("/bin/sh", append([]string{"-c", janitor, b.dir, b.spec.mounter()}, b.placeholders...)...)
+	cmd := exec.Command("/bin/sh", append([]string{"-c", cleanupScript, b.dir, b.spec.mounter()}, b.placeholders...)...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Dir, cmd.Env = "/", []string{"PATH=/usr/bin:/bin"}
 	input, err := cmd.StdinPipe()

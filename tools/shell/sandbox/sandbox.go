@@ -16,51 +16,39 @@ import (
 	"sync"
 	"time"
 
+	"patchpal-lsp/tools/shell/sandbox/fusefs"
 	"patchpal-lsp/tools/workspace"
 )
 
-const (
-	probePatience = 5 * time.Second
-	// boxPrefix starts the name of a run's folder.
-	boxPrefix = "patchpal-sandbox-"
-)
-
-// A Sight is how a command sees a file, or a folder and all in it.
-type Sight uint8
-
-// The sights.
-const (
-	Plain     Sight = iota
-	Watched         // a decoy stands for each file, and a read of one is an attempt
-	Hidden          // the same, but nobody is told
-	Empty           // a folder with nothing in it
-	Unchecked       // a folder of git's objects: plain if it turns out clean, else empty
-)
+const probeTimeout = 5 * time.Second
 
 // A Spec says what a command may do. Its paths are canonical.
 type Spec struct {
-	Dir       string   // the folder to run in
-	Roots     []string // writable
-	Frozen    bool     // the roots are read-only too
-	Closed    bool     // no other project may be read, even where there is no window
-	ReadOnly  []string // inside the roots
-	Pinned    []string // folders inside the roots that must keep their names
-	Shown     []string // readable as they are; the rest is seen through the window
-	Entered   []string // folders that must be in sight, even in a private one such as /tmp
-	Hidden    []string
-	Watched   []string // hidden too, and a read of one is an attempt
-	Histories []string // folders of git's objects, to be hidden since they hold a hidden file
-	Unchecked []string // such folders that may hold one
-	Unstamped bool     // the workspace's history is hidden, or may turn out to be
-	Words     []string // of the line; they tell which caches it needs
+	Dir           string   // the folder to run in
+	Roots         []string // the workspace's folders, which are writable
+	ReadOnlyRoots bool     // the roots are not writable after all
+	Closed        bool     // no other project may be read, even on a system without FUSE
+	ReadOnly      []string // paths inside the roots
+	Pinned        []string // folders inside the roots that cannot be renamed
+	Shown         []string // mounted directly, read-only; the rest is seen through FUSE
+	Reachable     []string // folders that must exist, even below a private one such as /tmp
+	Hidden        []string
+	Watched       []string // hidden too, and reading one is reported
+	Histories     []string // folders of git's objects that hold a hidden file, and so are hidden
+	Unchecked     []string // folders of git's objects that may hold one
+	NoVCSStamp    bool     // go must not ask git for a version, since the history may be hidden
+	Words         []string // of the line; they tell which caches it needs
 
-	Env  map[string]string // the command's; Open changes it
-	Name func(path string) string
-	Find func(program string) string // where it is, or ""
-	// Judge and IsClean are asked while the command runs, from several goroutines.
-	Judge   func(path string, kind fs.FileMode) Sight
-	IsClean func(objects string) bool
+	Env    map[string]string           // the command's; Open changes it
+	Find   func(program string) string // where a program is, or ""
+	Filter fusefs.Filter
 }
+
+// showAll is the filter of the probe, which reads no file of the user's.
+type showAll struct{}
+
+func (showAll) Visibility(string, fs.FileMode) fusefs.Visibility { return fusefs.Plain }
+func (showAll) IsClean(string) bool                              { return true }
 
 // A Box is the sandbox of one run. Its owner must call Close.
 type Box struct {
@@ -72,9 +60,8 @@ type Box struct {
 	spec    Spec
 	dir     string   // private to the run
 	prefix  []string // the command that starts the sandbox
-	absent  []string // folders that make programs run, and that were not there to protect
 	cleanup []func()
-	// slowCleanup is for what takes the kernel many milliseconds, and that nobody sees.
+	// slowCleanup takes the kernel many milliseconds, and is done after the result has been given.
 	slowCleanup []func()
 	system
 }
@@ -95,12 +82,12 @@ func Probe(find func(program string) string) error {
 	if slices.Contains(probes.working, program) {
 		return nil
 	}
-	box, err := Open(Spec{Dir: "/", Shown: System(), Env: map[string]string{}, Find: find, Judge: func(string, fs.FileMode) Sight { return Plain }})
+	box, err := Open(Spec{Dir: "/", Shown: System(), Env: map[string]string{}, Find: find, Filter: showAll{}})
 	if err != nil {
 		return err
 	}
 	defer box.Close()
-	ctx, cancel := context.WithTimeout(context.Background(), probePatience)
+	ctx, cancel := context.WithTimeout(context.Background(), probeTimeout)
 	defer cancel()
 	argv := box.Wrap([]string{"/bin/sh", "-c", ":"})
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
@@ -115,12 +102,12 @@ func Probe(find func(program string) string) error {
 
 // Open prepares a sandbox.
 func Open(spec Spec) (*Box, error) {
-	dir, err := os.MkdirTemp(boxFolder(spec.Roots), boxPrefix)
+	dir, err := os.MkdirTemp(boxFolder(spec.Roots), fusefs.FolderPrefix)
 	if err != nil {
 		return nil, err
 	}
 	b := &Box{spec: spec, dir: workspace.Canonical(dir)}
-	if spec.Unstamped { // or go would ask git for a version to stamp on what it builds
+	if spec.NoVCSStamp {
 		spec.Env["GOFLAGS"] = strings.TrimSpace(spec.setting("GOFLAGS") + " -buildvcs=false")
 	}
 	// Maven distrusts what it downloaded from a mirror that its settings, now hidden, no longer name.
@@ -131,22 +118,15 @@ func Open(spec Spec) (*Box, error) {
 		b.Close()
 		return nil, err
 	}
-	for _, root := range spec.Roots {
-		for _, name := range []string{".git", ".vscode"} {
-			if path := filepath.Join(root, name); !exists(path) {
-				b.absent = append(b.absent, path)
-			}
-		}
-	}
 	return b, nil
 }
 
-// Replaces reports whether a path is one of which a command gets its own.
+// Replaces reports whether the sandbox puts a folder of its own at a path, as at /tmp and /proc.
 func Replaces(path string) bool {
 	return slices.Contains(private, path) || path == "/" || workspace.WithinAny([]string{"/dev", "/proc"}, path)
 }
 
-// Shows reports whether a path is among what a command may read.
+// Shows reports whether a path is among what is mounted directly.
 func (s *Spec) Shows(path string) bool {
 	return slices.ContainsFunc(s.Shown, func(dir string) bool {
 		return workspace.WithinAny([]string{dir}, path) && (workspace.WithinAny(sourceFolders, dir) || !workspace.WithinAny(sourceFolders, path))
@@ -156,17 +136,7 @@ func (s *Spec) Shows(path string) bool {
 // Wrap returns the command that runs argv in the sandbox.
 func (b *Box) Wrap(argv []string) []string { return slices.Concat(b.prefix, argv) }
 
-// Planted returns a warning for each folder that the run made and that can make programs run.
-func (b *Box) Planted() (warnings []string) {
-	for _, path := range b.absent {
-		if exists(path) {
-			warnings = append(warnings, b.spec.Name(path)+" appeared during the run. Tell the user: files in it can make programs run.")
-		}
-	}
-	return warnings
-}
-
-// Clear removes what Open made in the workspace. It is the quick part of Close.
+// Clear removes the placeholders that Open made in the workspace. It is the quick part of Close.
 func (b *Box) Clear() {
 	for _, undo := range slices.Backward(b.cleanup) {
 		undo()
@@ -183,12 +153,12 @@ func (b *Box) Close() {
 	b.slowCleanup = nil
 	entries, _ := os.ReadDir(b.dir)
 	for _, entry := range entries {
-		os.Remove(filepath.Join(b.dir, entry.Name())) // RemoveAll could walk into the window
+		os.Remove(filepath.Join(b.dir, entry.Name())) // RemoveAll could walk into the FUSE mount
 	}
 	os.Remove(b.dir)
 }
 
-// Symptoms reads from a failed run's output what the system does not count.
+// Symptoms looks in a failed run's output for signs that the sandbox caused the failure.
 func Symptoms(output string) []string {
 	output = strings.ToLower(output)
 	for _, symptom := range append([][2]string{

@@ -65,13 +65,13 @@ func (b *Box) build(program string) error {
 	rule("allow file-write*", slices.Concat(s.Roots, s.caches(), []string{temp})...)
 	rule("allow network-bind network-inbound network-outbound", temp)
 	rule("deny file-write*", s.ReadOnly...)
-	if s.Frozen {
+	if s.ReadOnlyRoots {
 		rule("deny file-write*", s.Roots...)
 	}
 	for _, root := range s.Roots {
 		rule("deny file-write*", filepath.Join(root, ".git"), filepath.Join(root, ".patchpal"))
 	}
-	// Where nothing was looked through, the names decide.
+	// Outside the folders that were scanned, secret files are known by their names.
 	profile += byName("deny", workspace.SecretNames, "$") + byName("allow", workspace.PublicNames, "$") +
 		byName("deny", append([]string{".git"}, workspace.SecretFolders...), "/") + byName("allow", []string{"node_modules", "site-packages"}, "/")
 	if s.Closed {
@@ -102,6 +102,3 @@ func byName(action string, names []string, ending string) string {
 	}
 	return "(" + action + " file-read-data" + rule.String() + ")\n"
 }
-
-// Attempts returns nothing: macOS counts none for us, and only Symptoms can tell.
-func (b *Box) Attempts() []string { return nil }

@@ -9,7 +9,7 @@ import (
 	"patchpal-lsp/tools/workspace"
 )
 
-// Installed software is shown without being looked through: it is large, and
+// Installed software is shown without a scan for secrets: it is large, and
 // the keys in it are published test data and certificates.
 
 // systemFolders are what the system's package managers fill.
@@ -26,11 +26,11 @@ const toolFolders = ".cargo .rustup go/pkg .nvm .volta .fnm .bun .deno .npm .pye
 // toolVariables name a toolchain's folder.
 const toolVariables = "GOROOT GOMODCACHE CARGO_HOME RUSTUP_HOME JAVA_HOME PYENV_ROOT NVM_DIR DOTNET_ROOT ANDROID_HOME"
 
-// usualSettings are what most toolchains read, and are looked through like any other place.
+// usualSettings are what most toolchains read, and are scanned like any other path.
 const usualSettings = ".gitconfig .gitignore .config/git .config/go .config/pip .config/uv .editorconfig .tool-versions"
 
-// Shelves returns the folders of a home in which programs look for a part of their own.
-func Shelves() []string {
+// HomeFolders returns the home folder, and those in it where programs keep their own files.
+func HomeFolders() []string {
 	home, _ := os.UserHomeDir()
 	return existing(home, strings.Fields(". .cache .config .local .local/share"))
 }
@@ -62,7 +62,7 @@ func Settings() []string {
 // IsInstallation knows the top folder of a conda environment, and of Go, Java and Rust.
 func IsInstallation(dir string) bool {
 	marks := existing(dir, []string{"conda-meta/history", "src/runtime/proc.go", "lib/jvm.cfg", "lib/rustlib"})
-	return len(marks) > 0 && !exists(filepath.Join(dir, ".git")) && !slices.Contains(Shelves(), dir)
+	return len(marks) > 0 && !exists(filepath.Join(dir, ".git")) && !slices.Contains(HomeFolders(), dir)
 }
 
 // IsVirtualenv tells one that is called .env from a secret.

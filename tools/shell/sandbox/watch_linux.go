@@ -3,23 +3,22 @@ package sandbox
 import (
 	"fmt"
 	"io"
-	"iter"
 	"net"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
-	"time"
 
+	"patchpal-lsp/tools/shell/sandbox/fusefs"
 	"patchpal-lsp/tools/workspace"
 )
 
 // A watcher notices what a command tries to reach.
 type watcher struct {
-	counters *os.File // the kernel's, for the sandbox's network
+	counters *os.File // a copy of /proc/net/snmp from inside the sandbox
 
-	knocked atomic.Bool // on a socket that stands in for a service's
+	connected atomic.Bool // to a socket that stands in for a service's
 }
 
 func (b *Box) startWatching() (err error) {
@@ -33,21 +32,21 @@ func (b *Box) startWatching() (err error) {
 
 // coverSockets returns the mounts that put the machine's listening sockets out
 // of reach; a read-only mount does not. Those of services that tests use get a
-// stand-in, which notices a knock.
+// stand-in, which notices a connection.
 func (b *Box) coverSockets(hidden []string) (args []string, err error) {
 	standIn := filepath.Join(b.dir, "socket")
 	for _, path := range listeningSockets() {
 		inWorkspace := workspace.WithinAny(b.spec.Roots, path) && !workspace.WithinAny(b.spec.ReadOnly, path)
 		switch {
-		case workspace.WithinAny(hidden, path), workspace.WithinAny([]string{"/dev"}, path), b.views.of(path) == windowed:
-		case isService(filepath.Base(path)) || inWorkspace:
+		case workspace.WithinAny(hidden, path), workspace.WithinAny([]string{"/dev"}, path), b.mounts.of(path) == throughFUSE:
+		case isService(path) || inWorkspace:
 			if !exists(standIn) {
 				if err := b.listen(standIn); err != nil {
 					return nil, err
 				}
 			}
 			args = append(args, "--ro-bind", standIn, path)
-		case b.views.shows(path):
+		case b.mounts.isDirect(path):
 			args = append(args, "--ro-bind", os.DevNull, path)
 		}
 	}
@@ -55,9 +54,9 @@ func (b *Box) coverSockets(hidden []string) (args []string, err error) {
 }
 
 // isService knows the sockets of databases and container engines.
-func isService(name string) bool {
+func isService(socket string) bool {
 	return slices.ContainsFunc([]string{"pgsql", "mysql", "maria", "redis", "valkey", "mongo", "memcache", "docker.sock", "podman.sock"},
-		func(part string) bool { return strings.Contains(strings.ToLower(name), part) })
+		func(part string) bool { return strings.Contains(strings.ToLower(filepath.Base(socket)), part) })
 }
 
 func listeningSockets() (paths []string) {
@@ -88,7 +87,7 @@ func (b *Box) listen(path string) error {
 			if err != nil {
 				return
 			}
-			b.knocked.Store(true)
+			b.connected.Store(true)
 			conn.Close()
 		}
 	}()
@@ -96,59 +95,26 @@ func (b *Box) listen(path string) error {
 	return nil
 }
 
-// refuse notes that the command wanted what a node hides.
-func (w *window) refuse(n *node) {
-	// Package managers read these on every start. They matter only to downloads.
-	if n.sight != Watched || slices.Contains([]string{".npmrc", ".netrc", ".pypirc"}, filepath.Base(n.path)) {
-		return
-	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if len(w.refused) == 0 {
-		w.first = time.Now()
-	}
-	if len(w.refused) < maxRefused && !slices.Contains(w.refused, n.path) {
-		w.refused = append(w.refused, n.path)
-	}
-}
-
-// Refused returns the watched files and folders that the finished command read, and when it first did.
-func (b *Box) Refused() (paths []string, first time.Time) {
-	b.window.mu.Lock()
-	defer b.window.mu.Unlock()
-	return slices.Clone(b.window.refused), b.window.first
-}
-
-// Requests returns how often the finished command asked the window about each plain path.
-func (b *Box) Requests() iter.Seq2[string, int] {
-	return func(yield func(string, int) bool) {
-		b.window.mu.Lock()
-		defer b.window.mu.Unlock()
-		for _, n := range b.window.nodes[1:] {
-			if n.sight == Plain && n.uses > 0 && !yield(n.path, n.uses) {
-				return
-			}
-		}
-	}
-}
-
-// Attempts says what the finished command tried to reach in vain.
-func (b *Box) Attempts() (attempts []string) {
+// Attempts says what the finished command tried to reach in vain. It lists the hidden files that it read apart.
+func (b *Box) Attempts() (attempts, refused []string) {
 	table, _ := io.ReadAll(io.NewSectionReader(b.counters, 0, 64<<10))
-	counted := countedEvents(string(table))
-	if counted["Tcp:AttemptFails"] || b.knocked.Load() || b.window.knocked.Load() {
+	counted, report := countedEvents(string(table)), b.fuse.Report()
+	if counted["Tcp:AttemptFails"] || b.connected.Load() || slices.ContainsFunc(report.Sockets, isService) {
 		attempts = append(attempts, "a connection to a local service, such as a database, was refused")
 	}
 	if counted["Ip:OutNoRoutes"] || counted["Ip6OutNoRoutes"] || counted["Udp:NoPorts"] || counted["Udp6NoPorts"] {
 		attempts = append(attempts, "it could not reach the network")
 	}
-	if n := b.window.lost.Load(); n != nil {
-		attempts = append(attempts, b.spec.Name(n.path)+" was replaced or removed while it was in use")
+	if report.Replaced != "" {
+		attempts = append(attempts, report.Replaced+" was replaced or removed while it was in use")
 	}
-	if b.window.overfull.Load() {
-		attempts = append(attempts, fmt.Sprintf("it could use only %d files outside the workspace", maxNodes))
+	if report.Overfull {
+		attempts = append(attempts, fmt.Sprintf("it could use only %d files outside the workspace", fusefs.MaxFiles))
 	}
-	return attempts
+	// Package managers read these on every start. They matter only to downloads.
+	return attempts, slices.DeleteFunc(slices.Clone(report.Refused), func(path string) bool {
+		return slices.Contains([]string{".npmrc", ".netrc", ".pypirc"}, filepath.Base(path))
+	})
 }
 
 // countedEvents returns the counters that are not zero. /proc/net/snmp has

@@ -1,0 +1,41 @@
+package policy
+
+import (
+	"slices"
+	"strings"
+
+	"patchpal-lsp/tools/need"
+	"patchpal-lsp/tools/workspace"
+)
+
+// FileRules returns what the policy says about files, for the shell runner.
+func (p *Policy) FileRules() need.FileRules {
+	rules := need.FileRules{
+		Unreadable:  globs(readTool, p.Deny, p.Ask),
+		Readable:    globs(readTool, p.Allow, p.Grants),
+		ReadOutside: p.Mode == ModeYolo || p.Outside == "allow" || namesTool(slices.Concat(p.Allow, p.Grants), readTool),
+		ReadSecrets: p.Mode == ModeYolo,
+		Closed:      p.Outside == "deny",
+	}
+	for _, glob := range rules.Readable {
+		if workspace.IsSecret(namedPath(string(glob))) {
+			rules.ReadableSecrets = append(rules.ReadableSecrets, glob)
+		}
+	}
+	return rules
+}
+
+// globs returns the patterns of the rules that hold for a tool. A bare rule is about every file.
+func globs(tool string, lists ...[]Rule) (globs []need.Glob) {
+	for _, rule := range slices.Concat(lists...) {
+		if rule.names(tool) {
+			globs = append(globs, "**")
+		} else if rule.Pattern != "" && kindOf(rule.Tool) == kindOf(tool) {
+			globs = append(globs, need.Glob(rule.match))
+		}
+	}
+	return globs
+}
+
+// namedPath returns the file or folder that a glob spells out: ".ssh" for ".ssh/**".
+func namedPath(glob string) string { return strings.TrimRight(glob, "*/") }
