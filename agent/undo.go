@@ -131,13 +131,13 @@ func (a *Agent) reverse(made []workspace.Change) (changes, unreadable []workspac
 			}
 		}
 	}
-	for _, c := range slices.Backward(made) {
+	for _, c := range slices.Backward(a.splitTangledRenames(made)) {
 		if c.MakesFolder() {
 			continue
 		}
-		i, known := index[c.Before.Path]
+		i, known := index[c.After.Path]
 		if !known {
-			present, err := a.Project.Files.Load(a.Project.Files.Describe(c.Before.Path))
+			present, err := a.Project.Files.Load(a.Project.Files.Describe(c.After.Path))
 			if err != nil {
 				unreadable = append(unreadable, c)
 				note(err)
@@ -146,15 +146,41 @@ func (a *Agent) reverse(made []workspace.Change) (changes, unreadable []workspac
 			if present.Text == c.After.Text {
 				present.Text = c.After.Text // one copy in memory is enough
 			}
-			i, index[c.Before.Path] = len(changes), len(changes)
+			i, index[c.After.Path] = len(changes), len(changes)
 			changes = append(changes, workspace.Change{Before: present, After: present})
 		}
 		file, conflicts := takeBack(c, changes[i].After)
+		if c.Renames() {
+			file.Location, index[c.Before.Path] = a.Project.Files.Describe(c.Before.Path), i
+		}
 		changes[i].After = file
 		note(conflicts...)
 	}
 	slices.Reverse(unreadable)
 	return slices.DeleteFunc(changes, workspace.Change.Empty), unreadable, overlaps
+}
+
+// splitTangledRenames keeps a rename whole only if its file can simply be moved back:
+// the turn created, deleted and renamed nothing else at its paths, and neither has anybody since.
+func (a *Agent) splitTangledRenames(made []workspace.Change) (changes []workspace.Change) {
+	comings := map[string]int{} // by path, how often a file appeared or went
+	for _, c := range made {
+		for _, half := range c.Halves() {
+			if half.Before.Exists != half.After.Exists {
+				comings[half.After.Path]++
+			}
+		}
+	}
+	for _, c := range made {
+		if c.Renames() {
+			if _, err := a.Project.Files.Rebase(c.After.MoveTo(c.Before.Location)); err != nil || comings[c.Before.Path]+comings[c.After.Path] > 2 {
+				changes = append(changes, c.Halves()...)
+				continue
+			}
+		}
+		changes = append(changes, c)
+	}
+	return changes
 }
 
 // takeBack reverses a change in a later state of its file: all of it, or else

@@ -6,6 +6,7 @@ import (
 
 	"go.lsp.dev/protocol"
 
+	"patchpal-lsp/agent/config"
 	"patchpal-lsp/lsp/edit"
 	"patchpal-lsp/lsp/position"
 	"patchpal-lsp/lsp/wire"
@@ -80,11 +81,14 @@ func describeClient(name string, startedByNeovim bool, can capabilities) client 
 }
 
 // mergeSettings lays new settings over those so far. Our own clients send all of them each time.
-func (c *client) mergeSettings(data json.RawMessage) json.RawMessage {
+// If shared, the settings may be those of other servers too, as Eglot sends all to each.
+func (c *client) mergeSettings(data json.RawMessage, shared bool) json.RawMessage {
 	var given map[string]json.RawMessage
 	if json.Unmarshal(data, &given) == nil && given["patchpal"] != nil {
 		data, given = given["patchpal"], nil
 		_ = json.Unmarshal(data, &given) // what is not an object sets nothing
+	} else if shared && !c.extended {
+		maps.DeleteFunc(given, func(name string, value json.RawMessage) bool { return !config.IsSetting(name, value) })
 	}
 	if c.settings == nil || c.extended && len(data) > 0 && string(data) != "null" {
 		c.settings = map[string]json.RawMessage{}

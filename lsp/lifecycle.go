@@ -50,7 +50,7 @@ func (s *server) initialize(data []byte) (any, error) {
 	}, s.publishHunks)
 	s.agent = agent.New(agent.Options{
 		Workspace: s.files, Host: s.host, Applier: s.appliers(), Flags: s.options.Flags, Getenv: s.options.Getenv,
-		Editor: s.client.mergeSettings(params.InitializationOptions),
+		Editor: s.client.mergeSettings(params.InitializationOptions, false),
 	})
 	s.workers.Go(func() { s.host.Events.Run(s.life) })
 	// A process that cannot be seen now is on another machine, or outside a container.
@@ -99,7 +99,7 @@ func (s *server) shutdown(ctx context.Context, _ []byte) (any, error) {
 }
 
 func (s *server) didChangeConfiguration(params struct{ Settings json.RawMessage }) {
-	s.agent.Project.SetEditorSettings(s.client.mergeSettings(params.Settings))
+	s.agent.Project.SetEditorSettings(s.client.mergeSettings(params.Settings, true))
 	s.agent.Current().EmitStatus()
 }
 

@@ -161,7 +161,9 @@ func TestARenamedFileExistsAtEveryMoment(t *testing.T) {
 	patch := "*** Begin Patch\n*** Update File: from\n*** Move to: to\n@@\n-one\n+two\n*** End Patch\n"
 	ed := startIn(t, "auto-edit", files{"from": "one\n"}, call("apply_patch", "patch_content", patch), done)
 	ed.Open("from")
-	ed.SetHooks(fake.Hooks{BeforeEdit: func() { ed.wantDisk("to", "two\n") }}) // only the deletion goes through the editor
+	ed.SetHooks(fake.Hooks{BeforeEdit: func() {
+		equal(t, "the file is under neither name", ed.Disk("from") == fake.Missing && ed.Disk("to") == fake.Missing, false)
+	}})
 	ed.Prompt("go").Done()
 	ed.wantTree(files{"to": "two\n"})
 }

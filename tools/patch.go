@@ -41,6 +41,7 @@ func planPatch(ctx context.Context, env *Env, args patchArgs) (Plan, error) {
 		}
 	}
 	plan := Plan{Note: looseMatchNote(tree.loosest)}
+	tree.joinRenames()
 	for _, change := range tree.changes {
 		if !change.Empty() || change.Before.Encoding != change.After.Encoding {
 			plan.Changes = append(plan.Changes, *change)
@@ -50,16 +51,16 @@ func planPatch(ctx context.Context, env *Env, args patchArgs) (Plan, error) {
 	if len(plan.Changes) == 0 {
 		return Plan{}, errors.New("the patch changes nothing; mark the lines to remove with - and those to add with +")
 	}
-	plan.Title = patchTitle(parts, plan.Changes)
+	plan.Title = patchTitle(plan.Changes)
 	return plan, nil
 }
 
-func patchTitle(parts []textedit.FilePatch, changes []workspace.Change) string {
+func patchTitle(changes []workspace.Change) string {
 	switch first := changes[0]; {
-	case len(parts) == 1 && parts[0].Action == textedit.Rename && len(changes) == 2:
-		return "Rename " + first.Before.Name + " to " + changes[1].Before.Name
 	case len(changes) > 1:
 		return fmt.Sprintf("Patch %s and %d more", first.Before.Name, len(changes)-1)
+	case first.Renames():
+		return "Rename " + first.Before.Name + " to " + first.After.Name
 	case !first.Before.Exists:
 		return "Create " + first.Before.Name
 	case !first.After.Exists:
@@ -74,6 +75,7 @@ type patchedTree struct {
 	env     *Env
 	byPath  map[string]*workspace.Change
 	changes []*workspace.Change
+	renames [][2]*workspace.Change    // each source and its target
 	asSeen  map[string]workspace.File // files that have changed since the model read them, as it takes them to be now
 	loosest textedit.Looseness
 }
@@ -156,9 +158,22 @@ func (t *patchedTree) apply(part textedit.FilePatch) error {
 	after.Exists, after.Mode = true, patchedMode(file.Mode, part.Mode)
 	after.Text, after.Encoding, after.CRAsLF = file.Text, file.Encoding, file.CRAsLF
 	if part.Action == textedit.Rename && source != target {
+		t.renames = append(t.renames, [2]*workspace.Change{source, target})
 		return t.remove(source, part.From)
 	}
 	return nil
+}
+
+// joinRenames makes one change of a rename's deletion and creation. They stay
+// two where the patch reuses a name, as in a swap or a move from a to a/b.
+func (t *patchedTree) joinRenames() {
+	for _, pair := range t.renames {
+		source, target := pair[0], pair[1]
+		_, nested := workspace.Within(source.Before.Path, target.Before.Path)
+		if source.Before.Exists && !source.After.Exists && !target.Before.Exists && target.After.Exists && !nested {
+			source.After, target.After = target.After, target.Before
+		}
+	}
 }
 
 // ends returns the file that a part starts from, and the one that it gives.

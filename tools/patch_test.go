@@ -17,6 +17,7 @@ import (
 	"patchpal-lsp/tests/proptest"
 	"patchpal-lsp/tests/tooltest"
 	"patchpal-lsp/tools/need"
+	"patchpal-lsp/tools/workspace"
 )
 
 func TestPatchOfOneFile(t *testing.T) {
@@ -74,7 +75,11 @@ type patchTree map[string]string
 func (tree patchTree) patched(p *tooltest.Project, patch string) (patchTree, error) {
 	plan, err := p.Plan("apply_patch", editCall{"patch_content": patch})
 	after, seen := maps.Clone(tree), map[string]bool{}
+	var halves []workspace.Change
 	for _, c := range plan.Changes {
+		halves = append(halves, c.Halves()...)
+	}
+	for _, c := range halves {
 		name := c.After.Name
 		if seen[name] {
 			return nil, fmt.Errorf("two changes of %s", name)

@@ -15,7 +15,7 @@ const (
 	dollars
 	seconds
 	size
-	toolList
+	toolList // the kinds above are scalars, and those below are objects
 	policySet
 	ruleSet
 	variableSet

@@ -64,21 +64,30 @@ func editQuestion(changes []workspace.Change) string {
 	for _, c := range changes {
 		added, removed := textedit.Stat(c.Before.Text, c.After.Text)
 		notes := fmt.Sprintf("+%d -%d", added, removed)
-		switch at := c.Before.Location; {
-		case at.Secret:
+		if c.Before.Unsaved && !c.After.Exists {
+			notes += ", with your unsaved changes"
+		}
+		switch from, to := c.Before, c.After; {
+		case from.Secret || to.Secret:
 			notes += ", a secret file"
-		case at.Outside:
+		case from.Outside || to.Outside:
 			notes += ", outside the workspace"
-		case at.Protected:
+		case from.Protected || to.Protected:
 			notes += ", can make programs run"
 		}
-		parts = append(parts, fmt.Sprintf("%s %s (%s)", verb(c), c.Before.Name, notes))
+		name := c.Before.Name
+		if c.Renames() {
+			name += " to " + c.After.Name
+		}
+		parts = append(parts, fmt.Sprintf("%s %s (%s)", verb(c), name, notes))
 	}
 	return capitalise(strings.Join(parts, ", ")) + "?"
 }
 
 func verb(c workspace.Change) string {
 	switch {
+	case c.Renames():
+		return "rename"
 	case !c.Before.Exists:
 		return "create"
 	case !c.After.Exists:
@@ -91,11 +100,14 @@ func verb(c workspace.Change) string {
 func Diffs(changes []workspace.Change) string {
 	var b strings.Builder
 	for _, c := range changes {
+		if c.Renames() {
+			fmt.Fprintf(&b, "rename from %s\nrename to %s\n", c.Before.Name, c.After.Name)
+		}
 		if c.After.Mode != 0 && c.After.Mode != c.Before.Mode {
 			fmt.Fprintf(&b, "mode of %s: %04o\n", c.After.Name, c.After.Mode)
 		}
 		before, after := textedit.BothWithLF(notebook.ForDiff(c.After.Name, c.Before.Text, c.After.Text))
-		b.WriteString(textedit.Unified(c.Before.Name, before, after))
+		b.WriteString(textedit.Unified(c.After.Name, before, after))
 	}
 	return b.String()
 }

@@ -33,7 +33,7 @@ func (c *call) edit(ctx context.Context, plan tools.Plan) (tools.Result, error) 
 				return tools.Result{}, err
 			}
 		}
-		needs = append(needs, change.Before.Need(need.Edit))
+		needs = append(needs, change.Needs()...)
 	}
 	plan.Changes = changes
 	if _, err := c.consent.approve(ctx, plan, needs); err != nil {
@@ -48,7 +48,9 @@ func (c *call) edit(ctx context.Context, plan tools.Plan) (tools.Result, error) 
 	}
 	differs := false
 	for _, change := range planned {
-		c.Env.Seen.Edited(change)
+		for _, half := range change.Halves() {
+			c.Env.Seen.Edited(half)
+		}
 		// Other tools' results show the lines that their edits are about.
 		if len(c.landed) == 0 || c.request.Tool.WritesWholeFile {
 			differs = c.remarkOnMerge(change) || differs
@@ -66,8 +68,8 @@ func (c *call) edit(ctx context.Context, plan tools.Plan) (tools.Result, error) 
 		}
 		c.addFolderInstructions(change.After.Path)
 		c.edits.Edited(change.After)
-		if b, ok := c.Files.Buffer(change.After.Path); ok && b.Unreported {
-			c.remarks.add("The editor accepted the edit to %s but does not report that file's text, so it is not confirmed, and it is unsaved.", change.After.Name)
+		if change.Note != "" {
+			c.remarks.add("%s", change.Note)
 		}
 	}
 	if c.lastEdit && c.Diagnostics != nil {
@@ -116,6 +118,8 @@ func describeEdit(landed []workspace.Change, note string) string {
 		switch verb(c) {
 		case "create":
 			fmt.Fprintf(&b, "Created %s.\n", c.After.Name)
+		case "rename":
+			fmt.Fprintf(&b, "Renamed %s to %s.\n", c.Before.Name, c.After.Name)
 		case "delete":
 			fmt.Fprintf(&b, "Deleted %s.\n", c.Before.Name)
 		default:

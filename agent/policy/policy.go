@@ -115,6 +115,8 @@ func (p *Policy) decideAccess(tool string, n *need.Need) Decision {
 		return harmless
 	case p.Mode == ModePlan && n.Kind != need.Read && n.Kind != need.Web:
 		return deny("plan mode changes nothing; describe the step instead, or ask the user to switch modes")
+	case n.DropsUnsaved: // no rule or grant was made with that text in mind
+		return ask
 	case p.Mode == ModeAutoEdit && n.Kind == need.Edit && !n.Outside && !n.Secret && !n.Protected:
 		return harmless
 	}

@@ -24,8 +24,8 @@ func (e *Editor) confirm(ctx context.Context, d *delivery) ([]workspace.Change, 
 	if e.client.Extended && d.refusal == nil {
 		if d.change.Before.Unsaved {
 			e.awaitSync(ctx, d.change.After.Path)
-		} else if text, saved := e.saveEdit(ctx, d.change.After); saved {
-			return d.landedAs(text), nil // this includes the work of save hooks that cannot be skipped
+		} else if landed, err := e.saveEdit(ctx, d); landed != nil || err != nil {
+			return landed, err
 		}
 	}
 	for deadline, more := time.Now().Add(confirmWait), true; ; {

@@ -5,6 +5,7 @@
 package edit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -58,11 +59,29 @@ func (e *Editor) Apply(ctx context.Context, c workspace.Change) ([]workspace.Cha
 	patient, cancel := context.WithTimeout(context.WithoutCancel(ctx), replyWait)
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(cancelGrace, cancel) })()
-	return e.route(patient, c)
+	landed, err := e.route(patient, c)
+	for i, c := range landed {
+		landed[i].Note = cmp.Or(c.Note, e.noteOn(c.After))
+	}
+	return landed, err
+}
+
+// noteOn returns what the model should know of a buffer that it has just edited.
+func (e *Editor) noteOn(file workspace.File) string {
+	switch b, _ := e.files.Buffer(file.Path); {
+	case b.Unreported:
+		return "The editor accepted the edit to " + file.Name + " but does not report that file's text, so it is not confirmed, and it is unsaved."
+	case e.client.Extended && file.Unsaved && e.files.Diverged(file.Path):
+		return file.Name + " is not saved, and cannot be: another program changed the file while the editor held unsaved text of it. Tell the user, who must choose between the two."
+	}
+	return ""
 }
 
 // route tries the editor first. This is the one place that falls back to the disk.
 func (e *Editor) route(ctx context.Context, c workspace.Change) ([]workspace.Change, error) {
+	if c.Renames() {
+		return e.rename(ctx, c)
+	}
 	landed, err := e.applyInEditor(ctx, c)
 	if errors.Is(err, errUseDisk) {
 		return e.writeToDisk(ctx, c)

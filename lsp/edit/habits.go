@@ -21,13 +21,14 @@ type Habits struct {
 	hidesBuffers     bool // it holds files that it has sent no didOpen for
 	versionsFromZero bool // it checks the versions of those, which start at 0, and never reloads them
 	hidesFileFormat  bool // its text does not tell whether a CR ends a line, in a file with no LF
+	renameSaves      bool // it writes a buffer's unsaved text when it renames the file
 }
 
 // habits is the one table of how editors differ. VS Code, with or without our
 // extension, has no row: like an unknown editor, it is taken to do as LSP says.
 var habits = map[string]Habits{
 	"helix":                  {crIsCharacter: true, addsNewline: true, TakesFocus: true, hidesBuffers: true, versionsFromZero: true},
-	"neovim":                 {crIsCharacter: true, addsNewline: true, prefersUTF16: true, hidesBuffers: true, hidesFileFormat: true},
+	"neovim":                 {crIsCharacter: true, addsNewline: true, prefersUTF16: true, hidesBuffers: true, hidesFileFormat: true, renameSaves: true},
 	"neovim with our plugin": {crIsCharacter: true, addsNewline: true, prefersUTF16: true},
 }
 

@@ -47,19 +47,22 @@ type saveRequest struct {
 	SHA256 string  `json:"sha256,omitempty"`
 }
 
-// save reports whether all files were saved.
+// save reports whether all files were saved. Its error is ErrStale if the editor dropped our edit, to load a newer file.
 func (e *Editor) save(ctx context.Context, files []saveRequest) (bool, error) {
 	ctx, cancel := context.WithTimeout(ctx, replyWait)
 	defer cancel()
 	var reply struct {
 		Files []struct {
-			Saved bool
-			Error string
+			Saved, Dropped bool
+			Error          string
 		}
 	}
 	err := e.conn.Call(ctx, "patchpal/save", wire.StdJSON(map[string]any{"files": append([]saveRequest{}, files...)}), &reply)
 	saved := err == nil && len(reply.Files) == len(files)
 	for _, f := range reply.Files {
+		if f.Dropped {
+			return false, workspace.ErrStale
+		}
 		if saved = saved && f.Saved; f.Error != "" {
 			err = errors.Join(err, errors.New(f.Error))
 		}
@@ -80,16 +83,29 @@ func (e *Editor) Save(ctx context.Context, paths []string) error {
 	return err
 }
 
-// saveEdit saves a buffer that holds the agent's edit and nothing else, and
-// returns the text that is on the disk for it.
-func (e *Editor) saveEdit(ctx context.Context, file workspace.File) (text string, saved bool) {
-	saved, err := e.save(ctx, []saveRequest{{URI: e.documents.URI(file.Path), SHA256: workspace.Digest(file.Text)}})
-	if err != nil {
-		e.conn.Warn(fmt.Sprintf("%s was edited but not saved: %v", file.Name, err))
+// saveEdit saves a buffer that holds our edit and nothing else. It returns no
+// change and no error if the edit is not on disk, and may or may not be in the buffer.
+func (e *Editor) saveEdit(ctx context.Context, d *delivery) ([]workspace.Change, error) {
+	file := d.change.After
+	var data []byte
+	var saved bool
+	err := workspace.WithWriteLock(file.Path, func() (err error) {
+		if saved, err = e.save(ctx, []saveRequest{{URI: e.documents.URI(file.Path), SHA256: workspace.Digest(file.Text)}}); saved {
+			data, err = os.ReadFile(file.Path)
+		}
+		return err
+	})
+	switch {
+	case errors.Is(err, workspace.ErrStale):
+		return nil, err
+	case err != nil:
+		d.change.Note = fmt.Sprintf("%s was edited but not saved: %v", file.Name, err)
+		e.conn.Warn(d.change.Note)
+	case saved:
+		text, _ := workspace.Decode(string(data)) // this includes the work of save hooks that cannot be skipped
+		return d.landedAs(text), nil
 	}
-	data, err := os.ReadFile(file.Path)
-	text, _ = workspace.Decode(string(data))
-	return text, saved && err == nil
+	return nil, nil
 }
 
 // Reload has the editor take up what a command changed.

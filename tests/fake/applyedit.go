@@ -20,9 +20,10 @@ type sentEdit struct {
 }
 
 type documentChange struct {
-	Kind, URI    string
-	Options      struct{ IgnoreIfExists bool }
-	TextDocument struct {
+	Kind, URI      string
+	OldURI, NewURI string
+	Options        struct{ IgnoreIfExists bool }
+	TextDocument   struct {
 		URI     string
 		Version *int
 	}
@@ -64,8 +65,8 @@ func (e *Editor) applyEdit(params applyEditParams) Object {
 		changes[len(changes)-1].TextDocument.URI = uri
 	}
 	for _, c := range changes {
-		path := pathOf(c.URI + c.TextDocument.URI)
-		if params.PatchPal != nil && !e.hasBase(path, params.PatchPal.Base) {
+		path := pathOf(c.URI + c.OldURI + c.TextDocument.URI)
+		if params.PatchPal != nil && c.Kind != "rename" && !e.hasBase(path, params.PatchPal.Base) {
 			return Object{"applied": false, "failureReason": "the text has changed"}
 		}
 		params.PatchPal = nil
@@ -88,11 +89,18 @@ func (e *Editor) applyChange(path string, c documentChange) bool {
 	case "create":
 		return c.Options.IgnoreIfExists && e.Disk(path) != Missing ||
 			os.MkdirAll(filepath.Dir(path), 0o755) == nil && os.WriteFile(path, nil, 0o644) == nil
-	case "delete":
-		if b := e.buffers[path]; b != nil && b.reported {
-			e.Notify("textDocument/didClose", Object{"textDocument": Object{"uri": e.URI(path)}})
+	case "rename":
+		b, to := e.buffers[path], pathOf(c.NewURI)
+		if os.Rename(path, to) != nil {
+			return false
 		}
-		delete(e.buffers, path)
+		if e.forget(path); b != nil {
+			b.path, b.reported, e.buffers[to] = to, false, b
+			e.load(to, !e.Detached)
+		}
+		return b == nil || !e.RenameSaves || e.save(b) == nil
+	case "delete":
+		e.forget(path)
 		return os.Remove(path) == nil
 	}
 	b := e.load(path, !e.Detached)

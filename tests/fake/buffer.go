@@ -144,6 +144,20 @@ func (e *Editor) Open(name string) {
 	e.load(e.Path(name), true)
 }
 
+// Discard is the user closing a file without saving it.
+func (e *Editor) Discard(name string) {
+	e.editing.Lock()
+	defer e.editing.Unlock()
+	e.forget(e.Path(name))
+}
+
+func (e *Editor) forget(path string) {
+	if b := e.buffers[path]; b != nil && b.reported {
+		e.Notify("textDocument/didClose", Object{"textDocument": Object{"uri": e.URI(path)}})
+	}
+	delete(e.buffers, path)
+}
+
 // Replace is the user typing over the first occurrence of old, or at the start for "".
 func (e *Editor) Replace(name, old, new string) {
 	e.ReplaceUnsent(name, old, new)

@@ -49,6 +49,8 @@ type Habits struct {
 	Lines bool
 	// HidesCR holds a CRLF file with LF, and puts a CR before each LF when it saves.
 	HidesCR bool
+	// RenameSaves writes a buffer when it renames its file.
+	RenameSaves bool
 	// Detached never reports the buffers that an edit or typing loads.
 	Detached  bool
 	NoDialogs bool
@@ -60,7 +62,7 @@ type Habits struct {
 // The editors that tests imitate.
 var (
 	Ours   = Habits{Name: "ours", Extended: true, OneEnding: true, EscapesDrive: true}
-	Neovim = Habits{Name: "Neovim", Lag: true, SkipsStale: true, FromZero: true, Lines: true}
+	Neovim = Habits{Name: "Neovim", Lag: true, SkipsStale: true, FromZero: true, Lines: true, RenameSaves: true}
 	VSCode = Habits{Name: "Visual Studio Code", Lag: true, FullSync: true, OneEnding: true, EscapesDrive: true}
 	Helix  = Habits{Name: "helix", Encoding: "utf-8", FromZero: true, NoDialogs: true}
 )
@@ -126,7 +128,7 @@ func (e *Editor) Initialize(settings Object) Object {
 	capabilities := Object{
 		"general":   Object{"positionEncodings": []string{e.encoding()}},
 		"window":    Object{"workDoneProgress": true},
-		"workspace": Object{"applyEdit": true, "workspaceEdit": Object{"documentChanges": true, "resourceOperations": []string{"create", "delete"}}},
+		"workspace": Object{"applyEdit": true, "workspaceEdit": Object{"documentChanges": true, "resourceOperations": []string{"create", "rename", "delete"}}},
 		"textDocument": Object{
 			"codeAction":     Object{"codeActionLiteralSupport": Object{}},
 			"documentSymbol": Object{"hierarchicalDocumentSymbolSupport": true},

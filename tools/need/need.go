@@ -26,6 +26,8 @@ type Need struct {
 	Outside   bool   // in no workspace folder
 	Secret    bool   // holds credentials
 	Protected bool   // a change to it can make programs run: .git, .patchpal, editor tasks
+	// DropsUnsaved marks the deletion of a file whose buffer holds text that was never saved.
+	DropsUnsaved bool
 
 	Host string // for Web: lower case, without the port
 	Line *Line  // for Command
@@ -40,6 +42,8 @@ func (n *Need) Describe() string {
 	switch n.Kind {
 	case Read, Edit:
 		switch {
+		case n.DropsUnsaved:
+			return "delete " + n.Name + " with its unsaved changes"
 		case n.Secret:
 			return string(n.Kind) + " the secret file " + n.Name
 		case n.Outside:

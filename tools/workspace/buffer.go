@@ -19,13 +19,14 @@ type Buffer struct {
 
 	saved   string // Text when it was last known to hold no unsaved work
 	onDisk  string // the file's text at that moment
+	hadFile bool   // a file was there when the buffer was opened
 	touched bool   // Text may have changed since
 }
 
 // Open starts to track a buffer. Paths of buffers are canonical.
 func (w *Workspace) Open(b Buffer) {
 	disk, _ := readDisk(Location{Path: b.Path})
-	b.saved, b.onDisk, b.touched = disk.Text, disk.Text, true
+	b.saved, b.onDisk, b.hadFile, b.touched = disk.Text, disk.Text, disk.Exists, true
 	if !b.Unreported && showsAs(disk.Text, b.Text) {
 		b.saved, b.touched = b.Text, false
 	}
@@ -38,7 +39,15 @@ func (w *Workspace) Open(b Buffer) {
 
 // Update records a buffer's new text.
 func (w *Workspace) Update(path, text string, version int32) {
-	w.amend(path, func(b *Buffer) { b.Text, b.Version, b.touched = text, version, true })
+	mayMatchDisk := false
+	w.amend(path, func(b *Buffer) {
+		mayMatchDisk = !b.touched || text == b.saved // as after a reload, a revert or an undo
+		b.Text, b.Version, b.touched = text, version, true
+	})
+	// Compare now: once the file has changed again or gone, the text would pass for unsaved work.
+	if mayMatchDisk {
+		w.isUnsaved(path)
+	}
 }
 
 // MarkSaved records that the editor wrote the buffer to its file, if the file
@@ -133,6 +142,13 @@ func (w *Workspace) isUnsaved(path string) bool {
 	return w.dirty(b, disk)
 }
 
+// Diverged reports whether another program changed a file while its buffer held unsaved work.
+func (w *Workspace) Diverged(path string) bool {
+	b, _ := w.Buffer(path)
+	disk, _ := readDisk(Location{Path: path})
+	return disk.Exists && disk.Text != b.onDisk && w.dirty(b, disk)
+}
+
 // savePoll is how often AwaitSaved looks at the files.
 const savePoll = 200 * time.Millisecond
 
@@ -156,9 +172,10 @@ func (w *Workspace) dirty(b Buffer, disk File) bool {
 	switch {
 	case !b.touched:
 		return false
-	case b.Unreported && diskChanged:
+	case b.Unreported && (diskChanged || b.hadFile && !disk.Exists):
 		w.Distrust(b.Path)
 		return false
+	case !disk.Exists && b.Text == b.saved: // it holds nothing that the user has not saved
 	case diskChanged && !showsAs(disk.Text, b.Text), !diskChanged && b.Text != b.saved:
 		return true
 	}

@@ -1,10 +1,14 @@
 package workspace
 
+import "patchpal-lsp/tools/need"
+
 // A Change turns one file from Before into After. Before may be older than the
 // file: a commit merges the change over whatever has happened since. If
 // the two have different paths the change is a rename, which may change the text too.
 type Change struct {
 	Before, After File
+	// Note is set by an applier: what to tell the model of how the change landed, such as that it could not be saved.
+	Note string
 }
 
 // Rewrite returns the change that gives the file this text, creating it if need be.
@@ -35,6 +39,16 @@ func (c Change) Halves() []Change {
 		return []Change{c}
 	}
 	return []Change{{Before: File{Location: c.After.Location}, After: c.After}, c.Before.Remove()}
+}
+
+// Needs returns the permissions that the change takes: one for each path.
+func (c Change) Needs() []*need.Need {
+	edit := c.Before.Need(need.Edit)
+	edit.DropsUnsaved = c.Before.Unsaved && !c.After.Exists
+	if c.Renames() {
+		return []*need.Need{edit, c.After.Need(need.Edit)}
+	}
+	return []*need.Need{edit}
 }
 
 // Reverse returns the change that takes this one back.

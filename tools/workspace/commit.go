@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,6 +25,7 @@ var ErrUnsure = errors.New("read the file again before you go on")
 type Applier interface {
 	// Apply makes a change whose Before is the present file, and confirms it.
 	// It returns what landed, even with an error. ErrStale asks for another try.
+	// A rename comes with its text unchanged. For one, errors.ErrUnsupported asks for a copy and a deletion instead.
 	Apply(ctx context.Context, change Change) ([]Change, error)
 	// Save writes the user's unsaved buffers, or returns errors.ErrUnsupported.
 	Save(ctx context.Context, paths []string) error
@@ -62,19 +64,38 @@ func (c *Conflict) Excerpt() string {
 
 // Rebase merges a change over the present file. It writes nothing.
 func (w *Workspace) Rebase(c Change) (Change, error) {
-	present, err := w.Load(c.Before.Location)
+	present, err := w.loadInPlace(c.Before.Location)
 	if err != nil {
 		return Change{}, err
 	}
-	if !IsUntitled(present.Path) && Canonical(present.Path) != present.Path {
-		return Change{}, fmt.Errorf("%s has become a link to another place", present.Name)
+	if c.Renames() {
+		switch target, err := w.loadInPlace(c.After.Location); {
+		case err != nil:
+			return Change{}, err
+		case target.Exists:
+			return Change{}, &Conflict{Present: target}
+		}
 	}
 	return c.Over(present)
 }
 
-// Over returns the same change, made to another state of its file.
+// loadInPlace is Load, but refuses a path that no longer leads where it did when it was approved.
+func (w *Workspace) loadInPlace(at Location) (File, error) {
+	if !IsUntitled(at.Path) && Canonical(at.Path) != at.Path {
+		return File{}, fmt.Errorf("%s has become a link to another place", at.Name)
+	}
+	return w.Load(at)
+}
+
+// Over returns the same change, made to another state of the file at c.Before.
 func (c Change) Over(present File) (Change, error) {
-	c = Change{c.Before.Verbatim(), c.After.Verbatim()}
+	if to := c.After.Location; c.Renames() {
+		c.After.Location = c.Before.Location
+		moved, err := c.Over(present)
+		moved.After.Location = to
+		return moved, err
+	}
+	c = Change{Before: c.Before.Verbatim(), After: c.After.Verbatim()}
 	switch {
 	case present.Exists == c.After.Exists && present.Text == c.After.Text && (c.keepsForm() || c.Before.Exists != c.After.Exists):
 		return Change{Before: present, After: present}, nil
@@ -141,7 +162,7 @@ func (w *Workspace) Commit(ctx context.Context, applier Applier, changes []Chang
 	}
 	for _, c := range changes {
 		var parts []Change
-		if parts, err = Retry(ctx, c, w.Rebase, applier.Apply); errors.Is(err, ErrUnsure) {
+		if parts, err = w.apply(ctx, applier, c); errors.Is(err, ErrUnsure) {
 			landed = append(w.takeBack(ctx, applier, landed), parts...)
 			break
 		}
@@ -151,7 +172,9 @@ func (w *Workspace) Commit(ctx context.Context, applier Applier, changes []Chang
 		}
 	}
 	for _, c := range landed {
-		w.deleted.Store(c.After.Path, !c.After.Exists)
+		for _, c := range c.Halves() {
+			w.deleted.Store(c.After.Path, !c.After.Exists)
+		}
 	}
 	if len(landed) == 0 {
 		RemoveFolders(folders)
@@ -161,6 +184,41 @@ func (w *Workspace) Commit(ctx context.Context, applier Applier, changes []Chang
 		_ = journal.Amend(slices.Concat(folders, landed)...) // failing that, undo merges from the record
 	}
 	return landed, err
+}
+
+// apply makes one change. A rename takes several steps, and is returned as one once all have landed.
+func (w *Workspace) apply(ctx context.Context, applier Applier, c Change) (landed []Change, err error) {
+	if !c.Renames() {
+		return Retry(ctx, c, w.Rebase, applier.Apply)
+	}
+	move := c.Before.MoveTo(c.After.Location)
+	steps := []Change{{Before: move.After, After: c.After}}
+	if landed, err = Retry(ctx, move, w.Rebase, applier.Apply); errors.Is(err, errors.ErrUnsupported) {
+		steps, err = copyAndDelete(c), nil
+	}
+	for i := 0; i < len(steps) && err == nil; i++ {
+		var parts []Change
+		parts, err = Retry(ctx, steps[i], w.Rebase, applier.Apply)
+		for _, part := range parts {
+			landed, c.Note = append(landed, part), cmp.Or(part.Note, c.Note)
+		}
+	}
+	if err != nil {
+		return landed, err
+	}
+	return []Change{c}, nil
+}
+
+// copyAndDelete returns the steps that stand in for a rename. The new file first
+// gets the saved text, so that unsaved text reaches it as an edit and stays unsaved.
+func copyAndDelete(c Change) []Change {
+	steps := c.Halves()
+	if saved, _ := readDisk(c.Before.Location); c.Before.Unsaved && saved.Exists {
+		saved.Location = c.After.Location
+		steps[0].After = saved
+		return slices.Insert(steps, 1, Change{Before: saved, After: c.After})
+	}
+	return steps
 }
 
 // Retry merges a change over its file with rebase and applies it, again and again
@@ -186,7 +244,7 @@ func Retry(ctx context.Context, c Change, rebase func(Change) (Change, error), a
 // takeBack reverses the changes of a commit that failed, and returns those that stay.
 func (w *Workspace) takeBack(ctx context.Context, applier Applier, landed []Change) (left []Change) {
 	for i, c := range slices.Backward(landed) {
-		_, err := Retry(ctx, c.Reverse(), w.Rebase, applier.Apply)
+		_, err := w.apply(ctx, applier, c.Reverse())
 		if errors.Is(err, ErrUnsure) { // each further file would cost the same wait
 			return slices.Concat(landed[:i+1], left)
 		}

@@ -19,6 +19,8 @@ type Disk struct{}
 func (Disk) Apply(_ context.Context, c Change) ([]Change, error) {
 	var err error
 	switch {
+	case c.Renames():
+		err = errors.ErrUnsupported
 	case IsUntitled(c.After.Path):
 		err = errors.New("it is not open in an editor")
 	case c.After.Exists:
@@ -111,20 +113,27 @@ const lockPatience = 10 * time.Second
 // ifUnchanged checks a file and acts on it as one step, as far as our other processes can see. It checks
 // again before each try, since a program that held the file open may have written it.
 func ifUnchanged(before File, act func() error) error {
+	return WithWriteLock(before.Path, func() error {
+		return WhenFree(func() error {
+			if err := unchanged(before); err != nil {
+				return err
+			}
+			return act()
+		})
+	})
+}
+
+// WithWriteLock calls act while no other process of ours replaces or saves the file at a path.
+func WithWriteLock(path string, act func() error) error {
 	ctx, cancel := context.WithTimeout(context.Background(), lockPatience)
 	defer cancel()
-	lock := writeLock(filepath.Dir(before.Path))
+	lock := writeLock(filepath.Dir(path))
 	defer lock.Close()
 	// Any other error comes from a file system without locks, where the check alone must do.
 	if _, err := lock.TryLockContext(ctx, time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
 		return errors.New("another program keeps its folder locked; try again later")
 	}
-	return WhenFree(func() error {
-		if err := unchanged(before); err != nil {
-			return err
-		}
-		return act()
-	})
+	return act()
 }
 
 func unchanged(before File) error {

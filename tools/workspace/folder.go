@@ -14,7 +14,7 @@ func (c Change) MakesFolder() bool { return c.After.Mode.IsDir() }
 func newFolders(changes []Change) (folders []Change) {
 	known := map[string]bool{}
 	for _, c := range changes {
-		if c.Before.Exists || IsUntitled(c.After.Path) {
+		if c.Before.Exists && !c.Renames() || IsUntitled(c.After.Path) {
 			continue
 		}
 		first := len(folders)
@@ -51,10 +51,10 @@ func deletionsLast(changes, folders []Change) []Change {
 	}
 	rank := func(c Change) int {
 		switch {
-		case c.After.Exists:
-			return 1
 		case inTheWay[c.Before.Path]:
 			return 0
+		case c.After.Exists:
+			return 1
 		}
 		return 2
 	}

@@ -146,7 +146,10 @@ func (s *Seen) CheckOverwrite(file File) error {
 // What an edit, an undo or a revert deleted does not count: the model has been told of that.
 func (s *Seen) CheckCreate(files *View, file File) error {
 	gone := file.Path
-	for dir := filepath.Dir(gone); dir != gone && !isFolder(dir); dir = filepath.Dir(gone) {
+	for dir := filepath.Dir(gone); dir != gone; dir = filepath.Dir(gone) {
+		if _, err := os.Lstat(dir); err == nil { // also a file, which the same patch may move away
+			break
+		}
 		gone = dir
 	}
 	s.lock()

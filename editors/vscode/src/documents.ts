@@ -30,25 +30,9 @@ export const tabs = () => vscode.window.tabGroups.all.flatMap((group) => group.t
 export const shows = (tab: vscode.Tab | undefined, uri: vscode.Uri) =>
   tab?.input instanceof vscode.TabInputText && tab.input.uri.toString() === uri.toString();
 
-const isActive = (uri: vscode.Uri) => shows(vscode.window.tabGroups.activeTabGroup.activeTab, uri);
+export const isActive = (uri: vscode.Uri) => shows(vscode.window.tabGroups.activeTabGroup.activeTab, uri);
 
 export const editorOf = (document: vscode.TextDocument) => vscode.window.visibleTextEditors.find((editor) => editor.document === document);
-
-/** Gives a document a group of its own for a moment, which is active without having the focus, so typing stays where it is. */
-export async function whileActive(uri: vscode.Uri, act: () => Promise<void>): Promise<void> {
-  if (isActive(uri)) return act();
-  const groups = vscode.window.tabGroups;
-  const viewColumn = groups.all.length + 1;
-  await vscode.commands.executeCommand('vscode.open', uri, { viewColumn, preserveFocus: true });
-  try {
-    await sync();
-    if (isActive(uri)) await act();
-  } finally {
-    await groups.close(groups.all[viewColumn - 1]?.tabs.filter((tab) => shows(tab, uri)) ?? [], true);
-    const left = groups.all[viewColumn - 1]; // with workbench.editor.closeEmptyGroups off
-    if (left?.tabs.length === 0) await groups.close(left, true);
-  }
-}
 
 /** Why a file may not be changed, if `files.readonlyInclude` locks it. VS Code enforces that only against typing. */
 export function lockOn(uri: vscode.Uri): string | undefined {

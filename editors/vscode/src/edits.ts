@@ -1,7 +1,8 @@
+import { existsSync } from 'node:fs';
 import { readFile, stat } from 'node:fs/promises';
 import * as vscode from 'vscode';
-import { DeleteFile, ErrorCodes, ResponseError, TextDocumentEdit, type ApplyWorkspaceEditParams, type ApplyWorkspaceEditResult } from 'vscode-languageclient/node';
-import { asRange, digest, editorOf, load, loaded, lockOn, onDisk, shows, sync, tabs } from './documents';
+import { DeleteFile, ErrorCodes, RenameFile, ResponseError, TextDocumentEdit, type ApplyWorkspaceEditParams, type ApplyWorkspaceEditResult } from 'vscode-languageclient/node';
+import { asRange, digest, editorOf, isActive, load, loaded, lockOn, onDisk, shows, sync, tabs } from './documents';
 import { undelete } from './unsave';
 
 /** The answer that has the server write a file itself. */
@@ -19,6 +20,7 @@ export async function willWrite(params: { uri: string; rewrites: boolean }): Pro
 export async function applyEdit(params: ApplyWorkspaceEditParams & { patchpal?: { base: string } }): Promise<ApplyWorkspaceEditResult> {
   const base = params.patchpal?.base;
   const change = params.edit.documentChanges?.at(-1);
+  if (RenameFile.is(change)) return rename(vscode.Uri.parse(change.oldUri), vscode.Uri.parse(change.newUri));
   if (!DeleteFile.is(change) && !TextDocumentEdit.is(change)) return { applied: false };
   const uri = vscode.Uri.parse(DeleteFile.is(change) ? change.uri : change.textDocument.uri);
   if (lockOn(uri)) return { applied: false, failureReason: lockOn(uri) };
@@ -46,7 +48,7 @@ function carries(document: vscode.TextDocument, stored: string | undefined, edit
   const otherEnding = document.eol === vscode.EndOfLine.CRLF ? /(?<!\r)\n/ : /\r/;
   return stored === document.getText() // or the save would conflict
     && (document.lineCount > 1 || !edits.some(({ newText }) => otherEnding.test(newText))) // one line has the default ending
-    && tabs().some((tab) => shows(tab, document.uri)); // a save without hooks would open one for each closed file
+    && isActive(document.uri); // no other tab can be saved without hooks
 }
 
 /** VS Code drops what is typed while it deletes a file. So it deletes only one with unsaved work, whose buffer has to go. */
@@ -65,4 +67,25 @@ async function remove(uri: vscode.Uri, base?: string): Promise<boolean> {
   if (digest(document.getText()) === base) return true;
   if (bytes) await undelete(document, bytes, stats.mode, editor);
   return false;
+}
+
+/** Moves a file that has a tab. VS Code takes the tab and its unsaved text along. */
+async function rename(from: vscode.Uri, to: vscode.Uri): Promise<ApplyWorkspaceEditResult> {
+  const [document, failureReason] = [loaded(from), lockOn(from) ?? lockOn(to)];
+  if (failureReason) return { applied: false, failureReason };
+  if (!document || !existsSync(from.fsPath) || !(document.isDirty || tabs().some((tab) => shows(tab, from)))) throw leaveToServer();
+  const edit = new vscode.WorkspaceEdit();
+  edit.renameFile(from, to);
+  const before = document.getText();
+  if (!(await vscode.workspace.applyEdit(edit))) return { applied: false };
+  const moved = await vscode.workspace.openTextDocument(to);
+  await sync();
+  // VS Code copies the text before it moves the file, so what was typed during the move is only in the old document.
+  if (document.getText() !== before && moved.getText() === before) {
+    const typing = new vscode.WorkspaceEdit();
+    typing.replace(to, new vscode.Range(0, 0, moved.lineCount, 0), document.getText());
+    await vscode.workspace.applyEdit(typing);
+    await sync();
+  }
+  return { applied: true };
 }

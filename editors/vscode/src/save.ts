@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import * as vscode from 'vscode';
-import { digest, editorOf, loaded, onDisk, sync, whileActive } from './documents';
+import { digest, editorOf, isActive, loaded, onDisk, sync } from './documents';
 import { describe } from './messages';
 import { unsave } from './unsave';
 
@@ -28,9 +28,12 @@ async function saveFile(uri: vscode.Uri, sha256?: string): Promise<boolean> {
 
   const version = document.version;
   const isLeft = () => document.isDirty && document.version === version;
-  const attempt = () => whileActive(uri, () => saveActive(document, sha256));
-  await attempt();
-  if (isLeft() && editorOf(document) !== vscode.window.activeTextEditor) await attempt(); // the user turned to another tab
+  // A tab is never activated to be saved: auto-save would take that for a change of focus, and save what the user is typing.
+  if (isActive(uri)) await saveActive(document, sha256);
+  if (isLeft() && !isActive(uri)) {
+    if (sha256) throw new Error('its tab is no longer the active one, and saving it would run the save hooks');
+    await document.save(); // the user has agreed, so it is their own save, with their hooks
+  }
   if (isLeft()) throw new Error(`VS Code could not save ${vscode.workspace.asRelativePath(uri)}`);
   return sha256 ? isMeant(await onDisk(uri)) : true;
 }

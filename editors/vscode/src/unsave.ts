@@ -2,7 +2,7 @@
 
 import { chmodSync, readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import * as vscode from 'vscode';
-import { editorOf, whileActive } from './documents';
+import { editorOf } from './documents';
 
 /** Puts other bytes in the file of a document that was just saved, and leaves its text as unsaved work. */
 export async function unsave(document: vscode.TextDocument, bytes: Buffer, isWanted: () => boolean): Promise<void> {
@@ -16,13 +16,16 @@ export async function unsave(document: vscode.TextDocument, bytes: Buffer, isWan
     utimesSync(document.fileName, atime, mtime); // a later time would make the next save a conflict
   });
   // Only an editor's edit can replace a character by itself. It is refused if the user has typed, which does as well.
-  const touch = async () => {
-    const first = new vscode.Range(0, 0, 0, /^./u.exec(document.lineAt(0).text)?.[0].length ?? 0);
-    const range = first.isEmpty ? document.lineAt(0).rangeIncludingLineBreak : first;
-    await editorOf(document)?.edit((edit) => edit.replace(range, document.getText(range)));
-  };
+  const editor = editorOf(document);
+  const first = new vscode.Range(0, 0, 0, /^./u.exec(document.lineAt(0).text)?.[0].length ?? 0);
+  const range = first.isEmpty ? document.lineAt(0).rangeIncludingLineBreak : first;
+  // A document that is out of sight gets a space, and loses it again.
+  const [insertion, deletion] = [new vscode.WorkspaceEdit(), new vscode.WorkspaceEdit()];
+  insertion.insert(document.uri, range.start, ' ');
+  deletion.delete(document.uri, new vscode.Range(0, 0, 0, 1));
   try {
-    if (!document.isClosed) await (editorOf(document) ? touch() : whileActive(document.uri, touch));
+    if (editor) await editor.edit((edit) => edit.replace(range, document.getText(range)));
+    else if (!document.isClosed && (await vscode.workspace.applyEdit(insertion))) await vscode.workspace.applyEdit(deletion);
   } finally {
     listener.dispose();
   }

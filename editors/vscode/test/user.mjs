@@ -55,9 +55,10 @@ export const user = {
   told: async () => JSON.parse((await user.requests()).at(-1).body).messages.at(-1).content,
 
   /** Runs a turn in which edits need no approval. */
-  async turn(...steps) {
+  turn: (...steps) => user.turnIn('auto-edit', ...steps),
+  async turnIn(mode, ...steps) {
     await user.script(...steps, say('Done.'));
-    const outcome = await user.command('patchpal.run', { prompt: 'go', mode: 'auto-edit', wait: true });
+    const outcome = await user.command('patchpal.run', { prompt: 'go', mode, wait: true });
     assert.equal(outcome?.stop, 'done', outcome?.error);
   },
   async send(text) {

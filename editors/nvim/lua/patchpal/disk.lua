@@ -128,6 +128,7 @@ end
 
 ---@return boolean saved
 ---@return string? error
+---@return boolean? dropped the edit is gone, and the buffer holds the newer file
 local function write(buf, sha256)
   if not buf or not api.nvim_buf_is_loaded(buf) or api.nvim_buf_get_name(buf) == '' then
     return false
@@ -136,6 +137,11 @@ local function write(buf, sha256)
   local short = vim.fn.fnamemodify(name, ':~:.')
   if sha256 and sha256 ~= vim.fn.sha256(M.shown(buf)) then
     return false
+  elseif sha256 and outdated(buf) then
+    -- The buffer holds nothing but the server's edit, which the server makes again. Kept, it would block every later save.
+    vim.bo[buf].modified = false
+    M.refresh(buf)
+    return false, nil, true
   elseif outdated(buf) then
     return false, short .. ' has changed on disk since it was read'
   elseif vim.b[buf].patchpal_decoded then
@@ -175,9 +181,10 @@ function M.save(project, params)
   M.sync(project)
   local files = {}
   for i, file in ipairs(params.files) do
-    local saved, failure = write(project:buffer(file.uri), file.sha256)
-    files[i] = { uri = file.uri, saved = saved, error = failure }
+    local saved, failure, dropped = write(project:buffer(file.uri), file.sha256)
+    files[i] = { uri = file.uri, saved = saved, error = failure, dropped = dropped }
   end
+  project:flush()
   return { files = files }
 end
 

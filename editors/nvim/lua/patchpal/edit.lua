@@ -78,14 +78,55 @@ local function delete(buf)
   api.nvim_buf_delete(buf, { force = true })
 end
 
+---Moves a file and its buffer. Neovim's own rename would save the buffer.
+---@param project patchpal.Project
+---@return string? refusal
+local function rename(project, buf, to)
+  local from, other = api.nvim_buf_get_name(buf), vim.fn.bufadd(to)
+  if vim.uv.fs_lstat(to) or vim.bo[other].modified then
+    return 'the new name is taken'
+  elseif vim.bo[buf].readonly or not vim.bo[buf].modifiable then
+    return 'its buffer is read-only'
+  end
+  api.nvim_buf_delete(other, {})
+  if vim.uv.fs_lstat(from) then
+    local moved, failure = vim.uv.fs_rename(vim.fn.resolve(from), to)
+    if not moved then
+      return failure
+    end
+  end
+  local clients = vim.lsp.get_clients({ bufnr = buf })
+  for _, client in ipairs(clients) do
+    vim.lsp.buf_detach_client(buf, client.id)
+  end
+  api.nvim_buf_call(buf, function()
+    vim.cmd('silent keepalt file ' .. vim.fn.fnameescape(to))
+    -- Until a renamed buffer has been written, :write refuses it with E13. A write that does nothing ends that.
+    local nothing = api.nvim_create_autocmd('BufWriteCmd', { buffer = buf, command = '"' })
+    pcall(vim.cmd, 'silent! write!')
+    api.nvim_del_autocmd(nothing)
+  end)
+  local filetype = vim.filetype.match({ buf = buf })
+  if filetype and filetype ~= vim.bo[buf].filetype then
+    vim.bo[buf].filetype = filetype -- which attaches the servers for that type
+  else
+    for _, client in ipairs(clients) do
+      vim.lsp.buf_attach_client(buf, client.id)
+    end
+  end
+  project:attach(buf)
+end
+
 ---@param project patchpal.Project
 ---@return string? refusal
 local function attempt(project, params)
   local changes, base = params.edit.documentChanges, params.patchpal.base
   local last = changes[#changes]
-  local buf = project:buffer(last.uri or last.textDocument.uri)
+  local buf = project:buffer(last.uri or last.oldUri or last.textDocument.uri)
   if not buf then
     return 'its buffer was closed'
+  elseif last.kind == 'rename' then
+    return rename(project, buf, vim.uri_to_fname(last.newUri))
   end
   local was_loaded = api.nvim_buf_is_loaded(buf)
   if was_loaded then

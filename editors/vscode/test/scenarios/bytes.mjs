@@ -208,24 +208,17 @@ export default () => {
     assert.deepEqual([user.disk('locked/mixed.txt'), user.exists('locked/crlf.txt')], ['a\r\nold\n', false]);
   });
 
-  scenario("a tab behind the active one is edited in place, and VS Code's own undo takes that back", async () => {
-    await user.set('workbench.editor.closeEmptyGroups', false);
+  scenario("a tab behind the active one takes an edit, and VS Code's own undo takes that back", async () => {
     const text = 'old\nkept\nold\n';
     user.files({ 'rear.txt': text, 'fore.txt': '' });
     await user.open('rear.txt');
     await user.open('fore.txt');
-    await user.host(({ vscode, uri, cleanup }) => {
-      globalThis.lines = [];
-      cleanup.push(vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
-        if (document.fileName === uri('rear.txt').fsPath) globalThis.lines.push(...contentChanges.map(({ range }) => [range.start.line, range.end.line]));
-      }));
-    });
     let [typed, over] = ['', false];
     const turn = user.turn(call('edit_file', { path: 'rear.txt', old_string: 'old', new_string: 'new', expected_replacements: 2 })).finally(() => (over = true));
     for (; !over; typed += 'x') await user.type('x', 10);
     await turn;
     assert.deepEqual([user.disk('rear.txt'), await user.isDirty('rear.txt'), user.disk('fore.txt')], ['new\nkept\nnew\n', false, '']);
-    assert.deepEqual(await user.host(() => globalThis.lines.sort()), [[0, 0], [2, 2]]);
+    await user.shows('rear.txt', 'new\nkept\nnew\n');
     assert.equal(await user.host(({ vscode }) => vscode.window.tabGroups.all.length), 1);
     await user.shows('fore.txt', typed);
     await user.open('rear.txt');
@@ -242,8 +235,7 @@ export default () => {
     await user.shows('shut.txt', 'a\nold\n');
   });
 
-  scenario('unsaved work behind the active editor is saved unformatted, and typing stays where it is', async () => {
-    await stampOnSave();
+  scenario('unsaved work behind the active editor is saved with consent, and typing stays where it is', async () => {
     user.files({ 'behind.txt': 'a \n', 'front.txt': '' });
     await user.open('behind.txt');
     await user.type('mine ');

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { eventually } from '../stage.mjs';
 import { call, deletion, edit, scenario, stage, user } from '../user.mjs';
 
-/** Runs a turn, and holds up its first save or deletion, past all the extension's checks, while the user acts. */
+/** Runs a turn, and holds up its first save, move or deletion, past all the extension's checks, while the user acts. */
 async function interrupted(step, act, ...steps) {
   await user.host(({ vscode, cleanup }, step) => {
     const save = 'workbench.action.files.saveWithoutFormatting';
@@ -16,11 +16,11 @@ async function interrupted(step, act, ...steps) {
     });
     const hook = step === 'save'
       ? vscode.commands.registerCommand(save, () => hold().then(() => vscode.commands.executeCommand(save)))
-      : vscode.workspace.onWillDeleteFiles((event) => event.waitUntil(hold()));
+      : vscode.workspace[step === 'move' ? 'onWillRenameFiles' : 'onWillDeleteFiles']((event) => event.waitUntil(hold()));
     globalThis.release = undefined;
     cleanup.push(hook);
   }, step);
-  const turn = user.turn(...steps);
+  const turn = user.turnIn('yolo', ...steps);
   await eventually(() => user.host(() => globalThis.release !== undefined));
   await act();
   await user.host(() => globalThis.release());
@@ -63,7 +63,8 @@ export default () => {
     await typeIn('turned.txt', 'mine');
     await user.open('left.txt');
     await interrupted('save', () => user.open('turned.txt'), edit('left.txt', 'old', 'new'));
-    assert.deepEqual([user.disk('left.txt'), user.disk('turned.txt'), await user.isDirty('turned.txt')], ['new\n', 'saved\n', true]);
+    assert.match(await user.told(), /left.txt was edited but not saved/);
+    assert.deepEqual([await user.text('left.txt'), user.disk('turned.txt'), await user.isDirty('turned.txt')], ['new\n', 'saved\n', true]);
     await user.command('undo');
     await user.shows('turned.txt', 'saved\n');
     const version = () => user.host(({ vscode }) => vscode.window.activeTextEditor.document.version);
@@ -94,22 +95,28 @@ export default () => {
     await savesAs('unloaded.txt', 'ka\nb\nnewer\n');
   });
 
-  const move = (from, to) => call('apply_patch', { patch_content: `*** Begin Patch\n*** Update File: ${from}\n*** Move to: ${to}\n*** End Patch\n` });
-  for (const [verb, step] of Object.entries({ deleted: deletion, moved: move })) {
-    scenario(`a key pressed while an unsaved file is ${verb} brings it back as it was`, async () => {
-      const name = `being-${verb}.txt`;
-      user.files({ [name]: 'saved\n' });
-      fs.chmodSync(join(stage.project, name), 0o750);
-      await user.open(name);
-      await typeIn(name, 'mine ');
-      const press = () => user.type('k').then(() => user.shows(name, 'mine ksaved\n'));
-      await interrupted('deletion', press, call('read_file', { path: name }), step(name, 'elsewhere.txt'));
-      assert.match(await user.told(), /^Error.*changed|^Error.*meanwhile/i);
-      assert.deepEqual([user.disk(name), fs.statSync(join(stage.project, name)).mode & 0o777, user.exists('elsewhere.txt')], ['saved\n', 0o750, false]);
-      await user.find('.monaco-editor.focused').waitFor();
-      await user.type('e');
-      await user.shows(name, 'mine kesaved\n');
-      await savesAs(name, 'mine kesaved\n');
-    });
-  }
+  scenario('a key pressed while an unsaved file is deleted brings it back as it was', async () => {
+    const name = 'being-deleted.txt';
+    user.files({ [name]: 'saved\n' });
+    fs.chmodSync(join(stage.project, name), 0o750);
+    await user.open(name);
+    await typeIn(name, 'mine ');
+    const press = () => user.type('k').then(() => user.shows(name, 'mine ksaved\n'));
+    await interrupted('deletion', press, call('read_file', { path: name }), deletion(name));
+    assert.match(await user.told(), /^Error.*changed|^Error.*meanwhile/i);
+    assert.deepEqual([user.disk(name), fs.statSync(join(stage.project, name)).mode & 0o777], ['saved\n', 0o750]);
+    await user.find('.monaco-editor.focused').waitFor();
+    await user.type('e');
+    await user.shows(name, 'mine kesaved\n');
+    await savesAs(name, 'mine kesaved\n');
+  });
+
+  scenario('a key pressed while an unsaved file is moved goes along', async () => {
+    user.files({ 'being-moved.txt': 'saved\n' });
+    await user.open('being-moved.txt');
+    await typeIn('being-moved.txt', 'mine ');
+    const press = () => user.type('k').then(() => user.shows('being-moved.txt', 'mine ksaved\n'));
+    await interrupted('move', press, call('apply_patch', { patch_content: '*** Begin Patch\n*** Update File: being-moved.txt\n*** Move to: elsewhere.txt\n*** End Patch\n' }));
+    assert.deepEqual([user.exists('being-moved.txt'), user.disk('elsewhere.txt'), await user.text('elsewhere.txt')], [false, 'saved\n', 'mine ksaved\n']);
+  });
 };
