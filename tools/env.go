@@ -26,7 +26,7 @@ type Env struct {
 	// Permits reports whether a need is met without a further question.
 	Permits func(*need.Need) bool
 	// FileRules say the same about files, as data for a command.
-	FileRules need.FileRules
+	FileRules workspace.FileRules
 	Options   Options
 	*Services
 }

@@ -4,13 +4,12 @@ import (
 	"slices"
 	"strings"
 
-	"patchpal-lsp/tools/need"
 	"patchpal-lsp/tools/workspace"
 )
 
 // FileRules returns what the policy says about files, for the shell runner.
-func (p *Policy) FileRules() need.FileRules {
-	rules := need.FileRules{
+func (p *Policy) FileRules() workspace.FileRules {
+	rules := workspace.FileRules{
 		Unreadable:  globs(readTool, p.Deny, p.Ask),
 		Readable:    globs(readTool, p.Allow, p.Grants),
 		ReadOutside: p.Mode == ModeYolo || p.Outside == "allow" || namesTool(slices.Concat(p.Allow, p.Grants), readTool),
@@ -26,12 +25,12 @@ func (p *Policy) FileRules() need.FileRules {
 }
 
 // globs returns the patterns of the rules that hold for a tool. A bare rule is about every file.
-func globs(tool string, lists ...[]Rule) (globs []need.Glob) {
+func globs(tool string, lists ...[]Rule) (globs []workspace.Glob) {
 	for _, rule := range slices.Concat(lists...) {
 		if rule.names(tool) {
 			globs = append(globs, "**")
 		} else if rule.Pattern != "" && kindOf(rule.Tool) == kindOf(tool) {
-			globs = append(globs, need.Glob(rule.match))
+			globs = append(globs, workspace.Glob(rule.match))
 		}
 	}
 	return globs

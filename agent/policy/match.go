@@ -30,7 +30,7 @@ func (r Rule) restricts(tool string, n *need.Need) bool {
 		words := strings.Split(r.match, wordBreak)
 		return slices.ContainsFunc(n.Line.Reach, func(command []string) bool { return resembles(command, words) })
 	}
-	return need.Glob(r.match).Restricts(n)
+	return workspace.Glob(r.match).Restricts(n)
 }
 
 // toolFor returns the tool whose bare rules hold for a need, whichever tool has it.
@@ -61,7 +61,7 @@ func (r Rule) permits(tool string, n *need.Need) bool {
 	case n.Kind == need.Web:
 		return matchesHost(r.match, n.Host)
 	}
-	glob, named := need.Glob(r.match), namedPath(r.match)
+	glob, named := workspace.Glob(r.match), namedPath(r.match)
 	exact := r.match == literalGlob(n.Path) || r.match == literalGlob(n.Name)
 	unnamed := n.Secret && !workspace.IsSecret(named) || n.Kind == need.Edit && n.Protected && !workspace.IsProtected(named)
 	return exact || !unnamed && glob.Covers(n)

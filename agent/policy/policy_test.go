@@ -174,6 +174,7 @@ func TestRulesOnFilesHoldForEveryToolAndTheShell(t *testing.T) {
 	p.check(pol, "ask", "edit main.go", "run ls && git commit -m x", "run echo >> main.go")
 	p.check(pol, "consented", "read privateer", "edit other.go", "web notevil.test")
 	p.check(policy.Policy{Deny: rules(t, "read_file(priv\u00e9)", "read_file(cafe\u0301)")}, "deny", "read prive\u0301/a", "read caf\u00e9")
+	p.check(policy.Policy{Deny: rules(t, "read_file(app/[locale]/**)")}, "deny", "read app/[locale]/page.tsx")
 	p.check(policy.Policy{Deny: rules(t, "read_file(.*)")}, "free", "read .", "run grep -r x .")
 	p.check(policy.Policy{Deny: rules(t, "read_file")}, "free", "run echo a")
 	p.check(policy.Policy{Deny: rules(t, "read_file")}, "deny", "read main.go", "run cat main.go", "run git diff", "run grep -r x")

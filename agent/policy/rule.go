@@ -15,6 +15,7 @@ import (
 
 	"patchpal-lsp/tools"
 	"patchpal-lsp/tools/need"
+	"patchpal-lsp/tools/workspace"
 )
 
 const (
@@ -151,7 +152,7 @@ func cleanGlob(pattern string) (string, error) {
 		return "", errors.New("write a path outside the workspace in full, or from ~")
 	case glob == ".":
 		return "**", nil
-	case anyDepth && !need.Glob(glob).IsAbs():
+	case anyDepth && !workspace.Glob(glob).IsAbs():
 		return "**/" + glob, nil
 	}
 	return glob, nil

@@ -27,7 +27,7 @@ type Request struct {
 	Options Options
 	Files   *workspace.View
 	Scratch *workspace.Scratch
-	Rules   need.FileRules
+	Rules   workspace.FileRules
 	Folders *search.Index // caches what each folder holds
 }
 

@@ -73,7 +73,7 @@ func (p *project) judge(text string) *Command {
 	req := p.request
 	req.Text = text
 	if p.denied != "" {
-		req.Rules.Unreadable = []need.Glob{need.Glob(p.denied)}
+		req.Rules.Unreadable = []workspace.Glob{workspace.Glob(p.denied)}
 	}
 	c, err := Judge(req)
 	if err != nil {

@@ -25,7 +25,7 @@ const maxWalk = 1_000_000
 type Scope struct {
 	Line    *need.Line
 	Files   *workspace.View
-	Rules   need.FileRules
+	Rules   workspace.FileRules
 	Folders *search.Index // caches what each folder holds
 	Git     gitrepo.Git
 }
@@ -35,7 +35,7 @@ func (s *Scope) MayRead(at workspace.Location) bool { return s.Rules.MayRead(at.
 
 // IsRestricted reports whether a deny or ask rule on reading covers a file.
 func (s *Scope) IsRestricted(at workspace.Location) bool {
-	return len(s.Rules.Unreadable) > 0 && need.AnyRestricts(s.Rules.Unreadable, at.Need(need.Read))
+	return len(s.Rules.Unreadable) > 0 && workspace.AnyRestricts(s.Rules.Unreadable, at.Need(need.Read))
 }
 
 // NamesSecret reports whether the line itself names a secret file, as "cat .env"

@@ -8,6 +8,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"patchpal-lsp/tools/shell/access"
 	"patchpal-lsp/tools/shell/sandbox"
 	"patchpal-lsp/tools/workspace"
 )
@@ -42,6 +43,9 @@ func (p *Plan) restrictedPaths() (paths []string) {
 		}
 		for _, base := range bases {
 			matches, _ := doublestar.Glob(os.DirFS(base), glob) // the rule was checked when it was read
+			if access.Exists(filepath.Join(base, glob)) {       // brackets may be a part of the name, as in app/[id]
+				matches = append(matches, glob)
+			}
 			for _, match := range matches {
 				paths = append(paths, filepath.Join(base, match))
 			}

@@ -1,12 +1,13 @@
-package need
+package workspace
 
 import (
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/text/unicode/norm"
+
+	"patchpal-lsp/tools/need"
 )
 
 // FileRules are the permissions on files as plain data. They are for a command,
@@ -23,7 +24,7 @@ type FileRules struct {
 }
 
 // MayRead reports whether a file may be read without asking.
-func (r FileRules) MayRead(n *Need) bool {
+func (r FileRules) MayRead(n *need.Need) bool {
 	covers := func(g Glob) bool { return g.Covers(n) }
 	switch {
 	case AnyRestricts(r.Unreadable, n), n.Outside && r.Closed:
@@ -43,7 +44,7 @@ func (g Glob) IsAbs() bool { return strings.HasPrefix(string(g), "/") || filepat
 
 // Restricts matches widely, as a deny or ask rule does: in any letter case, with
 // either way to write an accent, and in every workspace folder.
-func (g Glob) Restricts(n *Need) bool {
+func (g Glob) Restricts(n *need.Need) bool {
 	glob, name := string(g), n.Name
 	switch {
 	case g.IsAbs():
@@ -55,12 +56,12 @@ func (g Glob) Restricts(n *Need) bool {
 }
 
 // AnyRestricts reports whether one of the globs restricts a file.
-func AnyRestricts(globs []Glob, n *Need) bool {
+func AnyRestricts(globs []Glob, n *need.Need) bool {
 	return slices.ContainsFunc(globs, func(g Glob) bool { return g.Restricts(n) })
 }
 
 // Covers matches narrowly, as an allow rule does.
-func (g Glob) Covers(n *Need) bool {
+func (g Glob) Covers(n *need.Need) bool {
 	if g.IsAbs() {
 		return matchesPath(string(g), filepath.ToSlash(n.Path))
 	}
@@ -72,7 +73,7 @@ func matchesPath(glob, name string) bool {
 	if name == "." { // the root is no dot file
 		return glob == "**"
 	}
-	for !doublestar.MatchUnvalidated(glob, name) {
+	for !MatchGlob(glob, name) {
 		end := strings.LastIndexByte(name, '/')
 		if end <= 0 {
 			return end == 0 && glob == "/"
