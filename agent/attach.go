@@ -14,6 +14,7 @@ import (
 	"patchpal-lsp/agent/llm"
 	"patchpal-lsp/agent/project"
 	"patchpal-lsp/tools"
+	"patchpal-lsp/tools/textedit"
 	"patchpal-lsp/tools/workspace"
 )
 
@@ -33,7 +34,7 @@ var mention = sync.OnceValue(func() *regexp.Regexp {
 func filesToAttach(w *worker, text string) (names []string) {
 	files := w.pipeline.Files
 	var misses []string
-	for rest, n := withoutCodeBlocks(text), 0; n < maxMentions; n++ {
+	for rest, n := textedit.WithoutCodeBlocks(text), 0; n < maxMentions; n++ {
 		match := mention().FindStringSubmatchIndex(rest)
 		if match == nil {
 			break
@@ -102,19 +103,6 @@ func exists(files *workspace.Workspace, name string) bool {
 	_, open := files.Buffer(at.Path)
 	_, err = os.Stat(at.Path)
 	return open || err == nil
-}
-
-func withoutCodeBlocks(text string) string {
-	var b strings.Builder
-	inBlock := false
-	for line := range strings.Lines(text) {
-		if strings.HasPrefix(strings.TrimSpace(line), "```") && strings.Count(line, "```") == 1 {
-			inBlock = !inBlock
-		} else if !inBlock {
-			b.WriteString(line)
-		}
-	}
-	return b.String()
 }
 
 // attach reads a file or lists a folder through the pipeline, whichever tools the model is offered.

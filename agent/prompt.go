@@ -67,9 +67,22 @@ func compose(ctx context.Context, w *worker, p Prompt) *llm.Message {
 	case p.Quick:
 		parts = append(parts, "Make this change now, with the edit tools, in this one reply. The text above is current.")
 	case w.mode() == policy.ModePlan:
-		parts = append(parts, "(Plan mode: look and answer. Nothing can be changed in this turn.)")
+		parts = append(parts, planModeNote(w))
 	}
 	return p.message(strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n"))
+}
+
+// planModeNote tells the model how to work in plan mode: in full the first time, and then as a reminder.
+func planModeNote(w *worker) string {
+	if w.chooseTools(); w.tools.Find("submit_plan") == nil {
+		return "(Plan mode: look and answer. Nothing can be changed in this turn.)"
+	}
+	if !w.history.FirstMention("plan mode") {
+		return "(Plan mode: nothing can be changed. Answer a question; for a change, end with submit_plan.)"
+	}
+	return "(Plan mode: nothing can be changed. If this is a question, just answer it. If it asks for a change, first read the code " +
+		"that it touches, and use ask_user for choices that only the user can make. Then call submit_plan with the goal, the approach, " +
+		"and under \"## Steps\" numbered steps that name their files and end with how to check the result.)"
 }
 
 // codeBlock puts text into a Markdown block that nothing in the text can close.

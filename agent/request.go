@@ -9,6 +9,7 @@ import (
 	"patchpal-lsp/agent/history"
 	"patchpal-lsp/agent/llm"
 	"patchpal-lsp/agent/llm/connect"
+	"patchpal-lsp/agent/policy"
 	"patchpal-lsp/agent/ui"
 )
 
@@ -24,7 +25,7 @@ func (w *worker) request(ctx context.Context) (llm.Reply, error) {
 	if err != nil {
 		return llm.Reply{}, err
 	}
-	if w.chooseTools(); w.quick && len(w.tools) == 0 {
+	if w.chooseTools(); w.quick && (len(w.tools) == 0 || w.mode() == policy.ModePlan) {
 		return llm.Reply{}, errors.New("a quick edit needs edit_file, which this mode or tool list leaves out")
 	}
 	if w.settings().BlockImages {

@@ -1,8 +1,10 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"sync/atomic"
 
 	"patchpal-lsp/agent/builtin"
 	"patchpal-lsp/agent/pipeline"
@@ -59,11 +61,12 @@ type Turn struct {
 	ctx    context.Context
 	cancel context.CancelFunc
 
-	checkpoint  *store.Checkpoint
-	steering    steering
-	background  builtin.Background
-	savePrompts pipeline.SavePrompts
-	meter       meter
+	modeSwitched atomic.Bool // the user has chosen a mode during the turn, in place of the prompt's
+	checkpoint   *store.Checkpoint
+	steering     steering
+	background   builtin.Background
+	savePrompts  pipeline.SavePrompts
+	meter        meter
 
 	done    chan struct{}
 	outcome Outcome // set before done is closed
@@ -86,9 +89,28 @@ func (t *Turn) Wait() Outcome {
 	return t.outcome
 }
 
+// ownMode returns the mode that holds for this turn alone, or "" if it follows its session.
+func (t *Turn) ownMode() string {
+	if t.modeSwitched.Load() {
+		return ""
+	}
+	return t.prompt.Mode
+}
+
+func (t *Turn) mode() string { return cmp.Or(t.ownMode(), t.session.Choices.Settings().Mode) }
+
+func (t *Turn) switchMode(mode string) error {
+	if err := t.session.Choices.SwitchMode(mode); err != nil {
+		return err
+	}
+	t.modeSwitched.Store(true)
+	t.session.EmitStatus()
+	return nil
+}
+
 // steer passes a prompt to the turn, and reports whether the turn took it.
 func (t *Turn) steer(p Prompt) bool {
-	return !p.Queue && p.canSteer() && p.Mode == t.prompt.Mode && t.ctx.Err() == nil && t.steering.offer(p)
+	return !p.Queue && p.canSteer() && p.Mode == t.ownMode() && t.ctx.Err() == nil && t.steering.offer(p)
 }
 
 func (t *Turn) run() {

@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"slices"
@@ -38,7 +37,7 @@ type worker struct {
 	guard        guard
 }
 
-func newWorker(t *Turn, h *history.History, user *ui.Channel, mode string) *worker {
+func newWorker(t *Turn, h *history.History, user *ui.Channel, mode func() string) *worker {
 	s, a := t.session, t.session.agent
 	w := &worker{turn: t, history: h, user: user}
 	w.pipeline = &pipeline.Pipeline{
@@ -53,6 +52,7 @@ func newWorker(t *Turn, h *history.History, user *ui.Channel, mode string) *work
 		NewSubagent: func(d *instructions.Definition, goal, callID string) builtin.Subagent {
 			return newSubagent(t, d, goal, callID)
 		},
+		Editor: w.pipeline.Applier, Mode: mode, SwitchMode: t.switchMode,
 		Commit: t.commitUnasked,
 	}
 	w.builtInTools = w.builtin.Tools()
@@ -60,7 +60,7 @@ func newWorker(t *Turn, h *history.History, user *ui.Channel, mode string) *work
 }
 
 func newMainWorker(t *Turn) *worker {
-	w := newWorker(t, t.state.history, t.session.user, t.prompt.Mode)
+	w := newWorker(t, t.state.history, t.session.user, t.mode)
 	w.builtin.Background = &t.background
 	return w
 }
@@ -73,11 +73,11 @@ func (w *worker) makeQuick() {
 
 func (w *worker) settings() *project.Settings { return w.turn.session.Choices.Settings() }
 
-func (w *worker) mode() string { return cmp.Or(w.pipeline.Mode, w.settings().Mode) }
+func (w *worker) mode() string { return w.pipeline.Mode() }
 
 // chooseTools sets the tools of the next request.
 func (w *worker) chooseTools() {
-	all := w.settings().Toolset(w.builtInTools, w.turn.session.agent.servers.tools(), w.mode())
+	all := w.settings().Toolset(w.builtInTools, w.turn.session.agent.servers.tools())
 	w.tools = slices.DeleteFunc(all, func(o project.Offer) bool {
 		if w.quick {
 			return o.Name != "edit_file" && o.Name != "apply_patch"
@@ -90,7 +90,7 @@ func (w *worker) chooseTools() {
 func (w *worker) resolve(set project.Toolset, call llm.Call) pipeline.Request {
 	request := pipeline.Request{Call: call, Tool: set.Find(call.Name)}
 	if request.Tool == nil {
-		request.Err = w.settings().NotOffered(call.Name, set, w.mode())
+		request.Err = w.settings().NotOffered(call.Name, set)
 	}
 	return request
 }
@@ -134,9 +134,9 @@ func (t *Turn) commitUnasked(ctx context.Context, change workspace.Change) error
 type subagent struct{ *worker }
 
 func newSubagent(t *Turn, d *instructions.Definition, goal, callID string) subagent {
-	mode := t.prompt.Mode
+	mode := t.mode
 	if d.ReadOnly {
-		mode = policy.ModePlan
+		mode = func() string { return policy.ModePlan }
 	}
 	unstored := history.New([]*llm.Message{{Role: llm.User, Text: goal, Typed: goal}}, func(store.Record) {})
 	w := newWorker(t, unstored, t.session.user.ForSubagent(d.Name, callID), mode)

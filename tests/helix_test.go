@@ -27,7 +27,7 @@ func startHelixWith(t *testing.T, config, mode, name string, content files, step
 	needs(t, "hx")
 	p := newProject(t, content, steps...)
 	p.configure(fmt.Sprintf(`{"mode": %q, "sandbox": "off"}`, mode))
-	p.write(p.helixFile("languages.toml"), p.succeeds("setup", "helix", "ini", "diff").stdout)
+	p.write(p.helixFile("languages.toml"), p.succeeds("setup", "helix", "ini", "diff", "markdown").stdout)
 	// Ctrl-G leaves insert mode, since a lone Escape would be read as Alt with the next key.
 	p.write(p.helixFile("config.toml"), "[keys.insert]\nC-g = 'normal_mode'\n"+config)
 	hx := helix{p.terminal()}

@@ -68,6 +68,7 @@ func samples(site string) map[string]sample {
 		"list_skills":         {nil, "- commit:"},
 		"use_skill":           {a{"skill_name", "debug"}, "Reproduce"},
 		"ask_user":            {a{"question", "Tea?", "options", a{"Allow"}}, "answered: Allow"},
+		"submit_plan":         {a{"plan", "1. Look."}, "not plan mode"},
 		"save_memory":         {a{"fact", "likes tea"}, ".patchpal/MEMORY.md"},
 		"task":                {a{"subagent_name", "explore", "goal_prompt", "look"}, "Done."},
 		"list_subagents":      {nil, "explore"},
@@ -166,14 +167,14 @@ func TestProfilesAndListsOfferExactlyTheirTools(t *testing.T) {
 		budget           int // bytes of system prompt and schemas
 	}{
 		{want: five + " apply_patch grep find code_structure get_repo_map ast_grep structural_analysis diagnostics web_search web_fetch " +
-			"todo_write use_skill ask_user save_memory task check_async_tasks", budget: 12_000},
+			"todo_write use_skill ask_user submit_plan save_memory task check_async_tasks", budget: 12_000},
 		{env: "PATCHPAL_MINIMAL_TOOLS=true", want: five + " web_search web_fetch"},
 		{flags: "--profile minimal", env: "PATCHPAL_ENABLE_WEB=false", want: five, budget: 2_600},
 		{flags: "--profile patchpal", want: five + " web_search web_fetch code_structure get_repo_map todo_add todo_list todo_complete " +
 			"todo_update todo_remove todo_clear list_skills use_skill ask_user"},
 		{flags: "--profile pi", want: "read bash edit write"},
 		{flags: "--profile pi --tools +grep,+ls", want: "read bash edit write grep ls"},
-		{flags: "--profile pi --mode plan", want: "read bash"},
+		{flags: "--profile pi --mode plan", want: "read bash edit write"},
 		{flags: "--profile llxprt", env: "GEMINI_API_KEY=test-key", want: "read_file read_line_range read_many_files write_file replace ast_edit " +
 			"insert_at_line delete_line_range apply_patch glob list_directory search_file_content ast_grep structural_analysis ast_read_file " +
 			"run_shell_command google_web_search exa_web_search direct_web_fetch google_web_fetch codesearch save_memory task list_subagents " +

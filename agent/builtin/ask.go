@@ -42,10 +42,17 @@ func (s *Session) planAskUser(_ context.Context, _ *tools.Env, args askUserArgs)
 	dialog := ui.Dialog{Kind: ui.QuestionDialog, Message: args.Question, Choices: options, FreeText: true}
 	return tools.Plan{Title: "Ask: " + args.Question, Run: func(ctx context.Context, _ tools.Approval) (tools.Result, error) {
 		answer := s.User.Ask(ctx, dialog)
-		if answer.Choice == "" {
+		if answer.Choice == "" && len(answer.Images) == 0 {
 			return tools.Result{}, errors.New(strings.TrimSuffix("the user gave no answer: "+answer.Reason, ": "))
 		}
 		words := strings.TrimSpace(answer.Choice + "\n" + answer.Reason)
-		return tools.Result{Text: "The user answered: " + words, UserWords: "(Asked: " + args.Question + ") " + words}, nil
+		return tools.Result{Text: "The user answered: " + words, UserWords: "(Asked: " + args.Question + ") " + words, Images: answerImages(answer)}, nil
 	}}, nil
+}
+
+func answerImages(answer ui.Answer) (images []tools.Image) {
+	for _, image := range answer.Images {
+		images = append(images, tools.Image(image))
+	}
+	return images
 }

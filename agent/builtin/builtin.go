@@ -20,6 +20,7 @@ import (
 type Session struct {
 	User        *ui.Channel
 	Files       *workspace.Workspace
+	Editor      workspace.Applier
 	Diagnostics *diagnostics.Store
 	UserFolder  string // the user's settings folder
 	Todos       *TodoList
@@ -30,6 +31,9 @@ type Session struct {
 	Skills, Subagents func() instructions.Definitions
 	// NewSubagent prepares a subagent for a goal. callID is that of the call that asks for it.
 	NewSubagent func(d *instructions.Definition, goal, callID string) Subagent
+	// Mode returns the permission mode in force. SwitchMode changes it, for the rest of the session.
+	Mode       func() string
+	SwitchMode func(mode string) error
 	// Commit applies a change as a part of the turn, with no dialog.
 	Commit func(context.Context, workspace.Change) error
 
@@ -42,6 +46,7 @@ func (s *Session) Tools() []*tools.Tool {
 	return slices.Concat(tools.Builtin(), s.todoTools(), s.skillTools(), s.taskTools(), []*tools.Tool{
 		tools.Define("diagnostics", tools.Reads, "Errors from the editor's language servers, and syntax errors, for a file or all open files.", s.planDiagnostics),
 		tools.Define("ask_user", tools.Arranges, "Ask the user something that only they can decide.", s.planAskUser),
+		tools.Define("submit_plan", tools.Arranges, "In plan mode, give the user your finished plan to approve.", s.planSubmitPlan),
 		tools.Define("save_memory", tools.Acts, "Remember a lasting fact for later sessions, when the user asks.", s.planSaveMemory),
 	})
 }
@@ -80,9 +85,12 @@ func OwnName(name string) string {
 	return ""
 }
 
-// SubagentMayUse reports whether a subagent gets a tool. None gets subagents of its own, or the user's todo list.
+// SubagentMayUse reports whether a subagent gets a tool. None gets subagents of its own, or the user's todo list and plan.
 func SubagentMayUse(d *instructions.Definition, tool *tools.Tool) bool {
-	if tool.Effect == tools.Delegates || tool.Name == "list_subagents" || strings.HasPrefix(tool.Name, "todo_") {
+	if tool.Effect == tools.Delegates || tool.Name == "list_subagents" || tool.Name == "submit_plan" || strings.HasPrefix(tool.Name, "todo_") {
+		return false
+	}
+	if d.ReadOnly && (tool.Effect == tools.Edits || tool.Effect == tools.Acts) {
 		return false
 	}
 	// A ban on edit_file would mean nothing if apply_patch and its other siblings escaped it.

@@ -21,7 +21,7 @@ import (
 type consent struct {
 	tool    *tools.Tool
 	choices *project.Choices
-	mode    string // replaces the session's mode, unless it is ""
+	mode    func() string
 	user    *ui.Channel
 
 	policy    policy.Policy
@@ -30,15 +30,15 @@ type consent struct {
 	userWords string // what the user added to their answer
 }
 
-func newConsent(tool *tools.Tool, choices *project.Choices, mode string, user *ui.Channel, given []*need.Need) *consent {
-	c := &consent{tool: tool, choices: choices, mode: mode, user: user, given: slices.Clone(given)}
+func newConsent(tool *tools.Tool, choices *project.Choices, mode func() string, user *ui.Channel, given []*need.Need) *consent {
+	c := &consent{tool: tool, choices: choices, mode: mode, user: user, given: given}
 	c.refreshPolicy()
 	return c
 }
 
 func (c *consent) refreshPolicy() {
 	c.policy = c.choices.Policy()
-	c.policy.Mode = cmp.Or(c.mode, c.policy.Mode)
+	c.policy.Mode = c.mode()
 }
 
 func (c *consent) decide(n *need.Need) policy.Decision {
@@ -60,6 +60,14 @@ func covers(given, wanted *need.Need) bool {
 }
 
 func (c *consent) permits(n *need.Need) bool { return c.decide(n).Verdict == policy.Allow }
+
+// verdict returns the strictest of the verdicts on some needs.
+func (c *consent) verdict(needs ...*need.Need) (strictest policy.Verdict) {
+	for _, n := range needs {
+		strictest = max(strictest, c.decide(n).Verdict)
+	}
+	return strictest
+}
 
 // verdictIn returns the strictest verdict that the policy would give the needs in another mode.
 func (c *consent) verdictIn(mode string, needs ...*need.Need) (strictest policy.Verdict) {
@@ -143,7 +151,7 @@ func (c *consent) ask(ctx context.Context, d ui.Dialog, needs []*need.Need, gran
 	allowed := false
 	c.user.Exclusively(ctx, func(ask func(ui.Dialog) ui.Answer) {
 		c.refreshPolicy()
-		if allowed = len(needs) > 0 && !slices.ContainsFunc(needs, func(n *need.Need) bool { return !c.permits(n) }); allowed {
+		if allowed = len(needs) > 0 && c.verdict(needs...) == policy.Allow; allowed {
 			return
 		}
 		answer = ask(d)

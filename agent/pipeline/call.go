@@ -25,8 +25,8 @@ type call struct {
 	*Pipeline
 	request     Request
 	consent     *consent
-	afterDenial bool // the user denied an earlier call of this reply
-	lastEdit    bool // no edit follows in this reply
+	afterDenial bool      // the user denied an earlier call of this reply
+	laterEdits  []Request // the edit calls that follow in this reply
 
 	title     string
 	firstRead atomic.Pointer[string] // the path that the call is about
@@ -35,7 +35,7 @@ type call struct {
 }
 
 func (p *Pipeline) newCall(request Request) *call {
-	return &call{Pipeline: p, request: request, consent: newConsent(request.Tool, p.Choices, p.Mode, p.User, p.mentioned)}
+	return &call{Pipeline: p, request: request, consent: newConsent(request.Tool, p.Choices, p.Mode, p.User, slices.Concat(p.mentioned, p.approved[request.ID]))}
 }
 
 func (c *call) run(ctx context.Context) Outcome {
@@ -68,20 +68,17 @@ func (c *call) perform(ctx context.Context) (result tools.Result, err error) {
 	case c.request.Err != nil:
 		return result, c.request.Err
 	}
-	settings := c.Choices.Settings()
 	// Settings that broke during the turn may have lost their deny rules.
-	if err := settings.Check(); err != nil {
+	if err := c.Choices.Settings().Check(); err != nil {
 		return result, fmt.Errorf("not run, since the user's settings have an error: %w", err)
 	}
 	if err := c.consent.approveTool(ctx, c.request.Arguments); err != nil {
 		return result, err
 	}
-	env := c.Env
-	env.CallID, env.CalledAs, env.Options = c.request.ID, c.request.Name, settings.ToolOptions
-	env.Files, env.Permits = c.Files.View(c.permitsRead), c.permits
+	env := c.toolEnv()
 	for asked := map[string]int{}; ; {
 		env.FileRules = c.consent.policy.FileRules()
-		result, err = c.attempt(ctx, &env)
+		result, err = c.attempt(ctx, env)
 		wanted, ok := errors.AsType[*need.Need](err)
 		if !ok {
 			return result, err
@@ -94,6 +91,13 @@ func (c *call) perform(ctx context.Context) (result tools.Result, err error) {
 			return result, err
 		}
 	}
+}
+
+func (c *call) toolEnv() *tools.Env {
+	env := c.Env
+	env.CallID, env.CalledAs, env.Options = c.request.ID, c.request.Name, c.Choices.Settings().ToolOptions
+	env.Files, env.Permits = c.Files.View(c.permitsRead), c.permits
+	return &env
 }
 
 // attempt plans the call. Then its changes are approved and committed, or its work is approved and run.

@@ -12,11 +12,11 @@ import (
 // so unsaved files are saved first if the user wants, and clean buffers are reloaded afterwards.
 func (c *call) runCommand(ctx context.Context, plan tools.Plan, approval tools.Approval) (tools.Result, error) {
 	onlyReads := c.consent.harmless(plan)
-	command := pendingCommand{title: plan.Title, arguments: c.request.Arguments, onlyReads: onlyReads, consent: c.consent}
+	command := pendingCommand{title: plan.Title, arguments: c.request.Arguments, onlyReads: onlyReads, consent: c.consent, scratch: c.Env.Scratch}
 	if err := cmp.Or(c.SavePrompts.before(ctx, command, c.Files, c.Applier), ctx.Err()); err != nil {
 		return tools.Result{}, err
 	}
-	if unsaved := unsavedFiles(c.Files); len(unsaved) > 0 {
+	if unsaved := unsavedFiles(c.Files, c.Env.Scratch); len(unsaved) > 0 {
 		warning := "These files have unsaved changes in the editor, which the command does not see: " + strings.Join(unsaved.names(), ", ") + "."
 		c.remarks.add("%s Its output says nothing of those changes.", warning)
 		c.User.Warn("%s", warning)

@@ -26,17 +26,12 @@ func (c *call) edit(ctx context.Context, plan tools.Plan) (tools.Result, error) 
 	if err != nil {
 		return c.explain(err)
 	}
-	needs := slices.Clone(plan.Needs)
-	for _, change := range changes {
-		if change.Before.Mode == change.After.Mode || !change.After.Exists {
-			if err := change.Before.Writable(); err != nil {
-				return tools.Result{}, err
-			}
-		}
-		needs = append(needs, change.Needs()...)
+	needs, err := editNeeds(plan, changes)
+	if err != nil {
+		return tools.Result{}, err
 	}
 	plan.Changes = changes
-	if _, err := c.consent.approve(ctx, plan, needs); err != nil {
+	if err := c.approveEdits(ctx, plan, planned, needs); err != nil {
 		return tools.Result{}, err
 	}
 
@@ -72,13 +67,27 @@ func (c *call) edit(ctx context.Context, plan tools.Plan) (tools.Result, error) 
 			c.remarks.add("%s", change.Note)
 		}
 	}
-	if c.lastEdit && c.Diagnostics != nil {
+	if len(c.laterEdits) == 0 && c.Diagnostics != nil {
 		mayShow := func(at workspace.Location) bool { return c.permits(at.Need(need.Read)) }
 		if added := c.edits.Added(ctx, c.Diagnostics, mayShow); len(added) > 0 {
 			c.remarks.add("New diagnostics:\n%s", strings.Join(added, "\n"))
 		}
 	}
 	return tools.Result{Text: describeEdit(c.landed, plan.Note)}, nil
+}
+
+// editNeeds returns what a plan needs in order to make some changes, or why a file cannot be written.
+func editNeeds(plan tools.Plan, changes []workspace.Change) ([]*need.Need, error) {
+	needs := slices.Clone(plan.Needs)
+	for _, change := range changes {
+		if change.Before.Mode == change.After.Mode || !change.After.Exists {
+			if err := change.Before.Writable(); err != nil {
+				return nil, err
+			}
+		}
+		needs = append(needs, change.Needs()...)
+	}
+	return needs, nil
 }
 
 // remarkOnMerge reports whether a file is not as the model meant to leave it, and tells it how.

@@ -29,7 +29,8 @@ type Pipeline struct {
 	Checkpoint *store.Checkpoint
 	User       *ui.Channel
 	Choices    *project.Choices
-	Mode       string // replaces the session's mode, unless it is ""
+	// Mode returns the permission mode, which for a turn or a subagent may differ from the session's.
+	Mode func() string
 	// Env is what tools get. The pipeline fills in the fields that differ from call to call.
 	Env tools.Env
 	// Diagnostics are waited for after the last edit of a reply, unless they are nil.
@@ -40,7 +41,8 @@ type Pipeline struct {
 	// It is called from many goroutines.
 	FolderInstructions func(path string) []string
 
-	mentioned []*need.Need // reads that the user agreed to by pointing at a file
+	mentioned []*need.Need            // reads that the user agreed to by pointing at a file
+	approved  map[string][]*need.Need // by call: what the dialog of an earlier edit in the reply has allowed
 	edits     diagnostics.Watch
 }
 
@@ -55,7 +57,7 @@ func (r Request) onlyLooks() bool {
 	return r.Tool != nil && (r.Tool.Effect == tools.Reads || r.Tool.Effect == tools.Browses)
 }
 
-func (r Request) isEdit() bool { return r.Tool != nil && r.Tool.Effect == tools.Edits }
+func (r Request) isEdit() bool { return r.Tool != nil && r.Tool.Effect == tools.Edits && !r.Cut }
 
 // An Outcome is what came of one call.
 type Outcome struct {
@@ -69,6 +71,7 @@ type Outcome struct {
 // them to report in order. Neighbouring calls that only read run together.
 func (p *Pipeline) RunAll(ctx context.Context, requests []Request, report func(Outcome)) {
 	denied := false
+	p.approved = map[string][]*need.Need{}
 	for len(requests) > 0 {
 		n := 1
 		for n < len(requests) && requests[0].onlyLooks() && requests[n].onlyLooks() {
@@ -80,7 +83,10 @@ func (p *Pipeline) RunAll(ctx context.Context, requests []Request, report func(O
 		running.SetLimit(maxParallelCalls)
 		for i, request := range batch {
 			c := p.newCall(request)
-			c.afterDenial, c.lastEdit = denied, !slices.ContainsFunc(rest, Request.isEdit)
+			c.afterDenial = denied
+			if request.isEdit() {
+				c.laterEdits = slices.DeleteFunc(slices.Clone(rest), func(r Request) bool { return !r.isEdit() })
+			}
 			running.Go(func() error { outcomes[i] = c.run(ctx); return nil })
 		}
 		_ = running.Wait()

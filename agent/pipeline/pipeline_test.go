@@ -21,7 +21,8 @@ func callWith(t *testing.T, effect tools.Effect, calls int, run func() tools.Res
 	files := workspace.New(t.TempDir())
 	p := &Pipeline{
 		Files: files, User: ui.NewChannel(ui.Nobody{}, ""), Choices: project.New(files, getenv, config.Flags{}, nil).Defaults,
-		Env: tools.Env{Scratch: &workspace.Scratch{}},
+		Mode: func() string { return "ask" },
+		Env:  tools.Env{Scratch: &workspace.Scratch{}},
 	}
 	defer p.Env.Scratch.Remove()
 	tool := tools.Define("probe", effect, "", func(context.Context, *tools.Env, struct{}) (tools.Plan, error) {

@@ -37,6 +37,7 @@ type pendingCommand struct {
 	title, arguments string
 	onlyReads        bool
 	consent          *consent
+	scratch          *workspace.Scratch
 }
 
 type unsavedFile struct {
@@ -46,9 +47,10 @@ type unsavedFile struct {
 
 type fileList []unsavedFile
 
-func unsavedFiles(files *workspace.Workspace) (list fileList) {
+// unsavedFiles leaves out buffers without a file, and our own documents, such as a plan.
+func unsavedFiles(files *workspace.Workspace, scratch *workspace.Scratch) (list fileList) {
 	for _, b := range files.Unsaved() {
-		if !workspace.IsUntitled(b.Path) {
+		if !workspace.IsUntitled(b.Path) && !scratch.Contains(b.Path) {
 			list = append(list, unsavedFile{files.Describe(b.Path), b.Text})
 		}
 	}
@@ -76,7 +78,7 @@ func (s *SavePrompts) before(ctx context.Context, command pendingCommand, files 
 	defer s.mu.Unlock()
 	// Saving no files tells whether the editor can save, and makes it send its latest typing.
 	canSave := editor.Save(ctx, nil) == nil
-	unsaved := unsavedFiles(files)
+	unsaved := unsavedFiles(files, command.scratch)
 	isNamed := func(f unsavedFile) bool { return strings.Contains(command.arguments, f.Name) }
 	switch {
 	case command.onlyReads && (!canSave || !slices.ContainsFunc(unsaved, isNamed)):

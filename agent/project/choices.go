@@ -71,6 +71,11 @@ func (c *Choices) SetMode(mode string) error {
 	return c.choose(func(c *Choices) { c.flags.Mode, c.flags.Yolo = mode, false })
 }
 
+// SwitchMode is SetMode for an answer to a dialog, which is about this session alone and not those that start later.
+func (c *Choices) SwitchMode(mode string) error {
+	return c.try(func(c *Choices) { c.flags.Mode, c.flags.Yolo = mode, false })
+}
+
 // SetModel changes the model, from the next request on.
 func (c *Choices) SetModel(model string) error {
 	return c.choose(func(c *Choices) { c.pickedModel = strings.TrimSpace(model) })

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"patchpal-lsp/agent/builtin"
-	"patchpal-lsp/agent/policy"
 	"patchpal-lsp/tools"
 )
 
@@ -70,22 +69,22 @@ func (s *Settings) loadToolNames() {
 }
 
 // Toolset picks the tools that the model is offered from the built-in ones and those of MCP servers.
-func (s *Settings) Toolset(builtIn, fromServers []*tools.Tool, mode string) Toolset {
-	return s.pick(s.toolNames, builtIn, fromServers, mode)
+// They are the same in every mode, so that a change of mode keeps the service's cache; the policy refuses what a mode forbids.
+func (s *Settings) Toolset(builtIn, fromServers []*tools.Tool) Toolset {
+	return s.pick(s.toolNames, builtIn, fromServers)
 }
 
 // Callable picks the tools that the user may call directly. A profile does not limit that, but a list of tools does.
 func (s *Settings) Callable(builtIn, fromServers []*tools.Tool) Toolset {
 	if s.CoreTools != nil {
-		return s.Toolset(builtIn, fromServers, s.Mode)
+		return s.Toolset(builtIn, fromServers)
 	}
-	return s.pick(builtin.Names(), builtIn, fromServers, s.Mode)
+	return s.pick(builtin.Names(), builtIn, fromServers)
 }
 
-// ChosenTools returns the session's choice of tools, in the form that SetTools takes. It is the
-// same in every mode, so that choosing from it in plan mode takes no tool from the other modes.
+// ChosenTools returns the session's choice of tools, in the form that SetTools takes.
 func (s *Settings) ChosenTools(fromServers []*tools.Tool) []string {
-	names := s.Toolset(builtin.Catalog(), fromServers, policy.ModeAsk).Names()
+	names := s.Toolset(builtin.Catalog(), fromServers).Names()
 	if at := slices.Index(names, "run_shell"); at >= 0 && s.policy.ShellOnly != nil {
 		var limits []string
 		for _, prefix := range s.policy.ShellOnly {
@@ -96,7 +95,7 @@ func (s *Settings) ChosenTools(fromServers []*tools.Tool) []string {
 	return names
 }
 
-func (s *Settings) pick(names []string, builtIn, fromServers []*tools.Tool, mode string) (set Toolset) {
+func (s *Settings) pick(names []string, builtIn, fromServers []*tools.Tool) (set Toolset) {
 	for _, name := range names {
 		if tool := tools.Find(builtIn, name); tool != nil {
 			set = append(set, Offer{name, tool})
@@ -108,16 +107,14 @@ func (s *Settings) pick(names []string, builtIn, fromServers []*tools.Tool, mode
 			set = append(set, Offer{tool.Name, tool})
 		}
 	}
-	return slices.DeleteFunc(set, func(o Offer) bool { return s.whyDisabled(o.Tool, mode) != "" })
+	return slices.DeleteFunc(set, func(o Offer) bool { return s.whyDisabled(o.Tool) != "" })
 }
 
 // whyDisabled returns why a tool cannot be used at all, or "".
-func (s *Settings) whyDisabled(tool *tools.Tool, mode string) string {
+func (s *Settings) whyDisabled(tool *tools.Tool) string {
 	switch {
 	case tool.Effect == tools.Browses && !s.Web:
 		return "the web is turned off"
-	case mode == policy.ModePlan && (tool.Effect == tools.Edits || tool.Effect == tools.Acts):
-		return "plan mode changes nothing"
 	case s.policy.Forbids(tool.Name):
 		return "a deny rule forbids it"
 	case tool.Offered != nil && !tool.Offered(s.ToolOptions):
@@ -127,7 +124,7 @@ func (s *Settings) whyDisabled(tool *tools.Tool, mode string) string {
 }
 
 // NotOffered returns the error for a call of a tool that is not in the set.
-func (s *Settings) NotOffered(name string, set Toolset, mode string) error {
+func (s *Settings) NotOffered(name string, set Toolset) error {
 	enabled := "Use one of: " + strings.Join(set.Names(), ", ")
 	if len(set) == 0 {
 		enabled = "No tools are enabled"
@@ -136,7 +133,7 @@ func (s *Settings) NotOffered(name string, set Toolset, mode string) error {
 	if tool == nil {
 		return fmt.Errorf("unknown tool %.80q. %s", name, enabled)
 	}
-	if why := s.whyDisabled(tool, mode); why != "" {
+	if why := s.whyDisabled(tool); why != "" {
 		return fmt.Errorf("%s is not enabled: %s. %s", name, why, enabled)
 	}
 	return fmt.Errorf("%s is not enabled. %s", name, enabled)

@@ -5,6 +5,7 @@ package ui
 import (
 	"context"
 
+	"patchpal-lsp/agent/llm"
 	"patchpal-lsp/tools/workspace"
 )
 
@@ -31,6 +32,7 @@ const (
 	EditDialog       = "edit"
 	CommandDialog    = "command"
 	PermissionDialog = "permission"
+	PlanDialog       = "plan"
 	QuestionDialog   = "question"
 )
 
@@ -48,13 +50,16 @@ type Dialog struct {
 	// AwaitsSave marks a dialog that ends by itself once the user saves.
 	AwaitsSave bool
 	Changes    []workspace.Change
+	Document   string // a file that the user should see, and may edit before they answer
 	Flag       string // the command-line flag that allows this where nobody can be asked
 }
 
 // An Answer ends a dialog.
 type Answer struct {
 	Choice string
-	Reason string // the user's own words, such as what to do instead
+	Reason string      // the user's own words, such as what to do instead
+	Images []llm.Image // that came with a free answer
+	Nobody bool        // there was nobody to ask
 }
 
 // Nobody is the host of a program that gave none: it denies everything and shows nothing.
@@ -63,9 +68,9 @@ type Nobody struct{}
 // Ask denies, and names the flag that would have allowed the call.
 func (Nobody) Ask(_ context.Context, d Dialog) Answer {
 	if d.Flag == "" {
-		return Answer{Reason: "there is no terminal to ask on"}
+		return Answer{Nobody: true, Reason: "there is no terminal to ask on"}
 	}
-	return Answer{Reason: "there is no terminal to ask on; " + d.Flag + " would allow it"}
+	return Answer{Nobody: true, Reason: "there is no terminal to ask on; " + d.Flag + " would allow it"}
 }
 
 // Emit drops the event.

@@ -20,7 +20,15 @@ func (t *terminal) Ask(ctx context.Context, d ui.Dialog) ui.Answer {
 	}
 	t.hold(true)
 	defer t.hold(false)
-	return interpret(d, keyboard.ask(ctx, question(d, keyboard.screen)))
+	for {
+		typed := keyboard.ask(ctx, question(d, keyboard.screen))
+		if d.Document == "" || !strings.EqualFold(typed, "e") {
+			return interpret(d, typed)
+		}
+		if err := keyboard.edit(ctx, d.Document); err != nil {
+			fmt.Fprintf(keyboard.screen, "The editor failed: %v. Edit %s in another window, then answer.\n", err, d.Document)
+		}
+	}
 }
 
 // hold keeps what other calls report from scrolling a question away.
@@ -31,6 +39,8 @@ func (t *terminal) hold(asking bool) {
 		t.show(e)
 	}
 	t.asking, t.held = asking, nil
+	t.write(t.progress, t.text.String()) // what the question is about, such as a plan
+	t.text.Reset()
 	t.endLine()
 }
 
@@ -59,6 +69,9 @@ func question(d ui.Dialog, screen *os.File) string {
 			fmt.Fprintln(&b, "This is more than the screen shows: scroll up to see all of it.")
 		}
 	}
+	if d.Document != "" {
+		return b.String() + "A number, e to edit it, or what to change: "
+	}
 	if d.FreeText {
 		return b.String() + "Your answer: "
 	}
@@ -83,10 +96,10 @@ func interpret(d ui.Dialog, typed string) ui.Answer {
 	}
 	word, reason, _ := strings.Cut(typed, " ")
 	switch word = strings.ToLower(strings.TrimRight(word, ",.:")); {
+	case reason == "" && (word == "y" || word == "yes") && d.Kind != ui.QuestionDialog:
+		return ui.Answer{Choice: d.Choices[0]}
 	case d.FreeText:
 		return ui.Answer{Choice: typed}
-	case reason == "" && (word == "y" || word == "yes"):
-		return ui.Answer{Choice: d.Choices[0]}
 	case word == "n" || word == "no":
 		return ui.Answer{Reason: reason}
 	}

@@ -2,12 +2,18 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
+	"os/exec"
+	"runtime"
 	"strings"
 
 	"golang.org/x/term"
+
+	"mvdan.cc/sh/v3/shell"
 
 	"patchpal-lsp/agent/ui"
 )
@@ -69,4 +75,20 @@ func (k *keyboard) ask(ctx context.Context, question string) string {
 		return ""
 	}
 	return strings.TrimSpace(line)
+}
+
+// edit opens a file in the user's own editor, and waits until that ends.
+func (k *keyboard) edit(ctx context.Context, path string) error {
+	usual := "vi"
+	if runtime.GOOS == "windows" {
+		usual = "notepad"
+	}
+	// The variable may hold arguments, as in "code --wait".
+	words, err := shell.Fields(cmp.Or(strings.TrimSpace(os.Getenv("VISUAL")), strings.TrimSpace(os.Getenv("EDITOR")), usual), nil)
+	if err != nil || len(words) == 0 {
+		return errors.New("VISUAL or EDITOR names no program")
+	}
+	editor := exec.CommandContext(ctx, words[0], append(words[1:], path)...)
+	editor.Stdin, editor.Stdout, editor.Stderr = k.in, k.screen, k.screen
+	return editor.Run()
 }

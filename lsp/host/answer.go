@@ -58,7 +58,7 @@ func (d *Dialog) Answer(given, reason string) error {
 	case i >= 0:
 		answer.Choice = d.Choices[i]
 	case is(ui.Deny):
-	case d.FreeText:
+	case d.FreeText && (d.Kind != ui.PlanDialog || !is(ui.Allow)):
 		answer.Choice = given
 	case is(ui.Allow):
 		answer.Choice = d.Choices[0]

@@ -52,6 +52,7 @@ type dialogView struct {
 	Choices  []string   `json:"choices"`
 	FreeText bool       `json:"freeText"`
 	Files    []fileView `json:"files"`
+	Document uri.URI    `json:"document,omitempty"`
 }
 
 type messageRequest struct {
@@ -100,6 +101,9 @@ func (ds *Dialogs) ask(ctx context.Context, question ui.Dialog) (answer ui.Answe
 
 // present shows a dialog until it has an answer, or cannot be shown.
 func (ds *Dialogs) present(ctx context.Context, d *Dialog) {
+	if d.Document != "" {
+		ds.window.open(ctx, d.Document)
+	}
 	message := ds.introduce(ctx, d)
 	actions := ds.Actions(d)
 	if d.FreeText {
@@ -147,6 +151,9 @@ func (ds *Dialogs) introduce(ctx context.Context, d *Dialog) string {
 	if d.Covers != "" {
 		text += " (Remembering covers " + d.Covers + ".)"
 	}
+	if d.Document != "" && !ds.client.Extended {
+		text += " Save your edits before you answer." // such an editor may not report the document's text
+	}
 	message, whole := Line(text, maxLine)
 	for i, title := range d.titles {
 		whole = whole && title == d.Choices[i]
@@ -167,6 +174,9 @@ func (ds *Dialogs) introduce(ctx context.Context, d *Dialog) string {
 	}
 	if view.Message, _ = Line(d.Message, maxLine); view.Detail == "" && !whole {
 		view.Detail = ui.Visible(d.Message)
+	}
+	if d.Document != "" {
+		view.Document = uri.File(d.Document)
 	}
 	for _, c := range d.Changes {
 		view.Files = append(view.Files, fileView{ds.client.Documents.URI(c.Before.Path), ui.Visible(c.Before.Name), c.Before.Text, c.After.Text})

@@ -60,17 +60,22 @@ func (w *Window) showDocument(ctx context.Context, pattern, text string) (string
 	if err := os.WriteFile(f.Name(), []byte(strings.TrimSuffix(ui.Visible(text), "\n")+"\n"), 0o600); err != nil {
 		return "", err
 	}
+	w.open(ctx, f.Name())
+	return f.Name(), nil
+}
+
+// open has the editor open a file. If it cannot, the user is given the path.
+func (w *Window) open(ctx context.Context, path string) {
 	if w.client.TakesFocus {
 		w.client.Documents.AwaitPause(ctx, "", typingPause) // so that no key goes to a document of ours
 	}
 	ctx, cancel := context.WithTimeout(ctx, showWait)
 	defer cancel()
 	var reply struct{ Success bool }
-	params := &protocol.ShowDocumentParams{URI: uri.File(f.Name()), TakeFocus: new(false)}
+	params := &protocol.ShowDocumentParams{URI: uri.File(path), TakeFocus: new(false)}
 	if w.client.Call(ctx, protocol.MethodWindowShowDocument, params, &reply) != nil || !reply.Success {
-		w.ShowMessage(protocol.MessageTypeInfo, "Open "+f.Name()+" to read it.")
+		w.ShowMessage(protocol.MessageTypeInfo, "Open "+path+" to read it.")
 	}
-	return f.Name(), nil
 }
 
 // Show gives an editor without a chat view a text: on a line if it fits, else as a document.

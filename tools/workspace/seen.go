@@ -52,6 +52,13 @@ func (v version) withoutText() version {
 	return v
 }
 
+// Clone returns a copy, on which edits can be tried out.
+func (s *Seen) Clone() *Seen {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return &Seen{began: s.began, whole: maps.Clone(s.whole), lines: maps.Clone(s.lines), nextWhole: maps.Clone(s.nextWhole), nextLines: maps.Clone(s.nextLines)}
+}
+
 // Digest returns the SHA-256 of text, in hexadecimal.
 func Digest(text string) string {
 	sum := sha256.Sum256(unsafe.Slice(unsafe.StringData(text), len(text)))

@@ -12,14 +12,20 @@ import (
 // A View is a tool's read-only access to the workspace. Where a read is not
 // permitted yet, its methods return the *need.Need, and read nothing.
 type View struct {
-	ws     *Workspace
-	permit func(*need.Need) bool
+	ws      *Workspace
+	permit  func(*need.Need) bool
+	overlay map[string]File
 }
 
 // View returns a view that reads what permit accepts. Walks call permit for
 // each file, from many goroutines.
 func (w *Workspace) View(permit func(*need.Need) bool) *View {
 	return &View{ws: w, permit: permit}
+}
+
+// With returns a view in which Read and ReadOrNew find these files, by path, in place of the real ones.
+func (v *View) With(overlay map[string]File) *View {
+	return &View{ws: v.ws, permit: v.permit, overlay: overlay}
 }
 
 // Root returns the folder that relative paths start from.
@@ -73,6 +79,9 @@ func (v *View) ReadOrNew(name string) (File, error) {
 	at, err := v.Locate(name)
 	if err != nil {
 		return File{}, err
+	}
+	if file, replaced := v.overlay[at.Path]; replaced {
+		return file.WithLF(), nil
 	}
 	file, err := v.ws.Load(at)
 	return file.WithLF(), err

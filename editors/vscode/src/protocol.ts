@@ -15,7 +15,7 @@ export interface Status {
 
 export interface Dialog {
   id: string;
-  kind: 'edit' | 'command' | 'permission' | 'question';
+  kind: 'edit' | 'command' | 'permission' | 'question' | 'plan';
   message: string;
   detail: string;
   covers: string;

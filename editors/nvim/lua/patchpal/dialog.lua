@@ -6,7 +6,7 @@ local M = {}
 
 ---@class patchpal.Dialog See docs/protocol.md
 ---@field id string
----@field kind 'edit'|'command'|'permission'|'question'
+---@field kind 'edit'|'command'|'permission'|'question'|'plan'
 ---@field message string
 ---@field detail string
 ---@field covers string
