@@ -97,9 +97,8 @@ func (f Finder) leads(ctx context.Context, query string) ([]lead, error) {
 
 // A sighting is what a text shows of a query without a parse.
 type sighting struct {
-	fit     int   // no declared name fits better
-	likely  bool  // one seems to fit
-	offsets []int // where a declared name may hold the query; nil if that is not known
+	fit    int  // no declared name fits better
+	likely bool // one seems to fit
 }
 
 // sight takes a query in lower case.
@@ -111,7 +110,6 @@ func sight(language *syntax.Language, text, query string) sighting {
 	if strings.Contains(query, " ") {
 		s.fit = fitsWithin
 	}
-	start := 0
 	for line := range strings.Lines(lower) {
 		for at, judged := 0, false; ; {
 			skip := strings.Index(line[at:], query)
@@ -120,16 +118,12 @@ func sight(language *syntax.Language, text, query string) sighting {
 			}
 			from, to := guess.WordAround(line, at+skip, at+skip+len(query))
 			if guess.MayDeclare(language.Name, line, from, to) {
-				s.fit, s.offsets = min(s.fit, fitOf(line[from:to], query)), append(s.offsets, start+from)
+				s.fit = min(s.fit, fitOf(line[from:to], query))
 				s.likely = s.likely || !judged && strings.Contains(guess.Declared(line), query)
 				judged = true
 			}
 			at = to
 		}
-		start += len(line)
-	}
-	if len(lower) != len(text) || strings.Contains(query, " ") {
-		s.offsets = nil
 	}
 	return s
 }

@@ -10,8 +10,6 @@ import (
 
 	"patchpal-lsp/tools/search"
 	"patchpal-lsp/tools/syntax"
-	"patchpal-lsp/tools/syntax/skim"
-	"patchpal-lsp/tools/syntax/sparse"
 	"patchpal-lsp/tools/workspace"
 )
 
@@ -38,7 +36,7 @@ type File struct {
 	Symbols    []Found
 }
 
-// A Found symbol has a name, kind and offsets, and the name of the one that it is nested in.
+// Found is a symbol, with the name of the one that it is nested in.
 type Found struct {
 	syntax.Symbol
 	Container string
@@ -109,18 +107,14 @@ func (f Finder) matches(path, query string) []match {
 		return nil
 	}
 	lower, ancillary := strings.ToLower(query), isAncillary(file.Name, file.Text)
-	outline, inFile := f.outline(language, file.Text, sight(language, file.Text, lower).offsets)
+	outline, _ := f.Outlines.Outline(language, file.Text)
 	var matches []match
 	for symbol, parent := range syntax.Walk(outline) {
 		fit := fitOf(strings.ToLower(symbol.Name), lower)
 		if fit == fitsNot {
 			continue
 		}
-		m := match{file: &file, standing: standingOf(fit, symbol.IsValue(), ancillary), Found: Found{Symbol: syntax.Symbol{
-			Name: symbol.Name, Kind: symbol.Kind,
-			Start: inFile(symbol.Start), End: inFile(symbol.End-1) + 1,
-			NameStart: inFile(symbol.NameStart), NameEnd: inFile(symbol.NameEnd-1) + 1,
-		}}}
+		m := match{file: &file, standing: standingOf(fit, symbol.IsValue(), ancillary), Found: Found{Symbol: *symbol}}
 		if parent != nil {
 			m.Container = parent.Name
 		}
@@ -130,21 +124,4 @@ func (f Finder) matches(path, query string) []match {
 		matches = append(matches, m)
 	}
 	return matches
-}
-
-// outline covers the declarations around the offsets at least, or with none the
-// whole text. inFile turns its offsets into those of the text.
-func (f Finder) outline(language *syntax.Language, text string, offsets []int) (symbols []syntax.Symbol, inFile func(int) int) {
-	if offsets != nil {
-		data := []byte(text)
-		part := sparse.Cut(data, skim.Around(language.Name, data, offsets))
-		if len(part.Text) == 0 {
-			return nil, nil
-		}
-		if survey, err := f.Outlines.Survey(language, string(part.Text)); err == nil && survey.Caveats == nil {
-			return survey.Symbols, part.Offset
-		}
-	}
-	symbols, _ = f.Outlines.Outline(language, text)
-	return symbols, func(at int) int { return at }
 }

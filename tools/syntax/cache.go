@@ -3,7 +3,6 @@ package syntax
 import (
 	"hash/maphash"
 	"sync"
-	"sync/atomic"
 	"unsafe"
 )
 
@@ -15,7 +14,6 @@ const cacheGeneration = 8 << 20
 type Cache struct {
 	seeding sync.Once
 	seed    maphash.Seed
-	latest  atomic.Pointer[reading]
 
 	mu         sync.Mutex
 	young, old map[contentKey]Survey // what is not used for a generation goes
@@ -50,7 +48,7 @@ func (c *Cache) Survey(l *Language, text string) (Survey, error) {
 		survey = aged
 	default:
 		var err error
-		if survey, err = c.survey(l, text); err != nil {
+		if survey, err = l.outline(text); err != nil {
 			return Survey{}, err
 		}
 	}

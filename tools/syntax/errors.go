@@ -7,6 +7,8 @@ import (
 	"unicode/utf8"
 
 	sitter "github.com/smacker/go-tree-sitter"
+
+	"patchpal-lsp/tools/textedit"
 )
 
 // The limits of one syntax check.
@@ -51,10 +53,6 @@ func AddedErrors(path, languageID, before, after string) []Problem {
 		return nil
 	}
 	e := editBetween(before, after)
-	byGrammar := l.check == nil && l.grammar != nil && !l.loose && !l.embeds
-	if byGrammar && e.isSoundInExcerpt(l) && (l.layout == nil || len(l.layout(after)) == 0) {
-		return nil
-	}
 	now := l.faults(path, languageID, after)
 	if len(now) == 0 {
 		return nil
@@ -168,4 +166,51 @@ func problems(faults []fault, text string) []Problem {
 		})
 	}
 	return found
+}
+
+// An edit is two texts that share whole lines at their head and tail.
+type edit struct {
+	before, after string
+	head, tail    int // lengths in bytes
+}
+
+func editBetween(before, after string) edit {
+	head, tail := textedit.CommonLines(before, after)
+	return edit{before, after, head, tail}
+}
+
+func (e edit) changed(text string) span { return span{e.head, len(text) - e.tail} }
+
+// added returns those of the faults found now that the old ones do not account for.
+func (e edit) added(old, now []fault) []fault {
+	// Outside the changed lines a fault is known by its place, inside by its words.
+	identity := func(f fault, text string) fault {
+		switch changed := e.changed(text); {
+		case f.offset < changed.start:
+			return fault{offset: f.offset}
+		case f.offset >= changed.end:
+			return fault{offset: f.offset - len(text) - 1}
+		}
+		return fault{message: f.message}
+	}
+	unmatched := map[fault]int{}
+	for _, f := range old {
+		unmatched[identity(f, e.before)]++
+	}
+	fresh := slices.DeleteFunc(slices.Clone(now), func(f fault) bool {
+		id := identity(f, e.after)
+		unmatched[id]--
+		return unmatched[id] >= 0
+	})
+	if len(now) > len(old) {
+		return fresh
+	}
+	// With no more faults than before, an old one may only have been reworded,
+	// or its repair may have uncovered another that was there all along.
+	for id, count := range unmatched {
+		if count > 0 && id.message != "" {
+			return nil
+		}
+	}
+	return slices.DeleteFunc(fresh, func(f fault) bool { return f.offset < e.head || f.offset > len(e.after)-e.tail })
 }

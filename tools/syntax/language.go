@@ -36,8 +36,6 @@ type Language struct {
 	solitary *sync.Mutex
 	// prepare, if set, returns a text of the same length that the grammar reads better.
 	prepare func(text []byte) []byte
-	// withoutBodies, if set, blanks in a copy of a text what cannot show in its outline, or returns nil.
-	withoutBodies func(text []byte) []byte
 	// undecorated, if set, serves Undecorated.
 	undecorated func(text []byte) []byte
 	// layout, if set, finds errors that the grammar overlooks.

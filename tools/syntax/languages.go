@@ -30,8 +30,6 @@ import (
 	"github.com/smacker/go-tree-sitter/toml"
 	"github.com/smacker/go-tree-sitter/typescript/tsx"
 	"github.com/smacker/go-tree-sitter/typescript/typescript"
-
-	"patchpal-lsp/tools/syntax/skim"
 )
 
 var languages = [...]Language{
@@ -44,7 +42,7 @@ var languages = [...]Language{
 	{Name: "dockerfile", Data: true, grammar: dockerfile.GetLanguage, aliases: "docker", extensions: "dockerfile containerfile", files: "dockerfile containerfile"},
 	{Name: "elixir", grammar: elixir.GetLanguage, extensions: "ex exs", interpreters: "elixir"},
 	{Name: "elm", grammar: elm.GetLanguage, extensions: "elm"},
-	{Name: "go", grammar: golang.GetLanguage, check: checkGo, withoutBodies: skim.GoWithoutBodies, aliases: "golang", extensions: "go"},
+	{Name: "go", grammar: golang.GetLanguage, check: checkGo, aliases: "golang", extensions: "go"},
 	{Name: "groovy", family: "jvm", grammar: groovy.GetLanguage, stalls: true, extensions: "groovy gradle gvy", files: "jenkinsfile", interpreters: "groovy"},
 	{Name: "hcl", grammar: hcl.GetLanguage, aliases: "terraform terraform-vars", extensions: "hcl tf tfvars nomad"},
 	{Name: "html", Data: true, grammar: html.GetLanguage, embeds: true, extensions: "html htm xhtml"},
@@ -56,7 +54,7 @@ var languages = [...]Language{
 	{Name: "ocaml", grammar: ocaml.GetLanguage, extensions: "ml mli", interpreters: "ocaml"},
 	{Name: "php", grammar: php.GetLanguage, extensions: "php phtml", interpreters: "php"},
 	{Name: "protobuf", grammar: protobuf.GetLanguage, aliases: "proto proto3", extensions: "proto"},
-	{Name: "python", grammar: python.GetLanguage, layout: checkPythonIndentation, withoutBodies: pythonWithoutBodies, aliases: "starlark", extensions: "py pyi pyw bzl star", files: "sconstruct sconscript", interpreters: "python pypy uv"},
+	{Name: "python", grammar: python.GetLanguage, layout: checkPythonIndentation, aliases: "starlark", extensions: "py pyi pyw bzl star", files: "sconstruct sconscript", interpreters: "python pypy uv"},
 	{Name: "ruby", grammar: rubyGrammar, extensions: "rb rake gemspec ru", files: "rakefile gemfile vagrantfile podfile", interpreters: "ruby"},
 	{Name: "rust", grammar: rust.GetLanguage, extensions: "rs"},
 	{Name: "scala", family: "jvm", grammar: scala.GetLanguage, extensions: "scala sc sbt", interpreters: "scala"},

@@ -118,12 +118,12 @@ func (f *findings) add(declarations []declaration, offset int) {
 	}
 }
 
-func (c *Cache) survey(l *Language, text string) (Survey, error) {
+func (l *Language) outline(text string) (Survey, error) {
 	if len(text) > MaxParseSize {
 		return Survey{}, errTooLarge()
 	}
 	text = terminated(text)
-	found, err := c.find(l, text)
+	found, err := l.findAll(text)
 	if err != nil {
 		return Survey{}, err
 	}

@@ -66,14 +66,6 @@ func compileQuery(l *Language) (finder, error) {
 }
 
 func (q *query) find(text string) (findings, error) {
-	// After an error the parser's recovery depends on all of the text.
-	if q.language.withoutBodies != nil {
-		if heads := q.language.withoutBodies(asBytes(text)); heads != nil {
-			if found, err := q.read(text, heads, false); err != nil || !found.damaged {
-				return found, err
-			}
-		}
-	}
 	return q.read(text, q.language.Undecorated(asBytes(text)), !q.language.Data && !q.language.embeds)
 }
 

@@ -60,11 +60,8 @@ func (a *analysis) mentions(h hunt) ([]mention, error) {
 		if wider := h.andPossibleRenames(file.Text, offsets); wider.renames > 0 {
 			offsets = wider.offsets(file.Text, g)
 		}
-		switch {
-		case len(offsets) == 0:
+		if len(offsets) == 0 {
 			return nil
-		case h.inner == uses:
-			return skim.Around(file.Language.Name, file.Text, offsets)
 		}
 		return slices.DeleteFunc(skim.Declarations(file.Language.Name, file.Text), func(s skim.Span) bool { return !s.Holds(offsets) })
 	}

@@ -35,36 +35,12 @@ func Occurrences(text, word []byte) []int {
 // parses alone as it does in the file. Where that cannot be told without a
 // parser, there is one span.
 func Declarations(language string, text []byte) []Span {
-	return survey(language, text, nil).declarations(len(text))
-}
-
-// Around returns enough of a text to show the syntax at and above the sorted
-// offsets: the declarations that hold one, less the inside of every pair of
-// braces that holds none. It may leave out offsets in comments and strings.
-func Around(language string, text []byte, offsets []int) []Span {
-	found := survey(language, text, offsets)
-	var spans []Span
-	for _, d := range found.declarations(len(text)) {
-		if !d.Holds(found.inCode) {
-			continue
-		}
-		for len(found.hollows) > 0 && found.hollows[0].Start < d.End {
-			if hollow := found.hollows[0]; hollow.Start > d.Start {
-				spans = append(spans, Span{d.Start, hollow.Start})
-				d.Start = hollow.End
-			}
-			found.hollows = found.hollows[1:]
-		}
-		spans = append(spans, d)
-	}
-	return spans
+	return survey(language, text).declarations(len(text))
 }
 
 // A layout is what a look at brackets, strings and comments tells of a text.
 type layout struct {
-	starts  []int  // of top-level declarations
-	hollows []Span // the insides of the outermost braces that hold no offset
-	inCode  []int  // the offsets, less some that are surely in no code
+	starts []int // of top-level declarations
 }
 
 func (l layout) declarations(size int) []Span {
@@ -77,32 +53,25 @@ func (l layout) declarations(size int) []Span {
 	return append(spans, Span{from, size})
 }
 
-func survey(language string, text []byte, offsets []int) layout {
+func survey(language string, text []byte) layout {
 	var found layout
 	var balanced bool
 	switch language {
 	case "go":
-		found, balanced = surveyGo(text, offsets)
+		found, balanced = surveyGo(text)
 	case "python":
 		found.starts, balanced = surveyPython(text)
-		found.inCode = offsets // a string may hold code
 	case "javascript", "typescript", "tsx":
 		found.starts, balanced = surveyScript(text)
-		found.inCode = offsets
 	}
 	if !balanced {
-		return layout{inCode: offsets}
+		return layout{}
 	}
 	return found
 }
 
-func surveyGo(text []byte, offsets []int) (found layout, balanced bool) {
+func surveyGo(text []byte) (found layout, balanced bool) {
 	var open []int
-	codeUpTo := func(end int) {
-		for len(offsets) > 0 && offsets[0] < end {
-			found.inCode, offsets = append(found.inCode, offsets[0]), offsets[1:]
-		}
-	}
 	var last byte // the last one that is neither space nor comment
 	for i := 0; i < len(text); i++ {
 		c := text[i]
@@ -120,22 +89,11 @@ func surveyGo(text []byte, offsets []int) (found layout, balanced bool) {
 			if len(open) == 0 {
 				return found, false
 			}
-			inside := Span{open[len(open)-1] + 1, i}
 			open = open[:len(open)-1]
-			if codeUpTo(i); c == '}' && !inside.Holds(found.inCode) {
-				for n := len(found.hollows); n > 0 && found.hollows[n-1].Start > inside.Start; n-- {
-					found.hollows = found.hollows[:n-1]
-				}
-				found.hollows = append(found.hollows, inside)
-			}
 		case '/', '"', '\'', '`':
 			end := endOfGoText(text, i)
 			if end < 0 {
 				return found, false
-			}
-			codeUpTo(i)
-			for len(offsets) > 0 && offsets[0] < end {
-				offsets = offsets[1:]
 			}
 			isComment := c == '/' && end > i+1
 			if i = end - 1; isComment {
@@ -144,7 +102,6 @@ func surveyGo(text []byte, offsets []int) (found layout, balanced bool) {
 		}
 		last = c
 	}
-	codeUpTo(len(text))
 	return found, len(open) == 0
 }
 

@@ -49,6 +49,12 @@ func marks(t *Tree) []string {
 	return found
 }
 
+// marked returns the declarations that hold the word "mark".
+func marked(language string, text []byte) []skim.Span {
+	offsets := skim.Occurrences(text, []byte("mark"))
+	return slices.DeleteFunc(skim.Declarations(language, text), func(s skim.Span) bool { return !s.Holds(offsets) })
+}
+
 func TestAnExcerptShowsWhatTheWholeFileDoes(t *testing.T) {
 	for name, choices := range pieces {
 		l := syntax.Named(name)
@@ -58,7 +64,7 @@ func TestAnExcerptShowsWhatTheWholeFileDoes(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			excerpt, err := ParseSpans(l, text, skim.Around(l.Name, text, skim.Occurrences(text, []byte("mark"))))
+			excerpt, err := ParseSpans(l, text, marked(l.Name, text))
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -70,17 +76,17 @@ func TestAnExcerptShowsWhatTheWholeFileDoes(t *testing.T) {
 }
 
 func TestAnExcerptLeavesOutTheRest(t *testing.T) {
-	text := []byte("package p\nfunc a() { mark() }\nfunc b() { /* mark */ }\nfunc c() { if x { y() }; mark() }\n")
+	text := []byte("package p\nfunc a() { mark() }\nfunc b() {}\nfunc c() { if x { y() }; mark() }\n")
 	var got string
-	for _, s := range skim.Around(syntax.Named("go").Name, text, skim.Occurrences(text, []byte("mark"))) {
+	for _, s := range marked("go", text) {
 		got += string(text[s.Start:s.End])
 	}
-	if want := "func a() { mark() }\nfunc c() { if x {}; mark() }\n"; got != want {
+	if want := "func a() { mark() }\nfunc c() { if x { y() }; mark() }\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
 
-func FuzzAround(f *testing.F) {
+func FuzzDeclarations(f *testing.F) {
 	for _, choices := range pieces {
 		f.Add(strings.Join(choices[:len(choices)-1], ""))
 	}
@@ -88,7 +94,7 @@ func FuzzAround(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		for name := range pieces {
 			end := 0
-			for _, s := range skim.Around(syntax.Named(name).Name, []byte(text), skim.Occurrences([]byte(text), []byte("a"))) {
+			for _, s := range skim.Declarations(name, []byte(text)) {
 				if s.Start < end || s.End < s.Start || s.End > len(text) {
 					t.Fatalf("%s: %v after %d", name, s, end)
 				}

@@ -46,15 +46,6 @@ type Excerpt struct {
 // A piece says that the excerpt from one offset on is the file from another.
 type piece struct{ excerpt, file int }
 
-// Cut joins the spans of a text.
-func Cut(text []byte, spans []skim.Span) (e Excerpt) {
-	for _, s := range spans {
-		e.pieces = append(e.pieces, piece{len(e.Text), s.Start})
-		e.Text = append(e.Text, text[s.Start:s.End]...)
-	}
-	return e
-}
-
 // Parse parses a whole text.
 func Parse(l *syntax.Language, text []byte) (*Tree, error) {
 	raw, err := l.Parse(text)
@@ -71,14 +62,18 @@ func Parse(l *syntax.Language, text []byte) (*Tree, error) {
 // Quote makes Line quote another text, of which the parsed one has blanked some.
 func (t *Tree) Quote(file []byte) { t.file = file }
 
-// ParseSpans parses the given parts of a text, which Declarations or Around
+// ParseSpans parses the given parts of a text, which skim.Declarations
 // chose. If they hold a syntax error it parses the whole, since the parser's
 // recovery depends on what surrounds the error.
 func ParseSpans(l *syntax.Language, text []byte, spans []skim.Span) (*Tree, error) {
 	if len(spans) == 1 && spans[0] == (skim.Span{End: len(text)}) {
 		return Parse(l, text)
 	}
-	excerpt := Cut(text, spans)
+	var excerpt Excerpt
+	for _, s := range spans {
+		excerpt.pieces = append(excerpt.pieces, piece{len(excerpt.Text), s.Start})
+		excerpt.Text = append(excerpt.Text, text[s.Start:s.End]...)
+	}
 	t, err := Parse(l, excerpt.Text)
 	if err != nil {
 		return nil, err
