@@ -40,7 +40,7 @@ type editPair struct {
 
 type checkedEditArgs struct {
 	editArgs
-	Force bool `json:"force,omitempty" jsonschema:"apply it anyway, if the syntax is newer than the parser"`
+	Force bool `json:"force,omitempty" jsonschema:"apply it anyway, if the syntax is valid"`
 }
 
 func planEdit(_ context.Context, env *Env, args editArgs) (Plan, error) {

@@ -17,7 +17,7 @@ func AddedSyntaxErrors(c workspace.Change) string {
 
 // SyntaxErrors lists a file's syntax errors, one a line, and reports whether its language can be checked.
 func SyntaxErrors(file workspace.File) (errors string, checked bool) {
-	if language := syntax.Detect(file.Path, file.Language, file.Text); language == nil || language.Grammar() == nil {
+	if language := syntax.Detect(file.Path, file.Language, file.Text); language == nil || !language.HasSyntaxCheck() {
 		return "", false
 	}
 	return list(file.Name, syntax.Errors(file.Path, file.Language, file.Text)), true

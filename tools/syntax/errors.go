@@ -37,60 +37,65 @@ type fault struct {
 
 // Errors returns the first syntax errors of a file. It returns none for a
 // language that cannot be checked, or a text past the limits of a parse.
-func Errors(path, languageID, text string) []Problem {
-	l := Detect(path, languageID, text)
-	if l == nil {
-		return nil
-	}
-	return problems(l.faults(path, languageID, text), text)
-}
+func Errors(path, languageID, text string) []Problem { return AddedErrors(path, languageID, "", text) }
 
-// AddedErrors returns the syntax errors that an edit brought in. Those that
-// were there before do not count, since a grammar can lag its language.
+// AddedErrors returns the syntax errors that an edit brought in.
 func AddedErrors(path, languageID, before, after string) []Problem {
 	l := Detect(path, languageID, after)
 	if l == nil || before == after {
 		return nil
 	}
-	e := editBetween(before, after)
-	now := l.faults(path, languageID, after)
-	if len(now) == 0 {
-		return nil
-	}
-	return problems(e.added(l.faults(path, languageID, before), now), after)
-}
-
-func (l *Language) faults(path, languageID, text string) []fault {
-	switch {
-	case len(text) > MaxParseSize || strings.TrimSpace(text) == "":
-		return nil
-	case l.check != nil:
-		return l.check(path, languageID, text)
-	}
-	var found []fault
-	if !l.loose {
-		found, _ = l.treeFaults(text)
-	}
-	if l.layout != nil {
-		found = append(l.layout(text), found...)
-	}
+	checks := l.checks
 	if l.embeds {
-		page, _ := l.find(text)
-		for _, part := range page.inlays {
-			for _, f := range part.language.faults("", "", part.of(text)) {
-				found = append(found, fault{part.start + f.offset, f.message})
+		checks = []check{checkInlays}
+	}
+	old, now := source{l, path, languageID, before}, source{l, path, languageID, after}
+	for _, c := range checks {
+		if found := now.faults(c); len(found) > 0 {
+			// With no more errors than before, a repair may only have uncovered one that was there all along.
+			if known := old.faults(c); len(found) > len(known) {
+				return problems(withoutKnown(found, known, before, after), after)
 			}
 		}
 	}
+	return nil
+}
+
+// A source is a text to check.
+type source struct {
+	language               *Language
+	path, languageID, text string
+}
+
+func (s source) faults(c check) []fault {
+	if len(s.text) > MaxParseSize || strings.TrimSpace(s.text) == "" {
+		return nil
+	}
+	found := c(s)
 	slices.SortStableFunc(found, func(a, b fault) int { return a.offset - b.offset })
 	return slices.CompactFunc(found, func(a, b fault) bool { return a.offset == b.offset })
 }
 
-func (l *Language) treeFaults(text string) ([]fault, error) {
-	text = terminated(text)
-	tree, err := l.Parse(l.Undecorated(asBytes(text)))
+// withoutKnown drops the faults that lie in lines which the edit left alone, and were there before it.
+func withoutKnown(found, known []fault, before, after string) []fault {
+	head, tail := textedit.CommonLines(before, after)
+	places := map[int]bool{}
+	for _, f := range known {
+		if f.offset < head {
+			places[f.offset] = true
+		} else if f.offset >= len(before)-tail {
+			places[f.offset+len(after)-len(before)] = true
+		}
+	}
+	return slices.DeleteFunc(found, func(f fault) bool { return places[f.offset] })
+}
+
+// grammarFaults returns the errors in a text's syntax tree. A text that cannot be parsed in time has none.
+func grammarFaults(s source) []fault {
+	l, text := s.language, terminated(s.text)
+	tree, err := l.Parse(l.Simplified(asBytes(text)))
 	if err != nil {
-		return nil, err
+		return nil
 	}
 	defer tree.Close()
 	var found []fault
@@ -115,7 +120,7 @@ func (l *Language) treeFaults(text string) ([]fault, error) {
 		slices.Reverse(inner)
 		pending = append(pending, inner...)
 	}
-	return found, nil
+	return found
 }
 
 func damagedChildren(node *sitter.Node) []*sitter.Node {
@@ -145,7 +150,7 @@ func errorNodeFault(node *sitter.Node, text string) fault {
 	at := spanOf(node)
 	for child := range children(node) {
 		if child.ChildCount() == 0 && !child.IsExtra() {
-			at.start = max(at.start, startOfLine(text, int(child.StartByte())))
+			at.start = max(at.start, textedit.LineStart(text, int(child.StartByte())))
 			break
 		}
 	}
@@ -161,56 +166,9 @@ func problems(faults []fault, text string) []Problem {
 		head := text[:min(f.offset, len(strings.TrimRight(text, "\r\n")))]
 		found = append(found, Problem{
 			Line:    strings.Count(head, "\n") + 1,
-			Column:  utf8.RuneCountInString(head[startOfLine(head, len(head)):]) + 1,
+			Column:  utf8.RuneCountInString(head[textedit.LineStart(head, len(head)):]) + 1,
 			Message: f.message,
 		})
 	}
 	return found
-}
-
-// An edit is two texts that share whole lines at their head and tail.
-type edit struct {
-	before, after string
-	head, tail    int // lengths in bytes
-}
-
-func editBetween(before, after string) edit {
-	head, tail := textedit.CommonLines(before, after)
-	return edit{before, after, head, tail}
-}
-
-func (e edit) changed(text string) span { return span{e.head, len(text) - e.tail} }
-
-// added returns those of the faults found now that the old ones do not account for.
-func (e edit) added(old, now []fault) []fault {
-	// Outside the changed lines a fault is known by its place, inside by its words.
-	identity := func(f fault, text string) fault {
-		switch changed := e.changed(text); {
-		case f.offset < changed.start:
-			return fault{offset: f.offset}
-		case f.offset >= changed.end:
-			return fault{offset: f.offset - len(text) - 1}
-		}
-		return fault{message: f.message}
-	}
-	unmatched := map[fault]int{}
-	for _, f := range old {
-		unmatched[identity(f, e.before)]++
-	}
-	fresh := slices.DeleteFunc(slices.Clone(now), func(f fault) bool {
-		id := identity(f, e.after)
-		unmatched[id]--
-		return unmatched[id] >= 0
-	})
-	if len(now) > len(old) {
-		return fresh
-	}
-	// With no more faults than before, an old one may only have been reworded,
-	// or its repair may have uncovered another that was there all along.
-	for id, count := range unmatched {
-		if count > 0 && id.message != "" {
-			return nil
-		}
-	}
-	return slices.DeleteFunc(fresh, func(f fault) bool { return f.offset < e.head || f.offset > len(e.after)-e.tail })
 }

@@ -2,13 +2,9 @@ package syntax_test
 
 import (
 	"fmt"
-	"path/filepath"
 	"strings"
 	"testing"
 
-	"pgregory.net/rapid"
-
-	"patchpal-lsp/tests/proptest"
 	"patchpal-lsp/tools/syntax"
 )
 
@@ -29,7 +25,7 @@ func TestErrors(t *testing.T) {
 		{"a.go", "package a\nvar é = )\n", "2:9 expected operand"},
 		{"a.go", "package a\n//line other.y:90\nfunc f() {\n", "3:11 expected '}'"},
 		{"a.go", "\n", ""},
-		{"a.c", "int f() {\n  return 1\n}\n", `2:11 missing ";"`},
+		{"a.java", "class A { int f() {\n  return 1\n} }\n", `2:11 missing ";"`},
 		{"a.js", "let a = 1;\nlet b = = 2;\n", "2:7 cannot parse"},
 		{"a.json", "{\n  \"a\": 1,\n}\n", "3:1 invalid character '}'"},
 		{"a.json", "{a: 1}", "1:2 invalid character 'a'"},
@@ -74,9 +70,9 @@ func TestOnlyTheErrorsOfAnEditAreReported(t *testing.T) {
 	}
 }
 
-func TestEveryGrammarNoticesABrokenEdit(t *testing.T) {
+func TestEverySyntaxCheckNoticesABrokenEdit(t *testing.T) {
 	for _, s := range samples(t, "languages") {
-		if l := syntax.Detect(s.file, "", s.text); l.Grammar() == nil || l.Name == "markdown" { // any text is Markdown
+		if l := syntax.Detect(s.file, "", s.text); !l.HasSyntaxCheck() {
 			continue
 		}
 		if syntax.AddedErrors(s.file, "", s.text, s.text+"\n<script>) ] } = \"</script>\n") == nil {
@@ -85,17 +81,69 @@ func TestEveryGrammarNoticesABrokenEdit(t *testing.T) {
 	}
 }
 
-func TestCheckingAnExcerptMissesNothing(t *testing.T) {
-	for _, s := range samples(t, "languages") {
-		before := s.text + strings.Repeat(strings.TrimPrefix(s.text, "<?php"), 5)
-		if syntax.Detect(s.file, "", s.text).Grammar() == nil || syntax.Errors(s.file, "", before) != nil {
-			continue
-		}
-		t.Run(filepath.Base(s.path), proptest.MakeCheck(func(t *rapid.T) {
-			after := mistyped(t, before)
-			if added, all := syntax.AddedErrors(s.file, "", before, after), syntax.Errors(s.file, "", after); fmt.Sprint(added) != fmt.Sprint(all) {
-				t.Fatalf("added %v, but the whole file has %v", added, all)
+func TestValidCodeThatAGrammarRejectsIsNotReported(t *testing.T) {
+	for file, texts := range map[string][]string{
+		"a.jsx": {"const a = <p>Terms & Conditions</p>;", "const a = <p>1) Don't {b ? 'c' : d} & so on</p>;"},
+		"a.js":  {"using f = open();", `import defer * as a from "a";`, `export * from "a" with { type: "json" };`, "class A { accessor b = 1 }", "class A {\n  #a\n  static {}\n}"},
+		"a.tsx": {"const a = <p>Q&A: Terms & Conditions</p>;", `const m = await load<typeof import("m")>();`},
+		"a.ts": {`export type * from "a";`, "interface A<in out T> {}", "interface A {\n  (): B\n  <T = undefined>(): C\n}", "interface A {\n  b: C\n  in_d: [type: E]\n}", "let satisfies: string | null = null;",
+			"declare module 'a' {\n  export default function (b: string): C\n}"},
+		"a.swift":  {"#Preview { V() }", "@Test func a() { #expect(b == \"\\(c(\")\"))\") }", "func a() throws(E) { _ = #\"(\"#; _ = b.matches(of: /\\(/) }"},
+		"a.kt":     {"fun interface A { fun b() }", "context(a: A) fun `it's (`() = when (b) { is C if d -> \"${e(\"}\")}\"; else -> '{' }"},
+		"a.svelte": {"{@render x()}", "{#snippet a(b)}<p {@attach c}>{b}</p>{/snippet}", "<style>a { &:has(> b) { color: red } }</style>"},
+		"a.php": {"<?php class A { public string $b { get => $this->c; set { $this->c = $value; } } }", "<?php $a = $b |> trim(...);", "<?php class A { public private(set) int $b; }",
+			"<?php enum A { const B = 1; }", "<?php (void) a(<<<E\n  (E\n  E); ?> :) <?= new A()->b() ?>"},
+		"a.py":       {`a = t"{b["c"]:#x} {{"`, "class A[T = int]: pass", "lazy import a", "a = [*b for b in c]", "try: a\nexcept B, C, D: pass", "if a:\n    b = f'{c:>3}'\nd"},
+		"a.java":     {"import module java.base;", "class A { A(B @C ... d) {} }", "class A { A() { b(); super(); } }", "@A(module = \"b\") class C {}", "class A { boolean b = c instanceof D.E(var f); }"},
+		"a.rs":       {"fn a<'b>(c: &'b u8) -> impl D + use<> { e(async |f| &raw const f, '(', r#\"\")\"#) }"},
+		"a.cs":       {"class A { int[] b = [1, .. c]; extension(string s) { string D => $\"{s:#'(}\" + @\"\\\"; } }"},
+		"a.cpp":      {"import std;\nauto a = R\"x())\")x\" + 1'000;\n#if B\nvoid c() {\n#else\nvoid d() {\n#endif\n}", "#define OPEN \\\n {\nTEST(A) { EXPECT(b<int>, int&); }"},
+		"a.c":        {"void a() { list_for_each(b, c) { d(struct e); } }"},
+		"a.css":      {"@container (width > 1px) { a { background: url(//b/*.png) } }"},
+		"a.lua":      {"for _ in a do goto b; c[ [[)]] ] = 'end' ::b:: end"},
+		"a.go":       {"package a\nfunc (A) B[C any]() {}"},
+		"a.scala":    {"private[a] enum B:\n  case C"},
+		"a.gradle":   {"a { b 'c', d: ~/\\(/ }\nclass E { def 'f g'() { expect: h } }"},
+		"a.cue":      {"@experiment(a)\n(#b): #c"},
+		"a.proto":    {"edition = \"2023\";"},
+		"a.toml":     {"a = {\n  b = 1,\n}"},
+		"a.sh":       {"a >/dev/null 2>&1 <<<\"$b\" || c ${d:$e:$f}"},
+		"a.zsh":      {"for a (b c) { print ${(j:,:)a} }"},
+		"a.yaml":     {"{{- if .Values.a }}\nb: c\n{{- end }}"},
+		"a.html":     {"<h2>Cast & Crew</h2><script>const a = {{ b|tojson }};</script>"},
+		"a.sql":      {"DO $$ BEGIN PERFORM 1; END $$;\n\\set a 1"},
+		"Dockerfile": {"FROM a\nRUN <<E\nb\nE"},
+	} {
+		for _, text := range texts {
+			for _, ending := range []string{"\n", "\r\n"} {
+				checkProblems(t, file+" "+text, syntax.AddedErrors(file, "", "", strings.ReplaceAll(text+"\n", "\n", ending)), "")
 			}
-		}))
+		}
+	}
+}
+
+func TestALostBracketIsReportedWhereItOpens(t *testing.T) {
+	for _, c := range []struct{ path, text, want string }{
+		{"a.swift", "#Preview {\n  if a {\n    V()\n}\n", "2:8 `{` is not closed"},
+		{"a.kt", "class A {\n  fun b() {\n    if (c) {\n      d()\n  }\n\n  fun e() {\n  }\n}\n", "3:12 `{` is not closed"},
+		{"a.kt", "fun a() {\n  b(c))\n}\n", "2:7 `)` closes nothing"},
+		{"a.cpp", "#if A\nint b() { return c(1; }\n#endif\n", "2:19 `(` is not closed"},
+		{"a.cs", "class A { string b = \"c; }\n", "1:22 the string is not closed"},
+		{"a.rs", "fn a() {}\n/* b /* c */\n", "2:1 `/*` is not closed"},
+		{"a.lua", "function a()\n  if b then\n    c()\nend\n", "2:3 `if` is not closed"},
+		{"a.py", "a = t'b'\nc = (1,\n", "2:5 `(` is not closed"},
+		{"a.svelte", "<script>\nf(1\n</script>\n{@render x()}\n", "2:2 `(` is not closed"},
+		{"a.sh", "if a; then\n  b\n", "1:1 `if` statement must end"},
+		{"a.yaml", "a: [1\nb: 2\n", "1:"},
+	} {
+		checkProblems(t, c.path+" "+c.text, syntax.Errors(c.path, "", c.text), c.want)
+	}
+}
+
+func TestAnnotatedKotlinFunctionsAreOutlined(t *testing.T) {
+	text := "package a\n\n@Preview(\"a\")\n@Composable\nprivate fun A() {\n    B()\n}\n\n@Preview(\n    name = \"c\", size = of(1),\n)\n@Composable\nprivate fun C() {\n    B()\n}\n\nfun interface D {\n    fun e()\n}\n"
+	want := "function A 3-7 | private fun A()\nfunction C 9-15 | private fun C()\ninterface D 17-19 | fun interface D\n  method e 18-18 | fun e()\n"
+	if got := printed(survey(t, "a.kt", text).Symbols, ""); got != want {
+		t.Errorf("outline:\n%s\nwant:\n%s", got, want)
 	}
 }

@@ -28,20 +28,19 @@ type Language struct {
 	// With a grammar the outline comes from queries/NAME.scm, else from lines/NAME.txt.
 	grammar func() *sitter.Language
 	queries string // the query files, where they are not just NAME.scm
-	loose   bool   // the grammar's errors say nothing about the text
 	embeds  bool   // the query finds scripts and styles in other languages
+	// loose marks a language whose valid texts have errors in the grammar's eyes, and are outlined well all the same.
+	loose bool
 	// stalls marks a grammar that can loop for ever at the end of a text with errors.
 	stalls bool
 	// solitary is held while parsing, if the grammar keeps its state in global variables.
 	solitary *sync.Mutex
-	// prepare, if set, returns a text of the same length that the grammar reads better.
+	// prepare, if set, gives every parse a text of the same length that the grammar reads better.
 	prepare func(text []byte) []byte
-	// undecorated, if set, serves Undecorated.
-	undecorated func(text []byte) []byte
-	// layout, if set, finds errors that the grammar overlooks.
-	layout func(text string) []fault
-	// check, if set, finds syntax errors better than the grammar does.
-	check func(path, languageID, text string) []fault
+	// simplify, if set, serves Simplified.
+	simplify func(text []byte) []byte
+	// checks find syntax errors. The first one that finds any counts.
+	checks []check
 
 	compile sync.Once
 	finder  finder
@@ -65,13 +64,17 @@ func (l *Language) Grammar() *sitter.Language {
 	return l.grammar()
 }
 
-// Undecorated returns a text, or a copy with blanks for the C macros that would hide what it declares.
-func (l *Language) Undecorated(text []byte) []byte {
-	if l.undecorated == nil {
+// Simplified returns a text of the same length and with the same declarations,
+// less what the grammar is known to misread, such as macros in C.
+func (l *Language) Simplified(text []byte) []byte {
+	if l.simplify == nil {
 		return text
 	}
-	return l.undecorated(text)
+	return l.simplify(text)
 }
+
+// HasSyntaxCheck reports whether Errors can find any in this language.
+func (l *Language) HasSyntaxCheck() bool { return l.checks != nil || l.embeds }
 
 // Mixes reports whether code in l can use names that are declared in the other, which may be nil.
 func (l *Language) Mixes(other *Language) bool {

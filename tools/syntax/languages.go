@@ -2,7 +2,9 @@ package syntax
 
 import (
 	"sync"
+	"unsafe"
 
+	sitter "github.com/smacker/go-tree-sitter"
 	"github.com/smacker/go-tree-sitter/c"
 	"github.com/smacker/go-tree-sitter/cpp"
 	"github.com/smacker/go-tree-sitter/csharp"
@@ -19,7 +21,6 @@ import (
 	"github.com/smacker/go-tree-sitter/javascript"
 	"github.com/smacker/go-tree-sitter/lua"
 	"github.com/smacker/go-tree-sitter/ocaml"
-	"github.com/smacker/go-tree-sitter/php"
 	"github.com/smacker/go-tree-sitter/protobuf"
 	"github.com/smacker/go-tree-sitter/python"
 	"github.com/smacker/go-tree-sitter/rust"
@@ -28,46 +29,51 @@ import (
 	"github.com/smacker/go-tree-sitter/svelte"
 	"github.com/smacker/go-tree-sitter/swift"
 	"github.com/smacker/go-tree-sitter/toml"
-	"github.com/smacker/go-tree-sitter/typescript/tsx"
-	"github.com/smacker/go-tree-sitter/typescript/typescript"
+	php "github.com/tree-sitter/tree-sitter-php/bindings/go"
+	typescript "github.com/tree-sitter/tree-sitter-typescript/bindings/go"
 )
 
+// fromModule loads a grammar from its own Go module, which must be of tree-sitter's ABI 13 or 14.
+func fromModule(table func() unsafe.Pointer) func() *sitter.Language {
+	return func() *sitter.Language { return sitter.NewLanguage(table()) }
+}
+
 var languages = [...]Language{
-	{Name: "bash", grammar: bashGrammar, aliases: "sh shell shellscript", extensions: "sh bash ksh bats zsh", files: ".bashrc .bash_profile .bash_aliases .profile .zshrc pkgbuild", interpreters: "sh bash dash ash ksh zsh"},
-	{Name: "c", family: "c", grammar: c.GetLanguage, undecorated: withoutMacros, extensions: "c h"},
-	{Name: "cpp", family: "c", grammar: cpp.GetLanguage, prepare: withoutExportMacros, undecorated: withoutMacros, queries: "cpp c", aliases: "c++ cuda cuda-cpp", extensions: "cc cpp cxx c++ hh hpp hxx h++ ipp tpp cu cuh ino"},
-	{Name: "csharp", grammar: csharp.GetLanguage, aliases: "c# cs c_sharp c-sharp", extensions: "cs csx"},
-	{Name: "css", Data: true, grammar: css.GetLanguage, extensions: "css"},
-	{Name: "cue", Data: true, grammar: cue.GetLanguage, extensions: "cue"},
+	{Name: "bash", grammar: bashGrammar, checks: []check{checkShell}, aliases: "sh shell shellscript", extensions: "sh bash ksh bats zsh", files: ".bashrc .bash_profile .bash_aliases .profile .zshrc pkgbuild", interpreters: "sh bash dash ash ksh zsh"},
+	{Name: "c", family: "c", grammar: c.GetLanguage, checks: byBrackets, simplify: withoutMacros, extensions: "c h"},
+	{Name: "cpp", family: "c", grammar: cpp.GetLanguage, checks: byBrackets, prepare: withoutExportMacros, simplify: withoutMacros, queries: "cpp c", aliases: "c++ cuda cuda-cpp", extensions: "cc cpp cxx c++ hh hpp hxx h++ ipp tpp cu cuh ino"},
+	{Name: "csharp", grammar: csharp.GetLanguage, checks: byBrackets, aliases: "c# cs c_sharp c-sharp", extensions: "cs csx"},
+	{Name: "css", Data: true, grammar: css.GetLanguage, checks: byBrackets, extensions: "css"},
+	{Name: "cue", Data: true, grammar: cue.GetLanguage, checks: byBrackets, extensions: "cue"},
 	{Name: "dockerfile", Data: true, grammar: dockerfile.GetLanguage, aliases: "docker", extensions: "dockerfile containerfile", files: "dockerfile containerfile"},
-	{Name: "elixir", grammar: elixir.GetLanguage, extensions: "ex exs", interpreters: "elixir"},
-	{Name: "elm", grammar: elm.GetLanguage, extensions: "elm"},
-	{Name: "go", grammar: golang.GetLanguage, check: checkGo, aliases: "golang", extensions: "go"},
-	{Name: "groovy", family: "jvm", grammar: groovy.GetLanguage, stalls: true, extensions: "groovy gradle gvy", files: "jenkinsfile", interpreters: "groovy"},
-	{Name: "hcl", grammar: hcl.GetLanguage, aliases: "terraform terraform-vars", extensions: "hcl tf tfvars nomad"},
+	{Name: "elixir", grammar: elixir.GetLanguage, checks: byGrammar, extensions: "ex exs", interpreters: "elixir"},
+	{Name: "elm", grammar: elm.GetLanguage, checks: byGrammar, extensions: "elm"},
+	{Name: "go", grammar: golang.GetLanguage, checks: []check{checkGo}, aliases: "golang", extensions: "go"},
+	{Name: "groovy", family: "jvm", grammar: groovy.GetLanguage, checks: byBrackets, stalls: true, extensions: "groovy gradle gvy", files: "jenkinsfile", interpreters: "groovy"},
+	{Name: "hcl", grammar: hcl.GetLanguage, checks: byGrammar, aliases: "terraform terraform-vars", extensions: "hcl tf tfvars nomad"},
 	{Name: "html", Data: true, grammar: html.GetLanguage, embeds: true, extensions: "html htm xhtml"},
-	{Name: "java", family: "jvm", grammar: java.GetLanguage, extensions: "java"},
-	{Name: "javascript", family: "js", grammar: javascript.GetLanguage, queries: "javascript ecmascript", aliases: "js jsx javascriptreact", extensions: "js jsx mjs cjs", interpreters: "node nodejs"},
-	{Name: "kotlin", family: "jvm", grammar: kotlinGrammar, extensions: "kt kts", interpreters: "kotlin"},
-	{Name: "lua", grammar: lua.GetLanguage, prepare: plainLuaComments, solitary: new(sync.Mutex), extensions: "lua rockspec", files: ".luacheckrc", interpreters: "lua luajit"},
+	{Name: "java", family: "jvm", grammar: java.GetLanguage, checks: byGrammarExcept(javaGaps), extensions: "java"},
+	{Name: "javascript", family: "js", grammar: javascript.GetLanguage, simplify: withoutAmpersands, checks: byGrammarExcept(scriptGaps), queries: "javascript ecmascript", aliases: "js jsx javascriptreact", extensions: "js jsx mjs cjs", interpreters: "node nodejs"},
+	{Name: "kotlin", family: "jvm", grammar: kotlinGrammar, simplify: simplifyKotlin, checks: byBrackets, extensions: "kt kts", interpreters: "kotlin"},
+	{Name: "lua", grammar: lua.GetLanguage, checks: byBrackets, prepare: plainLuaComments, solitary: new(sync.Mutex), extensions: "lua rockspec", files: ".luacheckrc", interpreters: "lua luajit"},
 	{Name: "markdown", Data: true, grammar: markdownGrammar, loose: true, extensions: "md markdown mdx"},
-	{Name: "ocaml", grammar: ocaml.GetLanguage, extensions: "ml mli", interpreters: "ocaml"},
-	{Name: "php", grammar: php.GetLanguage, extensions: "php phtml", interpreters: "php"},
-	{Name: "protobuf", grammar: protobuf.GetLanguage, aliases: "proto proto3", extensions: "proto"},
-	{Name: "python", grammar: python.GetLanguage, layout: checkPythonIndentation, aliases: "starlark", extensions: "py pyi pyw bzl star", files: "sconstruct sconscript", interpreters: "python pypy uv"},
-	{Name: "ruby", grammar: rubyGrammar, extensions: "rb rake gemspec ru", files: "rakefile gemfile vagrantfile podfile", interpreters: "ruby"},
-	{Name: "rust", grammar: rust.GetLanguage, extensions: "rs"},
-	{Name: "scala", family: "jvm", grammar: scala.GetLanguage, extensions: "scala sc sbt", interpreters: "scala"},
+	{Name: "ocaml", grammar: ocaml.GetLanguage, checks: byBrackets, extensions: "ml mli", interpreters: "ocaml"},
+	{Name: "php", grammar: fromModule(php.LanguagePHP), checks: byGrammarExcept(phpGaps), extensions: "php phtml", interpreters: "php"},
+	{Name: "protobuf", grammar: protobuf.GetLanguage, checks: byBrackets, aliases: "proto proto3", extensions: "proto"},
+	{Name: "python", grammar: python.GetLanguage, checks: append([]check{checkPythonIndentation}, byGrammarExcept(pythonGaps)...), aliases: "starlark", extensions: "py pyi pyw bzl star", files: "sconstruct sconscript", interpreters: "python pypy uv"},
+	{Name: "ruby", grammar: rubyGrammar, checks: byGrammar, extensions: "rb rake gemspec ru", files: "rakefile gemfile vagrantfile podfile", interpreters: "ruby"},
+	{Name: "rust", grammar: rust.GetLanguage, checks: byBrackets, extensions: "rs"},
+	{Name: "scala", family: "jvm", grammar: scala.GetLanguage, checks: byBrackets, extensions: "scala sc sbt", interpreters: "scala"},
 	{Name: "sql", grammar: sql.GetLanguage, extensions: "sql"},
 	{Name: "svelte", family: "js", grammar: svelte.GetLanguage, embeds: true, extensions: "svelte"},
-	{Name: "swift", grammar: swift.GetLanguage, extensions: "swift", interpreters: "swift"},
-	{Name: "toml", Data: true, grammar: toml.GetLanguage, extensions: "toml", files: "pipfile cargo.lock"},
-	{Name: "typescript", family: "js", grammar: typescript.GetLanguage, queries: "typescript ecmascript", aliases: "ts", extensions: "ts mts cts", interpreters: "deno bun ts-node tsx"},
-	{Name: "tsx", family: "js", grammar: tsx.GetLanguage, queries: "typescript ecmascript", aliases: "typescriptreact", extensions: "tsx"},
-	{Name: "yaml", Data: true, grammar: yamlGrammar, aliases: "dockercompose", extensions: "yaml yml", files: ".clang-format"},
+	{Name: "swift", grammar: swift.GetLanguage, checks: byBrackets, extensions: "swift", interpreters: "swift"},
+	{Name: "toml", Data: true, grammar: toml.GetLanguage, checks: byBrackets, extensions: "toml", files: "pipfile cargo.lock"},
+	{Name: "typescript", family: "js", grammar: fromModule(typescript.LanguageTypescript), checks: byGrammarExcept(typescriptGaps), queries: "typescript ecmascript", aliases: "ts", extensions: "ts mts cts", interpreters: "deno bun ts-node tsx"},
+	{Name: "tsx", family: "js", grammar: fromModule(typescript.LanguageTSX), simplify: withoutAmpersands, checks: byGrammarExcept(typescriptGaps), queries: "typescript ecmascript", aliases: "typescriptreact", extensions: "tsx"},
+	{Name: "yaml", Data: true, grammar: yamlGrammar, checks: []check{checkYAML}, aliases: "dockercompose", extensions: "yaml yml", files: ".clang-format"},
 
 	// These borrow a neighbour's grammar.
-	{Name: "json", Data: true, grammar: javascript.GetLanguage, check: checkJSON, loose: true, aliases: "jsonc", extensions: "json jsonc webmanifest code-workspace", files: ".babelrc"},
+	{Name: "json", Data: true, grammar: javascript.GetLanguage, checks: []check{checkJSON}, loose: true, aliases: "jsonc", extensions: "json jsonc webmanifest code-workspace", files: ".babelrc"},
 	{Name: "vue", family: "js", grammar: html.GetLanguage, queries: "html", loose: true, embeds: true, extensions: "vue"},
 
 	// These are read by line patterns.

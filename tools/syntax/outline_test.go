@@ -285,7 +285,11 @@ func mistyped(t *rapid.T, text string) string {
 
 func TestAnyMistypedSampleHasSoundRanges(t *testing.T) {
 	for _, s := range samples(t, "languages") {
-		t.Run(filepath.Base(s.path), proptest.MakeCheck(func(t *rapid.T) { survey(t, s.file, mistyped(t, s.text)) }))
+		t.Run(filepath.Base(s.path), proptest.MakeCheck(func(t *rapid.T) {
+			text := mistyped(t, s.text)
+			survey(t, s.file, text)
+			syntax.AddedErrors(s.file, "", s.text, text)
+		}))
 	}
 }
 

@@ -66,7 +66,7 @@ func compileQuery(l *Language) (finder, error) {
 }
 
 func (q *query) find(text string) (findings, error) {
-	return q.read(text, q.language.Undecorated(asBytes(text)), !q.language.Data && !q.language.embeds)
+	return q.read(text, q.language.Simplified(asBytes(text)), !q.language.Data && !q.language.embeds)
 }
 
 // read parses code, which is text with or without some of it blanked.
@@ -92,6 +92,10 @@ func (q *query) read(text string, code []byte, salvaging bool) (findings, error)
 		return findings{}, fmt.Errorf("the text was not outlined within %v; search it with grep", limit.Round(time.Second))
 	}
 	found := findings{h.declarations(), root.HasError() && !q.language.loose, h.inlays}
+	for i := range found.declarations {
+		whole := &found.declarations[i].whole
+		whole.start = startWithAnnotations(whole.start, text, code)
+	}
 	if found.damaged && salvaging {
 		q.salvage(&found, root, text)
 	}

@@ -86,6 +86,7 @@ func endOfHead(text string, from, to int) int {
 	return to
 }
 
+// endOfLine returns the offset of the next line break, and not of what follows it.
 func endOfLine(text string, from int) int {
 	if i := strings.IndexByte(text[from:], '\n'); i >= 0 {
 		return from + i
@@ -141,8 +142,6 @@ func lineStarts(text string) []int {
 
 // lineAt returns the number, from 1, of the line that holds an offset.
 func lineAt(starts []int, offset int) int { return sort.SearchInts(starts, offset+1) }
-
-func startOfLine(text string, offset int) int { return strings.LastIndexByte(text[:offset], '\n') + 1 }
 
 func indentOf(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
 

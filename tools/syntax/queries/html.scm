@@ -20,5 +20,5 @@
 (script_element
   (start_tag) @_tag
   (raw_text) @in.javascript
-  (#not-match? @_tag "lang=.?[^j\"']|type=.?[a-z/+-]*(json|importmap|template|html|shader|plain)"))
+  (#not-match? @_tag "lang=.?[^j\"']|type=.?[a-z/+-]*(json|importmap|template|html|shader|plain|rules|/x-[^j])"))
 (style_element (start_tag) @_tag (raw_text) @in.css (#not-match? @_tag "lang=.?[^c\"']"))

@@ -168,9 +168,9 @@ var phpFacts = facts{
 	bases: "base_clause class_interface_clause use_declaration",
 	defines: `function_definition.name=function method_declaration.name=method class_declaration.name=class
 		interface_declaration.name=interface trait_declaration.name=trait enum_declaration.name=enum const_element.first=constant`,
-	imports: `namespace_use_clause.first namespace_use_group_clause.first require_expression require_once_expression
+	imports: `namespace_use_clause.first require_expression require_once_expression
 		include_expression include_once_expression`,
-	closures:      "anonymous_function_creation_expression arrow_function",
+	closures:      "anonymous_function arrow_function",
 	functionMarks: "function",
 	constructor:   "__construct",
 }

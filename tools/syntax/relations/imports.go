@@ -190,9 +190,9 @@ func (s *source) modulesNamedBy(n *sparse.Node) []string {
 		if slices.ContainsFunc(n.Parent.Children(), func(n *sparse.Node) bool { return n.Kind == "asterisk" }) {
 			module += ".*"
 		}
-	case "namespace_use_group_clause":
+	case "namespace_use_clause": // in "use A\{B, C}" the declaration holds the prefix
 		for _, prefix := range n.Parent.Parent.Parent.Children() {
-			if prefix.Kind == "namespace_name" {
+			if prefix.Kind == "namespace_name" && n.Parent.Parent.Kind == "namespace_use_group" {
 				module = unquote(prefix) + `\` + module
 			}
 		}

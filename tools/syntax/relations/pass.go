@@ -74,7 +74,7 @@ func (p pass[T]) parse(project Project, file File) []T {
 	if len(spans) == 0 {
 		return nil
 	}
-	code := file.Language.Undecorated(file.Text)
+	code := file.Language.Simplified(file.Text)
 	hidden := func(word string) bool { return bytes.Count(code, []byte(word)) < bytes.Count(file.Text, []byte(word)) }
 	if !bytes.Equal(code, file.Text) && slices.ContainsFunc(p.words, hidden) { // the question is about such a macro
 		code = file.Text
