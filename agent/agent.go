@@ -11,6 +11,8 @@ import (
 	"os"
 	"sync"
 
+	"patchpal-lsp/agent/changes"
+	"patchpal-lsp/agent/changes/snapshot"
 	"patchpal-lsp/agent/config"
 	"patchpal-lsp/agent/diagnostics"
 	"patchpal-lsp/agent/project"
@@ -42,20 +44,24 @@ type Options struct {
 	Editor json.RawMessage
 
 	Host Host
-	// Applier returns what puts the changes of a session's model where the user sees them.
-	// For "" it returns the one for changes that the user asked for, such as an undo.
-	Applier func(session string) workspace.Applier
-	Getenv  func(string) string
+	// Applier puts changes where the user sees them. Nil is the disk. With another, the host
+	// should report the user's own saves to Changes.Saved.
+	Applier workspace.Applier
+	// OnReview is told of files whose pending changes may have changed. It must not block.
+	OnReview func(paths []string)
+	Getenv   func(string) string
 }
 
 // An Agent serves one project, with any number of sessions. It is safe for concurrent use.
 type Agent struct {
 	Project *project.Project
+	// Changes is the record of all that the agent has changed.
+	Changes *changes.Record
 	// Diagnostics takes the reports of the editor's other language servers.
 	Diagnostics *diagnostics.Store
 
 	host     Host
-	applier  func(session string) workspace.Applier
+	applier  workspace.Applier
 	services tools.Services
 	models   modelPool
 	servers  mcpServers
@@ -73,8 +79,9 @@ func New(options Options) *Agent {
 	if options.Host == nil {
 		options.Host = ui.Nobody{}
 	}
-	if options.Applier == nil {
-		options.Applier = func(string) workspace.Applier { return workspace.Disk{} }
+	inEditor := options.Applier != nil
+	if !inEditor {
+		options.Applier = workspace.Disk{}
 	}
 	if options.Getenv == nil {
 		options.Getenv = os.Getenv
@@ -82,11 +89,17 @@ func New(options Options) *Agent {
 	if options.Tools != nil {
 		options.Flags = options.Flags.WithTools(options.Tools)
 	}
-	return &Agent{
+	a := &Agent{
 		Project:     project.New(options.Workspace, options.Getenv, options.Flags, options.Editor),
 		Diagnostics: diagnostics.NewStore(options.Workspace),
 		host:        options.Host, applier: options.Applier, work: newWorkGroup(),
 	}
+	dirs := a.Project.Dirs
+	a.Changes = changes.New(changes.Options{
+		Files: options.Workspace, Applier: options.Applier, Stores: a.Project.Stores, Editor: inEditor, OnChange: options.OnReview,
+		Index: &a.services.Search, Exclude: []string{dirs.State, dirs.Cache}, Limits: snapshot.DefaultLimits,
+	})
+	return a
 }
 
 // Run takes one prompt to its end in the current session, and returns the answer.
@@ -123,6 +136,7 @@ func (a *Agent) Close() {
 			children.Go(s.close)
 		}
 		children.Wait()
+		a.Changes.Close()
 	})
 }
 

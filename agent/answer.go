@@ -13,10 +13,16 @@ import (
 // answer is the job of a turn that has a prompt.
 func (t *Turn) answer(p Prompt) (string, error) {
 	s, history := t.session, t.state.history
-	s.user.Emit(Event{Type: ui.UserEvent, Text: p.Text})
+	command, arguments := findCommand(p)
+	if command == nil {
+		t.state.record(store.Record{Began: t.began})
+		t.state.turns++
+		p.turn = t.state.turns
+	}
+	s.user.Emit(Event{Type: ui.UserEvent, Text: p.Text, Turn: p.turn})
 	defer t.keepSteering()
 	err := t.begin()
-	if command, arguments := findCommand(p); command != nil {
+	if command != nil {
 		if err != nil {
 			return "", err
 		}

@@ -17,6 +17,9 @@ type command struct {
 func commands() []command {
 	return []command{
 		{"permissions", "Show the permissions in force", permissionsCommand},
+		{"undo", "Take back all that the last turn changed", undoCommand((*Session).undo, "force", "skip")},
+		{"redo", "Take back the last undo, rewind or revert", undoCommand((*Session).redo, "force")},
+		{"rewind", "Go back N turns, in the files and the conversation", rewindCommand},
 	}
 }
 

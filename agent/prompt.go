@@ -21,6 +21,8 @@ type Prompt struct {
 	Mode   string // for this turn alone; "" is the session's
 	Quick  bool   // an inline edit: one request, edit tools only
 	Queue  bool   // wait for a running turn's end, and do not steer it
+
+	turn int // the number of the turn that it began
 }
 
 // canSteer reports whether the prompt is plain talk with the model. Only such a prompt
@@ -44,7 +46,7 @@ func (p Prompt) slashWord() (name, arguments string) {
 
 // message returns the prompt's message, with this text.
 func (p Prompt) message(text string) *llm.Message {
-	return &llm.Message{Role: llm.User, Text: text, Typed: p.Text, Images: p.Images}
+	return &llm.Message{Role: llm.User, Text: text, Typed: p.Text, Turn: p.turn, Images: p.Images}
 }
 
 // compose makes a prompt into a message that holds all that it points at: a skill, the selection and attached files.
@@ -52,7 +54,7 @@ func compose(ctx context.Context, w *worker, p Prompt) *llm.Message {
 	parts := []string{p.Text}
 	if name, arguments := p.slashWord(); name != "" {
 		if skill := w.builtin.Skills().Find(name); skill != nil {
-			parts[0] = skill.Prompt(arguments)
+			parts[0] = w.builtin.SkillPrompt(skill, arguments)
 		}
 	}
 	if p.Focus != nil {

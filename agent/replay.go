@@ -17,7 +17,7 @@ func (s *Session) Replay() error {
 		switch m.Role {
 		case llm.User:
 			if m.Typed != "" {
-				s.user.Emit(Event{Type: ui.UserEvent, Text: m.Typed})
+				s.user.Emit(Event{Type: ui.UserEvent, Text: m.Typed, Turn: m.Turn})
 			}
 		case llm.Assistant:
 			if m.Text != "" {

@@ -25,13 +25,14 @@ type sessionState struct {
 	loadOnce sync.Once
 	loaded   *instructions.Set
 
-	// Only the goroutine of the running turn uses these two.
+	// Only the goroutine of the running turn uses these.
+	turns       int    // how many prompts have begun a turn
 	storedModel string // the model that the file names, until the first turn after loading
 	damage      string // what could not be read from the file
 }
 
 func newSessionState(log *store.Session, stored store.State, user *ui.Channel) *sessionState {
-	state := &sessionState{log: log, user: user, storedModel: stored.Model}
+	state := &sessionState{log: log, user: user, storedModel: stored.Model, turns: len(stored.Turns)}
 	state.history = history.New(stored.Messages, state.record)
 	state.history.Seen.Restore(stored.Seen)
 	var err error

@@ -5,10 +5,11 @@ import (
 	"context"
 	"errors"
 	"sync/atomic"
+	"time"
 
 	"patchpal-lsp/agent/builtin"
+	"patchpal-lsp/agent/changes"
 	"patchpal-lsp/agent/pipeline"
-	"patchpal-lsp/agent/store"
 	"patchpal-lsp/agent/ui"
 	"patchpal-lsp/tools/textedit"
 )
@@ -62,7 +63,8 @@ type Turn struct {
 	cancel context.CancelFunc
 
 	modeSwitched atomic.Bool // the user has chosen a mode during the turn, in place of the prompt's
-	checkpoint   *store.Checkpoint
+	began        int64       // in nanoseconds; it ties the turn in the session's file to its changes
+	changes      *changes.Turn
 	steering     steering
 	background   builtin.Background
 	savePrompts  pipeline.SavePrompts
@@ -75,7 +77,8 @@ type Turn struct {
 func newTurn(s *Session, p Prompt, job func(*Turn) (string, error)) *Turn {
 	t := &Turn{session: s, prompt: p, job: job, done: make(chan struct{})}
 	t.ctx, t.cancel = context.WithCancel(s.agent.work.ctx)
-	t.checkpoint = s.agent.Project.Store().NewCheckpoint(s.ID)
+	t.began = time.Now().UnixNano()
+	t.changes = s.agent.Changes.Begin(s.ID, p.Text, t.began)
 	t.steering.arrived, t.steering.closed = make(chan struct{}, 1), !p.canSteer()
 	return t
 }
@@ -165,7 +168,7 @@ func (t *Turn) abandon() {
 // act on them at once, for example by asking for an undo, which a busy session refuses.
 func (t *Turn) finish(events ...Event) {
 	s := t.session
-	t.checkpoint.Close()
+	t.changes.End()
 	if t.state != nil {
 		s.agent.models.keepLatest(s.ID)
 	}

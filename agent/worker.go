@@ -41,7 +41,7 @@ func newWorker(t *Turn, h *history.History, user *ui.Channel, mode func() string
 	s, a := t.session, t.session.agent
 	w := &worker{turn: t, history: h, user: user}
 	w.pipeline = &pipeline.Pipeline{
-		Files: a.Project.Files, Applier: a.applier(s.ID), Checkpoint: t.checkpoint, User: user, Choices: s.Choices, Mode: mode,
+		Files: a.Project.Files, Applier: a.applier, Changes: t.changes, User: user, Choices: s.Choices, Mode: mode,
 		Env:         tools.Env{Seen: &h.Seen, Scratch: &s.Scratch, Jobs: &s.jobs, Services: &a.services},
 		Diagnostics: a.Diagnostics, SavePrompts: &t.savePrompts, FolderInstructions: w.folderInstructions,
 	}
@@ -53,7 +53,7 @@ func newWorker(t *Turn, h *history.History, user *ui.Channel, mode func() string
 			return newSubagent(t, d, goal, callID)
 		},
 		Editor: w.pipeline.Applier, Mode: mode, SwitchMode: t.switchMode,
-		Commit: t.commitUnasked,
+		Commit: t.commitUnasked, DescribeStaging: s.describeStaging,
 	}
 	w.builtInTools = w.builtin.Tools()
 	return w
@@ -118,15 +118,15 @@ func loadInstructions(s *Session) *instructions.Set {
 	return set
 }
 
-// commitUnasked applies a change that needs no review, such as a saved memory. A closed file is
+// commitUnasked applies a change that needs no approval, such as a saved memory. A closed file is
 // written directly, since an editor would open it, and a plain one would leave it unsaved.
 func (t *Turn) commitUnasked(ctx context.Context, change workspace.Change) error {
 	a := t.session.agent
-	applier := a.applier(t.session.ID)
+	applier := a.applier
 	if _, open := a.Project.Files.Buffer(change.After.Path); !open {
 		applier = workspace.Disk{}
 	}
-	_, err := a.Project.Files.Commit(ctx, applier, []workspace.Change{change}, t.checkpoint)
+	_, err := t.changes.Commit(ctx, applier, []workspace.Change{change})
 	return err
 }
 

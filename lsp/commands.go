@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 
 	"patchpal-lsp/agent"
-	"patchpal-lsp/agent/ui"
 	"patchpal-lsp/lsp/wire"
 )
 
@@ -28,6 +27,9 @@ func (s *server) commands() map[string]handler {
 		revertHunkCommand:      command(s.revertHunks, "uri"),
 		"patchpal.cancel":      command(inSession(s, s.cancel), "session"),
 		"patchpal.undo":        command(s.undo, "session"),
+		"patchpal.redo":        command(s.redo, "session"),
+		"patchpal.rewind":      command(inSession(s, s.rewind), "only"),
+		"patchpal.changes":     command(s.listChanges, "uri"),
 		"patchpal.compact":     command(inSession(s, s.compact), "session"),
 		"patchpal.status":      command(inSession(s, s.status), "session"),
 		"patchpal.sessions":    command(s.sessions, "open"),
@@ -81,19 +83,6 @@ func inSession[A interface{ sessionID() string }](s *server, handle func(context
 		defer session.Release()
 		return handle(ctx, session, args)
 	}
-}
-
-func (s *server) undo(ctx context.Context, args struct {
-	Session string
-	Skip    bool
-}) (any, error) {
-	detach(ctx)
-	defer s.host.Events.Flush()
-	undone, err := s.agent.Undo(ctx, args.Session, args.Skip)
-	if err == nil && !s.client.extended {
-		s.host.Emit(ui.Event{Type: ui.NoticeEvent, Text: undone.Text})
-	}
-	return undone, err
 }
 
 func (s *server) complete(ctx context.Context, args struct{ Text string }) (any, error) {

@@ -82,7 +82,7 @@ func (s *server) handlerFor(method string) handler {
 	case protocol.MethodTextDocumentDidChange:
 		return notification(s.documents.DidChange)
 	case protocol.MethodTextDocumentDidSave:
-		return notification(s.documents.DidSave)
+		return notification(s.didSave)
 	case protocol.MethodTextDocumentDidClose:
 		return notification(s.documents.DidClose)
 	case protocol.MethodWorkspaceDidChangeConfiguration:

@@ -47,9 +47,9 @@ func (s *server) initialize(data []byte) (any, error) {
 	s.host = host.New(host.Client{
 		Call: s.call, Notify: s.notify, Documents: s.documents,
 		Extended: s.client.extended, Progress: s.client.progress, TakesFocus: s.client.editing.TakesFocus,
-	}, s.publishHunks)
+	}, s.publishReview)
 	s.agent = agent.New(agent.Options{
-		Workspace: s.files, Host: s.host, Applier: s.appliers(), Flags: s.options.Flags, Getenv: s.options.Getenv,
+		Workspace: s.files, Host: s.host, Applier: s.newApplier(), OnReview: s.reviewChanged, Flags: s.options.Flags, Getenv: s.options.Getenv,
 		Editor: s.client.mergeSettings(params.InitializationOptions, false),
 	})
 	s.workers.Go(func() { s.host.Events.Run(s.life) })
@@ -89,7 +89,16 @@ func (s *server) endWith(editor int) {
 	s.end(nil)
 }
 
-func (s *server) initialized(struct{}) { s.agent.Current().EmitStatus() }
+func (s *server) initialized(struct{}) {
+	s.agent.Current().EmitStatus()
+	s.workers.Go(s.followReview)
+}
+
+// didSave tells the record too, so that the user's save is not taken for the work of a running command.
+func (s *server) didSave(params struct{ TextDocument documents.ID }) {
+	s.documents.DidSave(params)
+	s.agent.Changes.Saved(s.documents.Path(params.TextDocument.URI))
+}
 
 func (s *server) shutdown(ctx context.Context, _ []byte) (any, error) {
 	s.shutDown = true

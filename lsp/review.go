@@ -1,184 +1,171 @@
 package lsp
 
 import (
+	"context"
 	"maps"
+	"os"
+	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
+	"time"
 
-	"patchpal-lsp/tools/textedit"
-	"patchpal-lsp/tools/workspace"
+	"patchpal-lsp/agent/changes"
+	"patchpal-lsp/lsp/wire"
 )
 
-// maxReviewBytes bounds the text that is kept for review. Past it, the files
-// edited longest ago count as kept.
-const maxReviewBytes = 128 << 20
+// reviewPoll is how often, while changes are pending, the server looks for a commit or for another program's work on them.
+const reviewPoll = 2 * time.Second
 
-// review tracks the agent's hunks that the user has neither kept nor reverted.
+// review keeps the client's picture of the pending changes up to date.
 type review struct {
-	mu      sync.Mutex
-	count   int
-	files   map[string]*reviewed
-	changed map[string]bool // paths whose hunks the client may have wrong
-	held    string          // the path of an edit on its way, which must not be taken for typing
+	mu    sync.Mutex
+	stale map[string]bool // paths that the client may have wrong
+
+	shown map[string]shownFile // only publishReview uses it, and the host calls that one at a time
 }
 
-// reviewed is one file's hunks, in the text that it had when last looked at.
-type reviewed struct {
-	text      string
-	hunks     []hunk
-	created   bool
-	edited    int  // when, by review.count
-	published bool // the client has these hunks, at these places
+// A shownFile is what the client was last told of a file.
+type shownFile struct {
+	fileView
+	hunks []hunkView
 }
 
-// A hunk is whole lines of the agent's, and in Text what stood there before.
-type hunk struct {
-	textedit.Edit
-	id string
+type fileView struct {
+	URI     string       `json:"uri"`
+	Name    string       `json:"name"`
+	Kind    changes.Kind `json:"kind"`
+	From    string       `json:"from,omitempty"`
+	Added   int          `json:"added"`
+	Removed int          `json:"removed"`
+	Binary  bool         `json:"binary,omitempty"`
+	FromURI string       `json:"fromUri,omitempty"`
+	Before  *string      `json:"before,omitempty"`
 }
 
-// touch notes that files may have changed, all of them if none is named, and
-// reports whether any has hunks.
-func (r *review) touch(paths ...string) (tracked bool) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if len(paths) == 0 {
-		paths = slices.Collect(maps.Keys(r.files))
+func (s *server) fileView(p *changes.Pending) fileView {
+	view := fileView{URI: string(s.documents.URI(p.Path)), Name: p.Name, Kind: p.Kind, From: p.From.Name, Binary: p.Binary()}
+	if view.Added, view.Removed = p.Stat(); p.Kind == changes.Rename {
+		view.FromURI = string(s.documents.URI(p.From.Path))
+	}
+	return view
+}
+
+// documentChanged has what is pending in a file, or with "" in all, looked at again.
+func (s *server) documentChanged(path string) { s.reviewChanged(s.agent.Changes.Related(path)) }
+
+func (s *server) reviewChanged(paths []string) {
+	if len(paths) == 0 || !s.client.extended {
+		return
+	}
+	s.review.mu.Lock()
+	defer s.review.mu.Unlock()
+	if s.review.stale == nil {
+		s.review.stale = map[string]bool{}
 	}
 	for _, path := range paths {
-		if r.files[path] != nil {
-			r.changed[path], tracked = true, true
-		}
+		s.review.stale[path] = true
 	}
-	return tracked
+	s.host.Events.Wake()
 }
 
-// hold leaves a file's hunks as they are until the next call.
-func (r *review) hold(path string) {
+// publishReview sends the hunks of each file where they have changed, and the list of files if that has.
+func (s *server) publishReview() {
+	r := &s.review
 	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.files[r.held] != nil {
-		r.changed[r.held] = true
-	}
-	r.held = path
-}
-
-// asShown calls look with a file's hunks if the client shows just these, which spares reading the file.
-func (r *review) asShown(path string, look func(*reviewed)) bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	f := r.files[path]
-	shown := f != nil && f.published && !r.changed[path] && r.held != path
-	if shown {
-		look(f)
-	}
-	return shown
-}
-
-func (r *review) takeChanged() []string {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	defer clear(r.changed)
-	return slices.Sorted(maps.Keys(r.changed))
-}
-
-// add takes in a change that has landed. One that touches an earlier hunk joins it.
-func (r *review) add(c workspace.Change) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.files == nil {
-		r.files, r.changed = map[string]*reviewed{}, map[string]bool{}
-	}
-	r.changed[c.After.Path] = true
-	r.shed()
-	f := r.files[c.After.Path]
-	if f == nil || len(f.hunks) == 0 {
-		f = &reviewed{text: c.Before.Text, created: !c.Before.Exists}
-		r.files[c.After.Path] = f
-	}
-	f.follow(c.Before.Text)
-	original := f.without(f.hunks)
-	earlier := map[[2]string][]string{}
-	for _, h := range f.hunks {
-		key := [2]string{h.Text, f.text[h.Start:h.End]}
-		earlier[key] = append(earlier[key], h.id)
-	}
-	r.count++
-	f.text, f.hunks, f.edited, f.published = c.After.Text, nil, r.count, false
-	if !c.After.Exists {
+	stale := slices.Sorted(maps.Keys(r.stale))
+	clear(r.stale)
+	r.mu.Unlock()
+	if len(stale) == 0 {
 		return
 	}
-	for _, edit := range textedit.Hunks(f.text, original) {
-		key := [2]string{edit.Text, f.text[edit.Start:edit.End]}
-		if len(earlier[key]) == 0 {
-			r.count++
-			earlier[key] = []string{"hunk-" + strconv.Itoa(r.count)}
+	if r.shown == nil {
+		r.shown = map[string]shownFile{}
+	}
+	fresh, listChanged := map[string]shownFile{}, false
+	for _, p := range s.agent.Changes.Pending(stale...) {
+		fresh[p.Path] = shownFile{s.fileView(p), s.hunkViews(p)}
+	}
+	for _, path := range stale {
+		before := r.shown[path]
+		now, pending := fresh[path]
+		if listChanged = listChanged || now.fileView != before.fileView; pending {
+			r.shown[path] = now
+		} else {
+			delete(r.shown, path)
 		}
-		edit.Text = strings.Clone(edit.Text)
-		f.hunks, earlier[key] = append(f.hunks, hunk{edit, earlier[key][0]}), earlier[key][1:]
-	}
-}
-
-func (r *review) shed() {
-	size := 0
-	for _, f := range r.files {
-		size += len(f.text)
-	}
-	if size <= maxReviewBytes {
-		return
-	}
-	for _, f := range slices.SortedFunc(maps.Values(r.files), func(a, b *reviewed) int { return a.edited - b.edited }) {
-		if size > maxReviewBytes {
-			size -= len(f.text)
-			*f = reviewed{}
+		if !reflect.DeepEqual(now.hunks, before.hunks) {
+			hunks := append([]hunkView{}, now.hunks...)
+			s.notify("patchpal/hunks", wire.StdJSON(map[string]any{"uri": s.documents.URI(path), "name": s.files.Describe(path).Name, "hunks": hunks}))
 		}
 	}
+	if listChanged {
+		files := []fileView{}
+		for _, file := range r.shown {
+			files = append(files, file.fileView)
+		}
+		slices.SortFunc(files, func(a, b fileView) int { return strings.Compare(a.Name, b.Name) })
+		s.notify("patchpal/changes", wire.StdJSON(map[string]any{"files": files}))
+	}
 }
 
-// dismiss ends the review of some hunks.
-func (f *reviewed) dismiss(hunks []hunk) {
-	ids := map[string]bool{}
-	for _, h := range hunks {
-		ids[h.id] = true
-	}
-	f.hunks, f.published = slices.DeleteFunc(f.hunks, func(h hunk) bool { return ids[h.id] }), false
-}
-
-// without returns the text with some hunks reverted.
-func (f *reviewed) without(hunks []hunk) string {
-	var edits []textedit.Edit
-	for _, h := range hunks {
-		edits = append(edits, h.Edit)
-	}
-	return textedit.Apply(f.text, edits)
-}
-
-// follow moves the hunks to a newer text. One that was typed over is the user's now.
-func (f *reviewed) follow(text string) {
-	if text == f.text {
-		return
-	}
-	typed := textedit.Hunks(f.text, text)
-	var kept []hunk
-	shift, lines := 0, 0
-	for _, h := range f.hunks {
-		for len(typed) > 0 && typed[0].End <= h.Start {
-			shift += len(typed[0].Text) - (typed[0].End - typed[0].Start)
-			lines += strings.Count(typed[0].Text, "\n") - strings.Count(f.text[typed[0].Start:typed[0].End], "\n")
-			// Lines that come back where they were removed are that hunk, undone.
-			if h.Start == h.End && typed[0].Start == h.Start && typed[0].Text == h.Text {
-				h.id = ""
+// followReview loads what was pending before the start, and then follows git and other programs until the server ends.
+func (s *server) followReview() {
+	type stamp struct{ size, modified int64 }
+	var stamps map[string]stamp
+	s.agent.Changes.Refresh()
+	for {
+		select {
+		case <-time.After(reviewPoll):
+		case <-s.life.Done():
+			return
+		}
+		paths, latest := s.agent.Changes.Related(""), map[string]stamp{}
+		if len(paths) > 0 {
+			s.agent.Changes.Refresh()
+		}
+		for _, path := range paths {
+			if info, err := os.Lstat(path); err == nil {
+				latest[path] = stamp{info.Size(), info.ModTime().UnixNano()}
 			}
-			typed = typed[1:]
+			if latest[path] != stamps[path] {
+				s.documentChanged(path)
+			}
 		}
-		if h.id == "" || len(typed) > 0 && typed[0].Start < h.End || h.Start == h.End && len(typed) > 0 && typed[0].Start < h.Start {
-			f.published = false
-			continue
-		}
-		h.Start, h.End = h.Start+shift, h.End+shift
-		kept, f.published = append(kept, h), f.published && lines == 0
+		stamps = latest
 	}
-	f.text, f.hunks = text, kept
+}
+
+// pending returns what is pending now in the file at a URI or, with "", in all.
+func (s *server) pending(uri string) []*changes.Pending {
+	record := s.agent.Changes
+	record.Refresh()
+	path := ""
+	if uri != "" {
+		if path = s.documents.Path(uri); path == "" {
+			return nil
+		}
+	}
+	paths := record.Related(path)
+	s.reviewChanged(paths)
+	found := record.Pending(paths...)
+	// The two halves of a rename may have come apart.
+	return slices.DeleteFunc(found, func(p *changes.Pending) bool { return path != "" && p.Path != path && p.From.Path != path })
+}
+
+func (s *server) listChanges(ctx context.Context, args struct{ URI string }) (any, error) {
+	detach(ctx)
+	defer s.host.Events.Flush()
+	files, listing := []fileView{}, ""
+	for _, p := range s.pending(args.URI) {
+		view := s.fileView(p)
+		if args.URI != "" {
+			view.Before = new(p.Before())
+		}
+		files, listing = append(files, view), listing+"- "+changes.Describe([]changes.Summary{p.Summary})+"\n"
+	}
+	if args.URI == "" && listing != "" {
+		s.host.Show(ctx, "changes-*.md", listing)
+	}
+	return map[string]any{"files": files}, nil
 }

@@ -122,3 +122,14 @@ func (p *project) succeeds(args ...string) ran {
 	p.t.Helper()
 	return p.exits(0, args...)
 }
+
+func (p *project) git(args ...string) string {
+	p.t.Helper()
+	cmd := exec.Command(needs(p.t, "git"), append([]string{"-c", "user.name=a", "-c", "user.email=a@example.test"}, args...)...)
+	cmd.Dir, cmd.Env = p.root, []string{"HOME=" + p.home}
+	output, err := cmd.CombinedOutput()
+	if err != nil {
+		p.t.Fatalf("git %s: %v: %s", args, err, output)
+	}
+	return string(output)
+}

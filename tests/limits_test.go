@@ -105,7 +105,7 @@ func TestTheUserHearsOfFilesThatWereNotAttached(t *testing.T) {
 	lacks(t, p.told(), "text 32.")
 }
 
-func TestUndoOfManyHunksLeavesOnlyTheOneTypedOver(t *testing.T) {
+func TestUndoOfManyHunksNamesOnlyTheOneTypedOver(t *testing.T) {
 	var text strings.Builder
 	for i := range 200 {
 		fmt.Fprintf(&text, "old %d.\nbetween %[1]d\n", i)
@@ -114,8 +114,11 @@ func TestUndoOfManyHunksLeavesOnlyTheOneTypedOver(t *testing.T) {
 		call("edit_file", "path", "a.txt", "old_string", "old", "new_string", "new", "expected_replacements", 200), done)
 	ed.Prompt("go").Done()
 	ed.Replace("a.txt", "new 70.", "mine")
-	contains(t, ed.undo(), "at line 141")
-	ed.wantText("a.txt", strings.Replace(text.String(), "old 70.", "mine", 1))
+	ed.Replace("a.txt", "between 70", "mine too")
+	ed.Replace("a.txt", "between 90", "this stays")
+	fails(t, ed.Command("patchpal.undo", object{}, nil), "at line 141.")
+	ed.does("patchpal.undo", forced)
+	ed.wantText("a.txt", strings.Replace(text.String(), "between 90", "this stays", 1))
 }
 
 func TestOptionsThatWouldShareAButtonAreRefused(t *testing.T) {

@@ -137,13 +137,15 @@ func TestUndoRemovesTheFoldersThatItsTurnMadeAndNoOthers(t *testing.T) {
 	equal(t, "folders", strings.Join(left, " "), "empty used")
 }
 
-func TestUndoGoesOnPastAFileThatHasBecomeAFolder(t *testing.T) {
+func TestAForcedUndoGoesOnPastAFileThatHasBecomeAFolder(t *testing.T) {
 	ed := startIn(t, "auto-edit", files{"a": "1\n", "b": "1\n"}, edit("a", "1", "2"), edit("b", "1", "2"), done)
 	ed.Prompt("go").Done()
 	must(t, os.Remove(ed.Path("b")))
 	ed.write("b/mine", "")
-	contains(t, ed.undo(), "Some stay", "b is a directory")
-	ed.wantDisk("a", "1\n")
+	fails(t, ed.Command("patchpal.undo", object{}, nil), "b is a folder now")
+	ed.wantDisk("a", "2\n")
+	contains(t, ed.does("patchpal.undo", forced), "b is a folder now")
+	ed.wantTree(files{"a": "1\n", "b/mine": ""})
 }
 
 func TestAnUndoThatFailsHalfwaySaysSoAndCanBeRepeated(t *testing.T) {
@@ -151,7 +153,7 @@ func TestAnUndoThatFailsHalfwaySaysSoAndCanBeRepeated(t *testing.T) {
 	ed := startIn(t, "auto-edit", before, edit("a", "1", "2"), edit("b", "1", "2"), done)
 	ed.Prompt("go").Done()
 	ed.SetHooks(fake.Hooks{Edit: inTurn(1, 0, 0)()})
-	fails(t, ed.Command("patchpal.undo", object{}, nil), "only b")
+	fails(t, ed.Command("patchpal.undo", object{}, nil), "only a")
 	ed.SetHooks(fake.Hooks{})
 	ed.undo()
 	ed.wantTree(before)
@@ -224,7 +226,6 @@ func TestAFileThatMadeWayForAFolderComesBack(t *testing.T) {
 	ed := startIn(t, "auto-edit", files{"a": "old\n"}, call("apply_patch", "patch_content", patch), done)
 	ed.Prompt("go").Done()
 	ed.wantTree(files{"a/b": "new\n"})
-	contains(t, ed.undo(), "next undo")
 	ed.undo()
 	ed.wantTree(files{"a": "old\n"})
 }

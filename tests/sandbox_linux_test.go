@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -19,17 +18,6 @@ func needsSandbox(t *testing.T) {
 	if available, why := commands.SandboxStatus(); !available && os.Getenv("CI") == "" {
 		t.Skip(why)
 	}
-}
-
-func (p *project) git(args ...string) string {
-	p.t.Helper()
-	cmd := exec.Command(needs(p.t, "git"), append([]string{"-c", "user.name=a", "-c", "user.email=a@example.test"}, args...)...)
-	cmd.Dir, cmd.Env = p.root, []string{"HOME=" + p.home}
-	output, err := cmd.CombinedOutput()
-	if err != nil {
-		p.t.Fatalf("git %s: %v: %s", args, err, output)
-	}
-	return string(output)
 }
 
 func TestAnOrdinaryTaskNeedsNoDialog(t *testing.T) {

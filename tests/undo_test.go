@@ -1,14 +1,34 @@
 package tests
 
 import (
+	"errors"
 	"strings"
 	"testing"
+
+	"go.lsp.dev/jsonrpc2"
 
 	"patchpal-lsp/tests/fake"
 	"patchpal-lsp/tests/llmtest"
 )
 
 const five = "1\n2\n3\n4\n5\n"
+
+var forced = object{"force": true}
+
+// does runs a command that must succeed, and returns the text of its reply.
+func (ed *editor) does(command string, args object) (text string) {
+	ed.t.Helper()
+	var reply struct{ Text string }
+	ed.Must(ed.Command(command, args, &reply))
+	return reply.Text
+}
+
+func (ed *editor) redo() string { ed.t.Helper(); return ed.does("patchpal.redo", object{}) }
+
+func canForce(err error) bool {
+	failure, ok := errors.AsType[*jsonrpc2.Error](err)
+	return ok && string(failure.Data) == `{"canForce":true}`
+}
 
 func TestUndoTakesBackTurnAfterTurnAndNothingOfTheUsers(t *testing.T) {
 	ed := startIn(t, "auto-edit", files{"f": five}, edit("f", "1", "one"), edit("f", "one", "ONE"), done, edit("f", "5", "five"), done, done)
@@ -59,12 +79,20 @@ func TestTheTerminalUndoesATurnOfAConversationThatAnEditorHolds(t *testing.T) {
 	}
 }
 
-func TestUndoLeavesWhatTheUserTypedOver(t *testing.T) {
+func TestUndoTakesAWholeTurnOrNothing(t *testing.T) {
 	ed := startIn(t, "auto-edit", files{"f": five}, call("write_file", "path", "f", "content", "one\n2\n3\n4\nfive\n"), done)
-	ed.Prompt("go").Done()
+	ed.Prompt("spell the ends").Done()
 	ed.Replace("f", "five", "five, and mine")
-	contains(t, ed.undo(), "Some stay", "line 5")
-	ed.wantText("f", "1\n2\n3\n4\nfive, and mine\n")
+	ed.Replace("f", "3", "also mine")
+	err := ed.Command("patchpal.undo", object{}, nil)
+	fails(t, err, "nothing was undone", `"spell the ends"`, "f was changed since, at line 5", "force")
+	equal(t, "force is offered", canForce(err), true)
+	ed.wantText("f", "one\n2\nalso mine\n4\nfive, and mine\n")
+
+	contains(t, ed.does("patchpal.undo", forced), "overwritten")
+	ed.wantText("f", "1\n2\nalso mine\n4\n5\n")
+	ed.redo()
+	ed.wantText("f", "one\n2\nalso mine\n4\nfive, and mine\n")
 }
 
 func TestAnUndoThatCanDoNothingKeepsItsCheckpoint(t *testing.T) {
@@ -78,13 +106,6 @@ func TestAnUndoThatCanDoNothingKeepsItsCheckpoint(t *testing.T) {
 	ed.Must(ed.Command("patchpal.undo", object{"skip": true}, nil))
 	ed.undo()
 	ed.wantText("f", "1\n2\n3\n4\nmine\n")
-}
-
-func TestUndoSaysThatCommandsChangesStay(t *testing.T) {
-	ed := startIn(t, "yolo", files{"f": five}, call("run_shell", "command", "touch made"), edit("f", "1", "one"), done)
-	ed.Prompt("go").Done()
-	contains(t, ed.undo(), "commands")
-	ed.wantTree(files{"f": five, "made": ""})
 }
 
 func TestUndoWaitsForTheTurn(t *testing.T) {

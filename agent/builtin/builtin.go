@@ -36,6 +36,8 @@ type Session struct {
 	SwitchMode func(mode string) error
 	// Commit applies a change as a part of the turn, with no dialog.
 	Commit func(context.Context, workspace.Change) error
+	// DescribeStaging says how to stage the changes of this session alone.
+	DescribeStaging func() string
 
 	// Paused is set once the model has said that something blocks its todo list.
 	Paused bool

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"patchpal-lsp/agent/instructions"
 	"patchpal-lsp/tools"
 )
 
@@ -30,5 +31,17 @@ func (s *Session) planUseSkill(_ context.Context, _ *tools.Env, args useSkillArg
 	if skill == nil || skill.UserOnly {
 		return tools.Plan{}, fmt.Errorf("there is no skill %q. The skills are:\n%s", args.Name, skills.Listing())
 	}
-	return tools.Answer("Use the skill "+skill.Name, tools.Result{Text: skill.Prompt(args.Args)}), nil
+	return tools.Plan{Title: "Use the skill " + skill.Name, Run: func(context.Context, tools.Approval) (tools.Result, error) {
+		return tools.Result{Text: s.SkillPrompt(skill, args.Args)}, nil
+	}}, nil
+}
+
+// SkillPrompt returns a skill's instructions, with $CHANGES replaced by how to stage the conversation's changes.
+func (s *Session) SkillPrompt(skill *instructions.Definition, arguments string) string {
+	const placeholder = "$CHANGES"
+	prompt := skill.Prompt(arguments)
+	if strings.Contains(skill.Body, placeholder) {
+		prompt = strings.Replace(prompt, placeholder, s.DescribeStaging(), 1)
+	}
+	return prompt
 }

@@ -38,6 +38,8 @@ type Message struct {
 
 	// Typed is the part of a user message that the user wrote. It is not sent.
 	Typed string `json:"typed,omitempty"`
+	// Turn is the number, from 1, of the turn that this prompt began. Wires ignore it.
+	Turn int `json:"turn,omitzero"`
 
 	// For Assistant.
 	Calls     []Call  `json:"calls,omitempty"`

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"patchpal-lsp/agent/changes"
 	"patchpal-lsp/agent/llm"
 	"patchpal-lsp/agent/ui"
 	"patchpal-lsp/tools"
@@ -32,6 +33,9 @@ type call struct {
 	firstRead atomic.Pointer[string] // the path that the call is about
 	landed    []workspace.Change
 	remarks   remarks
+
+	changed    string           // tells the model which files the last run of a command changed
+	blockedRun *changes.Command // a run that asked for more rights
 }
 
 func (p *Pipeline) newCall(request Request) *call {
@@ -51,6 +55,9 @@ func (c *call) run(ctx context.Context) Outcome {
 		if !c.consent.denied {
 			c.remarks.add("The user allowed this call, and said: %s", words)
 		}
+	}
+	if c.changed != "" {
+		c.remarks.add("%s", c.changed)
 	}
 	message := resultMessage(c.request.ID, result, err, c.remarks, c.Env.Scratch)
 	c.User.Emit(ResultEvent(message))

@@ -3,9 +3,11 @@ package pipeline
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"patchpal-lsp/tools"
+	"patchpal-lsp/tools/need"
 )
 
 // runCommand runs an approved command. A command sees the disk and not the editor's buffers,
@@ -21,9 +23,9 @@ func (c *call) runCommand(ctx context.Context, plan tools.Plan, approval tools.A
 		c.remarks.add("%s Its output says nothing of those changes.", warning)
 		c.User.Warn("%s", warning)
 	}
-	if !onlyReads {
-		c.Checkpoint.NoteCommand()
-		defer c.Applier.Reload(ctx)
+	if onlyReads {
+		return plan.Run(ctx, approval)
 	}
-	return plan.Run(ctx, approval)
+	i := slices.IndexFunc(plan.Needs, func(n *need.Need) bool { return n.Kind == need.Command })
+	return c.runRecorded(ctx, plan, plan.Needs[i].Line, approval)
 }

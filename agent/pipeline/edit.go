@@ -38,7 +38,7 @@ func (c *call) edit(ctx context.Context, plan tools.Plan) (tools.Result, error) 
 	if c.Diagnostics != nil {
 		c.edits.BeforeEdit(c.Diagnostics)
 	}
-	if c.landed, err = c.Files.Commit(ctx, c.Applier, changes, c.Checkpoint); err != nil {
+	if c.landed, err = c.Changes.Commit(ctx, c.Applier, changes); err != nil {
 		return c.explain(err)
 	}
 	differs := false

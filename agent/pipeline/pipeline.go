@@ -8,10 +8,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"patchpal-lsp/agent/changes"
 	"patchpal-lsp/agent/diagnostics"
 	"patchpal-lsp/agent/llm"
 	"patchpal-lsp/agent/project"
-	"patchpal-lsp/agent/store"
 	"patchpal-lsp/agent/ui"
 	"patchpal-lsp/tools"
 	"patchpal-lsp/tools/need"
@@ -24,11 +24,11 @@ const maxParallelCalls = 8
 // A Pipeline runs the calls of one model, the main agent or a subagent, during one turn.
 // Only one goroutine may use it.
 type Pipeline struct {
-	Files      *workspace.Workspace
-	Applier    workspace.Applier
-	Checkpoint *store.Checkpoint
-	User       *ui.Channel
-	Choices    *project.Choices
+	Files   *workspace.Workspace
+	Applier workspace.Applier
+	Changes *changes.Turn
+	User    *ui.Channel
+	Choices *project.Choices
 	// Mode returns the permission mode, which for a turn or a subagent may differ from the session's.
 	Mode func() string
 	// Env is what tools get. The pipeline fills in the fields that differ from call to call.

@@ -1,14 +1,12 @@
 package store
 
 import (
-	"errors"
 	"fmt"
 	"net/url"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"patchpal-lsp/tools/workspace"
@@ -20,106 +18,88 @@ const (
 	checkpointExtension = ".turn"
 )
 
-// A Checkpoint stores the edits of one turn, for undo. It is safe for concurrent
-// use, but a Record and its Amend must have no other Record between them.
+// A Checkpoint writes one Entry. It is not safe for concurrent use.
 type Checkpoint struct {
 	project *Project
-	session string
+	label   Label
+	file    EntryFile
 
-	mu      sync.Mutex
-	journal *journal // nil until the first change
+	journal *journal // nil before the first step, and after Close
 	last    lastTexts
-	earlier int                // changes stored before latest
-	latest  []workspace.Change // what Amend would replace
-	amends  bool               // latest has a frame in the file
-	closed  bool
-
-	ranCommands, commandStored bool
+	changes int // how many the file holds
+	latest  int // how many of those Amend would replace
 }
 
-// NewCheckpoint starts the checkpoint of a turn. It does no I/O.
-func (p *Project) NewCheckpoint(session string) *Checkpoint {
-	return &Checkpoint{project: p, session: session, last: lastTexts{}}
+// NewCheckpoint starts an entry. It does no I/O.
+func (p *Project) NewCheckpoint(session string, label Label) *Checkpoint {
+	return &Checkpoint{project: p, label: label, file: EntryFile{Session: session}}
 }
 
-// Record stores changes that are about to be applied. If it fails, they could not be undone.
-func (c *Checkpoint) Record(changes ...workspace.Change) error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.earlier += len(c.latest)
-	c.latest, c.amends = nil, false
-	return c.store(changes)
-}
+// File returns the checkpoint's file as last written. Its ID is empty if there is none.
+func (c *Checkpoint) File() EntryFile { return c.file }
 
-// Amend replaces the changes of the latest Record with those that really landed.
-func (c *Checkpoint) Amend(changes ...workspace.Change) error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.store(changes)
-}
-
-func (c *Checkpoint) store(changes []workspace.Change) error {
-	if slices.Equal(changes, c.latest) {
-		return nil
+// Add stores a step. After Close it adds to the same entry or, if that has been undone, starts another.
+func (c *Checkpoint) Add(step Step) error {
+	if err := c.write(func(out []byte) []byte { return c.last.appendStep(out, step) }); err != nil {
+		return err
 	}
-	kind := byte(recordFrame)
-	if c.amends {
-		kind = amendFrame
+	if c.changes += len(step.Changes); !step.Command {
+		c.latest = len(step.Changes)
 	}
-	if err := c.write(kind, changes); err != nil {
-		return fmt.Errorf("cannot store the checkpoint for undo: %w", err)
-	}
-	c.latest, c.amends = slices.Clone(changes), true
 	return nil
 }
 
-// NoteCommand marks the turn as one that ran commands, whose changes undo cannot take back.
-func (c *Checkpoint) NoteCommand() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.ranCommands = true
-	if c.journal != nil && !c.commandStored {
-		_ = c.write(commandFrame, nil) // the next write makes up for a failure
+// Amend replaces the changes of the last edit that was added with those that really landed.
+func (c *Checkpoint) Amend(changes []workspace.Change) error {
+	if err := c.write(func(out []byte) []byte { return c.last.appendFrame(out, amendFrame, nil, changes) }); err != nil {
+		return err
 	}
+	c.changes, c.latest = c.changes-c.latest+len(changes), len(changes)
+	return nil
 }
 
-func (c *Checkpoint) write(kind byte, changes []workspace.Change) error {
-	if c.closed {
-		return errors.New("its turn has ended")
-	}
+func (c *Checkpoint) write(appendFrame func([]byte) []byte) error {
 	if c.journal == nil {
-		if err := c.project.locked(c.create); err != nil {
+		if err := c.project.locked(c.open); err != nil {
 			return err
 		}
 	}
 	var out []byte
 	if c.journal.size == 0 {
-		out = headerLine(checkpointFormat)
+		out = c.last.appendFrame(headerLine(checkpointFormat), labelFrame, c.label, nil)
 	}
-	if c.ranCommands && !c.commandStored && kind != commandFrame {
-		out = c.last.appendFrame(out, commandFrame, nil)
-	}
-	if err := c.journal.append(c.last.appendFrame(out, kind, changes)); err != nil {
+	if err := c.journal.append(appendFrame(out)); err != nil {
 		clear(c.last) // a reader will not have these texts
 		return err
 	}
-	c.commandStored = c.ranCommands
+	c.file.Size = c.journal.size
 	return nil
 }
 
-// create names the file so that it sorts last, even if the clock was set back.
-func (c *Checkpoint) create() error {
+// open takes up the file again, or names a new one so that it sorts last, even if the clock was set back.
+func (c *Checkpoint) open() error {
 	paths, err := c.project.files(checkpointFolder, checkpointExtension)
 	if err != nil {
 		return err
 	}
-	order := time.Now().UnixNano()
-	if len(paths) > 0 {
-		newest, _ := splitTurnName(paths[len(paths)-1])
-		order = max(order, newest+1)
+	earlier := &Entry{}
+	if slices.Contains(paths, c.project.entryPath(c.file.ID)) {
+		if earlier, err = c.project.ReadEntry(c.file, WithoutIgnored); err != nil {
+			return err
+		}
 	}
-	name := fmt.Sprintf("%020d-%s%s", order, url.QueryEscape(c.session), checkpointExtension)
-	c.journal, err = c.project.hold(filepath.Join(c.project.dir, checkpointFolder, name))
+	if earlier.whole == 0 || earlier.Label != c.label {
+		order := time.Now().UnixNano()
+		if len(paths) > 0 {
+			newest, _ := splitTurnName(paths[len(paths)-1])
+			order = max(order, newest+1)
+		}
+		id := fmt.Sprintf("%020d-%s%s", order, url.QueryEscape(c.file.Session), checkpointExtension)
+		c.file, c.changes, earlier = EntryFile{ID: id, Session: c.file.Session, Created: order}, 0, &Entry{}
+	}
+	if c.journal, err = c.project.hold(c.project.entryPath(c.file.ID)); err == nil {
+		c.journal.size, c.journal.torn, c.last = earlier.whole, earlier.whole > 0, lastTexts{}
+	}
 	return err
 }
 
@@ -130,16 +110,14 @@ func splitTurnName(path string) (order int64, session string) {
 	return order, session
 }
 
-// Close ends the turn, which can be undone from then on.
+// Close lets the entry be undone. One without changes is removed.
 func (c *Checkpoint) Close() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.journal != nil && !c.closed {
-		empty := c.earlier+len(c.latest) == 0
-		if !empty {
-			flush(c.journal.file) // or a power cut could keep the edits and lose their undo
-		}
-		c.journal.close(empty)
+	if c.journal == nil {
+		return
 	}
-	c.closed, c.last, c.latest = true, nil, nil
+	if c.changes > 0 {
+		flush(c.journal.file) // or a power cut could keep the edits and lose their undo
+	}
+	c.journal.close(c.changes == 0)
+	c.journal, c.last = nil, nil
 }

@@ -1,12 +1,13 @@
 package store
 
 import (
+	"bytes"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -21,103 +22,117 @@ func file(name, text string) workspace.File {
 
 func edit(name string) workspace.Change { return file(name, "old\n").Rewrite("new\n") }
 
+func step(changes ...workspace.Change) Step { return Step{Time: 1, Changes: changes} }
+
 func editTurn(t failer, p *Project, session string, changes ...workspace.Change) string {
-	c := p.NewCheckpoint(session)
+	c := p.NewCheckpoint(session, Label{})
 	defer c.Close()
-	ok(t, c.Record(changes...))
+	ok(t, c.Add(step(changes...)))
 	return c.journal.path
 }
 
-func lastTurn(t failer, p *Project, session string, want ...workspace.Change) *Turn {
-	t.Helper()
-	turn, err := p.LastTurn(session)
-	ok(t, err)
-	if (turn == nil) != (len(want) == 0) || turn != nil && !slices.Equal(turn.Changes, want) {
-		t.Fatalf("last turn = %+v, want %+v", turn, want)
+func changesOf(e *Entry) (changes []workspace.Change) {
+	for _, step := range e.Steps {
+		changes = append(changes, step.Changes...)
 	}
-	return turn
+	return changes
 }
 
-func TestUndoWalksBackThroughTurns(t *testing.T) {
+func lastEntry(p *Project, session string) (*Entry, error) {
+	files, err := p.Entries()
+	for _, file := range slices.Backward(files) {
+		if session == "" || file.Session == session {
+			return p.ReadEntry(file, Everything)
+		}
+	}
+	return &Entry{}, err
+}
+
+func lastTurn(t failer, p *Project, session string, want ...workspace.Change) *Entry {
+	t.Helper()
+	entry, err := lastEntry(p, session)
+	ok(t, err)
+	if !slices.Equal(changesOf(entry), want) {
+		t.Fatalf("last entry = %+v, want %+v", entry, want)
+	}
+	return entry
+}
+
+func remove(t failer, p *Project, e *Entry) { ok(t, p.ReplaceEntry(&Entry{EntryFile: e.EntryFile})) }
+
+func TestEntriesAreListedInOrderAndAnEmptyOneIsNotKept(t *testing.T) {
 	p := newProject(t)
 	editTurn(t, p, "mine", edit("a"))
 	editTurn(t, p, "mine", edit("b"))
 	editTurn(t, p, "../other", edit("c"))
-	refused := p.NewCheckpoint("mine")
-	ok(t, refused.Record(edit("d")))
-	ok(t, refused.Amend())
+	refused := p.NewCheckpoint("mine", Label{})
+	ok(t, refused.Add(step(edit("d"))))
+	ok(t, refused.Amend(nil))
 	refused.Close()
 
-	ok(t, lastTurn(t, p, "mine", edit("b")).Done())
+	remove(t, p, lastTurn(t, p, "mine", edit("b")))
 	other := lastTurn(t, p, "", edit("c"))
 	equal(t, other.Session, "../other")
-	ok(t, other.Done())
-	ok(t, other.Keep(other.Changes)) // too late: it must not come back
-	ok(t, lastTurn(t, p, "", edit("a")).Done())
+	remove(t, p, other)
+	remove(t, p, lastTurn(t, p, "", edit("a")))
 	lastTurn(t, p, "")
 }
 
-func TestWhatCouldNotBeUndoneStays(t *testing.T) {
-	for _, commandFirst := range []bool{true, false} {
-		p := newProject(t)
-		c := p.NewCheckpoint("s")
-		if commandFirst {
-			c.NoteCommand()
-		}
-		ok(t, c.Record(edit("a"), edit("b")))
-		if !commandFirst {
-			c.NoteCommand()
-		}
-		ok(t, c.Amend(edit("a"), edit("c")))
-		c.Close()
-		ok(t, lastTurn(t, p, "s", edit("a"), edit("c")).Keep([]workspace.Change{edit("c")}))
-		equal(t, lastTurn(t, p, "s", edit("c")).RanCommands, true)
+func TestAnEntryIsReadInParts(t *testing.T) {
+	p, label := newProject(t), Label{Kind: Undone, Turn: 7, Prompt: "fix it", Batch: 9}
+	c := p.NewCheckpoint("s", label)
+	steps := []Step{
+		{Time: 1, Heads: map[string]string{"/p": "abc"}, Changes: []workspace.Change{edit("a")}},
+		{Time: 2, Command: true, Ignored: true, Changes: []workspace.Change{edit("a").Reverse()}},
+		{Time: 3, Command: true, Unsure: true, Branch: "rewrote", Lost: []string{"big"}, Changes: []workspace.Change{edit("a").Reverse()}},
 	}
+	for _, s := range steps {
+		ok(t, c.Add(s))
+	}
+	c.Close()
+	for part, want := range map[Part][]Step{Everything: steps, WithoutIgnored: {steps[0], steps[2]}, LabelOnly: nil} {
+		entry, err := p.ReadEntry(c.File(), part)
+		ok(t, err)
+		equal(t, entry.Label, label)
+		equal(t, entry.Steps, want)
+	}
+}
+
+func TestALateStepJoinsItsEntryUnlessThatIsGone(t *testing.T) {
+	p := newProject(t)
+	c := p.NewCheckpoint("s", Label{Turn: 1})
+	for _, name := range []string{"a", "a", "b"} {
+		ok(t, c.Add(step(edit(name))))
+		c.Close()
+	}
+	remove(t, p, lastTurn(t, p, "s", edit("a"), edit("a"), edit("b")))
+	ok(t, c.Add(step(edit("c"))))
+	c.Close()
+	lastTurn(t, p, "s", edit("c"))
 }
 
 func TestALargeFileIsStoredOnceATurn(t *testing.T) {
 	p := newProject(t)
-	c := p.NewCheckpoint("s")
+	c := p.NewCheckpoint("s", Label{})
 	now := file("big", strings.Repeat("0123456789abcde\n", 4<<16))
 	var changes []workspace.Change
 	for i := range 10 {
 		change := now.Rewrite(now.Text[:i*400_000] + "edit" + now.Text[i*400_000+2:])
-		ok(t, c.Record(change))
+		ok(t, c.Add(step(change)))
 		changes, now = append(changes, change), change.After
 	}
 	c.Close()
-	if size := len(contents(t, c.journal.path)); size > 4<<20+2000 {
+	if size := c.File().Size; size > 4<<20+2000 {
 		t.Errorf("the checkpoint has %d bytes", size)
 	}
-	turn, err := p.LastTurn("s")
-	ok(t, err)
-	equal(t, slices.Equal(turn.Changes, changes), true)
-}
-
-func TestConcurrentRecordsAreAllKept(t *testing.T) {
-	p := newProject(t)
-	c := p.NewCheckpoint("s")
-	var group sync.WaitGroup
-	for i := range 20 {
-		group.Go(func() {
-			c.NoteCommand()
-			if err := c.Record(edit(fmt.Sprint(i % 3))); err != nil {
-				t.Error(err)
-			}
-		})
-	}
-	group.Wait()
-	c.Close()
-	turn, err := p.LastTurn("s")
-	ok(t, err)
-	equal(t, len(turn.Changes), 20)
+	lastTurn(t, p, "s", changes...)
 }
 
 func TestADamagedCheckpointIsNeverApplied(t *testing.T) {
 	p := newProject(t)
 	path := editTurn(t, p, "s", edit("a"))
 	put(t, path, strings.Replace(string(contents(t, path)), "old", "odd", 1))
-	_, err := p.LastTurn("s")
+	_, err := lastEntry(p, "s")
 	equal(t, err, damaged(path))
 }
 
@@ -139,16 +154,16 @@ func TestCheckpointsAreExactWhereverTheyAreCut(t *testing.T) {
 		dir, err := os.MkdirTemp(base, "")
 		ok(t, err)
 		p := Open(dir, "/p")
-		c := p.NewCheckpoint("s")
+		c := p.NewCheckpoint("s", Label{})
 		settled, latest := []workspace.Change{edit("first")}, []workspace.Change(nil)
-		ok(t, c.Record(settled...))
+		ok(t, c.Add(step(settled...)))
 		atSize := map[int64][]workspace.Change{0: nil, c.journal.size: settled}
-		ok(t, c.Record())
+		ok(t, c.Add(step()))
 		for _, batch := range rapid.SliceOfN(batches, 0, 6).Draw(t, "batches") {
 			if rapid.Bool().Draw(t, "amend") {
-				ok(t, c.Amend(batch...))
+				ok(t, c.Amend(batch))
 			} else {
-				ok(t, c.Record(batch...))
+				ok(t, c.Add(step(batch...)))
 				settled = slices.Concat(settled, latest)
 			}
 			latest = batch
@@ -157,8 +172,8 @@ func TestCheckpointsAreExactWhereverTheyAreCut(t *testing.T) {
 		c.Close()
 		lastTurn(t, p, "s", slices.Concat(settled, latest)...)
 
-		cut := int64(rapid.Uint64().Draw(t, "cut") * 2654435761 % uint64(c.journal.size))
-		ok(t, os.Truncate(c.journal.path, cut))
+		cut := int64(rapid.Uint64().Draw(t, "cut") * 2654435761 % uint64(c.File().Size))
+		ok(t, os.Truncate(p.entryPath(c.File().ID), cut))
 		for cut > 0 && atSize[cut] == nil {
 			cut--
 		}
@@ -168,18 +183,23 @@ func TestCheckpointsAreExactWhereverTheyAreCut(t *testing.T) {
 
 // The input is tried as frames, and as one payload under a right checksum. What reads must survive being written again.
 func FuzzCheckpoint(f *testing.F) {
-	frame := lastTexts{}.appendFrame(nil, recordFrame, []workspace.Change{edit("a"), edit("a")})
+	frame := lastTexts{}.appendStep(nil, step(edit("a"), edit("a")))
 	f.Add(frame)
 	f.Add(frame[frameHead:])
 	f.Fuzz(func(t *testing.T, data []byte) {
 		for _, frames := range [][]byte{data, sealed(data)} {
-			var turn, again Turn
-			if turn.readFrames(frames) {
-				equal(t, again.readFrames(lastTexts{}.appendFrame(nil, recordFrame, turn.Changes)), true)
-				equal(t, slices.Equal(again.Changes, turn.Changes), true)
+			if entry, sound := fromFrames(frames); sound {
+				again, sound := fromFrames(lastTexts{}.appendStep(nil, step(changesOf(entry)...)))
+				equal(t, sound && slices.Equal(changesOf(again), changesOf(entry)), true)
 			}
 		}
 	})
+}
+
+func fromFrames(frames []byte) (*Entry, bool) {
+	entry := &Entry{}
+	_, sound := entry.readFrames(io.NewSectionReader(bytes.NewReader(frames), 0, int64(len(frames))), Everything)
+	return entry, sound
 }
 
 func sealed(payload []byte) []byte {
@@ -189,11 +209,11 @@ func sealed(payload []byte) []byte {
 }
 
 func BenchmarkRecord(b *testing.B) {
-	c := newProject(b).NewCheckpoint("s")
+	c := newProject(b).NewCheckpoint("s", Label{})
 	defer c.Close()
 	text := strings.Repeat("some text\n", 1000)
 	edited := text[:5000] + "edit" + text[5000:]
 	for i := 0; b.Loop(); i++ {
-		ok(b, c.Record(file(fmt.Sprint(i), text).Rewrite(edited)))
+		ok(b, c.Add(step(file(fmt.Sprint(i), text).Rewrite(edited))))
 	}
 }

@@ -2,20 +2,28 @@ package store
 
 import (
 	"encoding/binary"
+	"encoding/json"
+	"errors"
 	"hash/crc32"
+	"io"
 	"io/fs"
 
 	"patchpal-lsp/tools/textedit"
 	"patchpal-lsp/tools/workspace"
 )
 
-// A checkpoint file is a header line and then frames: the payload's length (8
-// bytes) and CRC-32 (4), and the payload, which starts with one of these kinds.
-// It is binary since JSON cannot hold a text or a path that is not UTF-8.
+// A checkpoint file is a header line and then frames: the payload's length (8 bytes) and CRC-32 (4), and
+// the payload. That is one of these kinds, then in format 2 a text of JSON, and then the changes, each
+// as the file before and after. It is binary since JSON cannot hold a text or a path that is not UTF-8.
 const (
-	recordFrame  = 'R' // changes that are about to be applied
-	amendFrame   = 'A' // changes that replace those of the last record
-	commandFrame = 'C' // the turn ran a command
+	labelFrame   = 'L' // the Label, which comes first
+	editFrame    = 'E' // a Step that is about to be applied
+	amendFrame   = 'A' // changes that replace those of the last editFrame or recordFrame; it has no JSON
+	changedFrame = 'S' // a Step that a command has made
+	ignoredFrame = 'I' // the same for files that git ignores; its texts stand alone, so a reader can skip it
+
+	recordFrame  = 'R' // format 1: changes that are about to be applied
+	commandFrame = 'C' // format 1: the turn ran a command
 
 	frameHead = 12
 )
@@ -24,14 +32,33 @@ const (
 // as its difference from it, by the writer, and rebuilt from it, by the reader.
 type lastTexts map[string]string
 
-func (last lastTexts) appendFrame(out []byte, kind byte, changes []workspace.Change) []byte {
+// appendFrame adds a frame. fields is what its JSON holds, or nil for a kind that has none.
+func (last lastTexts) appendFrame(out []byte, kind byte, fields any, changes []workspace.Change) []byte {
 	start := len(out)
 	out = append(append(out, make([]byte, frameHead)...), kind)
+	if fields != nil {
+		encoded, _ := json.Marshal(fields) // a Label and a Step can always be encoded
+		out = append(binary.AppendUvarint(out, uint64(len(encoded))), encoded...)
+	}
+	if kind == ignoredFrame {
+		last = lastTexts{}
+	}
 	for _, change := range changes {
 		out = last.appendFile(last.appendFile(out, change.Before), change.After)
 	}
 	seal(out[start:])
 	return out
+}
+
+func (last lastTexts) appendStep(out []byte, step Step) []byte {
+	kind := byte(editFrame)
+	switch {
+	case step.Ignored:
+		kind = ignoredFrame
+	case step.Command:
+		kind = changedFrame
+	}
+	return last.appendFrame(out, kind, step, step.Changes)
 }
 
 func seal(frame []byte) {
@@ -62,38 +89,53 @@ func (last lastTexts) appendFile(out []byte, f workspace.File) []byte {
 	return out
 }
 
-// readFrames fills in a turn, and reports whether the frames were sound. A torn
-// last frame is no damage: its edit was never applied.
-func (t *Turn) readFrames(data []byte) bool {
-	last := lastTexts{}
-	recordStart := 0
-	for len(data) >= frameHead {
-		size, sum := binary.LittleEndian.Uint64(data), binary.LittleEndian.Uint32(data[8:])
-		if data = data[frameHead:]; size > uint64(len(data)) || size == 0 {
-			break
+// readFrames fills in an entry, and reports whether the frames were sound. A torn last
+// frame is no damage: its edit was never applied. whole is where the sound frames end.
+func (e *Entry) readFrames(frames *io.SectionReader, part Part) (whole int64, sound bool) {
+	last, lastEdit := lastTexts{}, -1
+	for head := make([]byte, frameHead+1); ; {
+		if _, err := frames.ReadAt(head, whole); err != nil {
+			return whole, errors.Is(err, io.EOF)
 		}
-		payload := data[:size]
-		if data = data[size:]; crc32.ChecksumIEEE(payload) != sum {
-			return false
+		start, size, kind := whole+frameHead, binary.LittleEndian.Uint64(head), head[frameHead]
+		if size == 0 || size > uint64(frames.Size()-start) || part == LabelOnly && kind != labelFrame {
+			return whole, true
 		}
-		switch payload[0] {
+		if whole = start + int64(size); kind == ignoredFrame && part != Everything {
+			continue
+		}
+		payload := make([]byte, size)
+		if _, err := frames.ReadAt(payload, start); err != nil || crc32.ChecksumIEEE(payload) != binary.LittleEndian.Uint32(head[8:]) {
+			return whole, false
+		}
+		r, step, texts := fields{rest: payload[1:]}, Step{}, last
+		switch kind {
+		case labelFrame:
+			r.json(&e.Label)
 		case commandFrame:
-			t.RanCommands = true
-		case recordFrame:
-			recordStart = len(t.Changes)
-		case amendFrame:
-			t.Changes = t.Changes[:recordStart]
-		default:
-			return false
+			e.UnrecordedCommands = true
+		case ignoredFrame:
+			texts = lastTexts{}
+			fallthrough
+		case editFrame, changedFrame:
+			r.json(&step)
 		}
-		for r := (fields{rest: payload[1:]}); len(r.rest) > 0; {
-			t.Changes = append(t.Changes, workspace.Change{Before: r.file(last), After: r.file(last)})
-			if r.failed {
-				return false
-			}
+		for len(r.rest) > 0 {
+			step.Changes = append(step.Changes, workspace.Change{Before: r.file(texts), After: r.file(texts)})
+		}
+		switch {
+		case r.failed:
+			return whole, false
+		case kind == amendFrame && lastEdit >= 0:
+			e.Steps[lastEdit].Changes = step.Changes
+		case kind == editFrame || kind == recordFrame:
+			lastEdit, e.Steps = len(e.Steps), append(e.Steps, step)
+		case kind == changedFrame || kind == ignoredFrame:
+			e.Steps = append(e.Steps, step)
+		case kind != labelFrame && kind != commandFrame:
+			return whole, false
 		}
 	}
-	return true
 }
 
 // fields reads a payload. After a failure it gives zero values.
@@ -121,6 +163,12 @@ func (r *fields) text() string {
 	text := string(r.rest[:size])
 	r.rest = r.rest[size:]
 	return text
+}
+
+func (r *fields) json(into any) {
+	if json.Unmarshal([]byte(r.text()), into) != nil {
+		*r = fields{failed: true}
+	}
 }
 
 func (r *fields) file(last lastTexts) workspace.File {

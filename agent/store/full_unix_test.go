@@ -14,24 +14,23 @@ import (
 func TestWritesCutShortByAFullDisk(t *testing.T) {
 	p := newProject(t)
 	s := p.NewSession()
-	c := p.NewCheckpoint(s.ID)
+	c := p.NewCheckpoint(s.ID, Label{})
 	ok(t, s.Append(Record{Message: prompt("a")}))
-	ok(t, c.Record(edit("a")))
+	ok(t, c.Add(step(edit("a"))))
 	long := strings.Repeat("long", 1000)
 	large := file("b", long).Rewrite(long + "er")
 
 	var limit syscall.Rlimit
 	ok(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &limit))
 	ok(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 1000, Max: limit.Max}))
-	appending, recording := s.Append(Record{Message: prompt(long)}), c.Record(large)
+	appending, recording := s.Append(Record{Message: prompt(long)}), c.Add(step(large))
 	ok(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &limit))
 	if appending == nil || recording == nil {
 		t.Fatalf("errors: %v and %v", appending, recording)
 	}
 
-	ok(t, c.Amend()) // must not touch the record before
-	ok(t, c.Record(edit("c")))
-	ok(t, c.Record(large))
+	ok(t, c.Add(step(edit("c"))))
+	ok(t, c.Add(step(large)))
 	c.Close()
 	s.Close()
 	lastTurn(t, p, s.ID, edit("a"), edit("c"), large)

@@ -98,7 +98,7 @@ func (p *Project) changeConsent(change func(*consent) error) error {
 		if err := change(&c); err != nil {
 			return err
 		}
-		c.header = header{grantsFormat, version}
+		c.header = header{grantsFormat, versionOf(grantsFormat)}
 		var out bytes.Buffer
 		encoder := json.NewEncoder(&out)
 		encoder.SetEscapeHTML(false)

@@ -19,8 +19,13 @@ import (
 	"patchpal-lsp/tools/workspace"
 )
 
-// version is the format of every file here. Raise it when an older reader would misread one.
-const version = 1
+// versionOf returns the version in which a format is written. Raise it when an older reader would misread the files.
+func versionOf(format string) int {
+	if format == checkpointFormat {
+		return 2
+	}
+	return 1
+}
 
 // lockPatience bounds the wait for the project's lock, which is only held for moments.
 const lockPatience = 10 * time.Second
@@ -102,12 +107,12 @@ type header struct {
 }
 
 func headerLine(format string) []byte {
-	return fmt.Appendf(nil, "{\"format\":%q,\"version\":%d}\n", format, version)
+	return fmt.Appendf(nil, "{\"format\":%q,\"version\":%d}\n", format, versionOf(format))
 }
 
 func (h header) check(path, format string) error {
 	switch {
-	case h.Version > version:
+	case h.Version > versionOf(format):
 		return fmt.Errorf("%s (format %d) %w", path, h.Version, ErrNewer)
 	case h.Format != format || h.Version < 1:
 		return damaged(path)

@@ -29,8 +29,8 @@ func TestMain(m *testing.M) {
 	}
 	p := &Project{dir: dir}
 	s := p.NewSession()
-	c := p.NewCheckpoint(s.ID)
-	err := errors.Join(s.Append(Record{Turn: "start", Message: prompt("theirs")}), c.Record(edit("a")))
+	c := p.NewCheckpoint(s.ID, Label{})
+	err := errors.Join(s.Append(Record{Turn: "start", Message: prompt("theirs")}), c.Add(step(edit("a"))))
 	fmt.Println(s.ID)
 	for i := range grantsEach {
 		err = errors.Join(err, p.Grant(fmt.Sprint("theirs", i)))
@@ -65,7 +65,7 @@ func TestTwoEditorsAndACrash(t *testing.T) {
 	equal(t, len(grants), 2*grantsEach)
 
 	equal(t, listed(t, p)[0].Interrupted, false)
-	_, err = p.LastTurn("")
+	_, err = p.ClaimEntry(lastTurn(t, p, id, edit("a")).ID)
 	equal(t, errors.Is(err, ErrRunning), true)
 	mine, state, err := p.OpenSession(id)
 	ok(t, err)
@@ -87,9 +87,8 @@ func TestNothingIsCreatedBeforeAWriteAndAllIsPrivate(t *testing.T) {
 	state := filepath.Join(t.TempDir(), "state")
 	p := Open(state, t.TempDir())
 	p.NewSession().Close()
-	c := p.NewCheckpoint("s")
-	c.NoteCommand()
-	ok(t, errors.Join(c.Record(), c.Amend(), p.Prune()))
+	c := p.NewCheckpoint("s", Label{})
+	ok(t, p.Prune())
 	c.Close()
 	lastTurn(t, p, "")
 	_, _, err := p.OpenSession("a")
@@ -142,7 +141,7 @@ func age(t failer, path string, by time.Duration) {
 
 func TestNewerFormatsAreRefusedAndLeftAlone(t *testing.T) {
 	p := newProject(t)
-	const text = `{"version":2,"format":"patchpal-next"}` + "\n"
+	const text = `{"version":9,"format":"patchpal-next"}` + "\n"
 	paths := []string{p.sessionPath("abc"), filepath.Join(p.dir, checkpointFolder, "0-abc.turn"), filepath.Join(p.dir, grantsFile)}
 	for _, path := range paths {
 		put(t, path, text)
@@ -150,7 +149,7 @@ func TestNewerFormatsAreRefusedAndLeftAlone(t *testing.T) {
 	}
 	editTurn(t, p, stored(t, p, Record{Model: "m"}), edit("a"))
 	_, _, opening := p.OpenSession("abc")
-	_, undoing := p.LastTurn("abc")
+	_, undoing := lastEntry(p, "abc")
 	for _, err := range []error{opening, undoing, p.Grant("a"), p.Trust("a")} {
 		equal(t, errors.Is(err, ErrNewer), true)
 	}
@@ -193,10 +192,10 @@ func TestPrune(t *testing.T) {
 	ok(t, p.Prune())
 	equal(t, ids(p), kept)
 	equal(t, ids(abandoned), []string{newest})
-	ok(t, lastTurn(t, p, "", edit("a")).Done())
-	ok(t, lastTurn(t, p, "", edit("b")).Done())
+	remove(t, p, lastTurn(t, p, "", edit("a")))
+	remove(t, p, lastTurn(t, p, "", edit("b")))
 	lastTurn(t, p, "")
-	ok(t, lastTurn(t, abandoned, "", edit("newest")).Done())
+	remove(t, abandoned, lastTurn(t, abandoned, "", edit("newest")))
 	lastTurn(t, abandoned, "")
 
 	for i := range MaxSessions {
@@ -222,7 +221,7 @@ func TestFormat1StillOpens(t *testing.T) {
 	})
 	marked := file("a", "v=1\n#\xfc\n")
 	marked.Encoding = workspace.UTF8BOM
-	equal(t, lastTurn(t, p, "0123456789ab", marked.Rewrite("v=2\n#\xfc\n"), file("b", "x").Remove()).RanCommands, true)
+	equal(t, lastTurn(t, p, "0123456789ab", marked.Rewrite("v=2\n#\xfc\n"), file("b", "x").Remove()).UnrecordedCommands, true)
 	grants, err := p.Grants()
 	ok(t, err)
 	equal(t, grants, []string{"run_shell(make lint)"})

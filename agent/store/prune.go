@@ -20,7 +20,7 @@ const (
 
 	MaxCheckpoints     = 1000
 	MaxCheckpointAge   = 30 * day
-	MaxCheckpointBytes = 256 << 20
+	MaxCheckpointBytes = 1 << 30
 )
 
 // A shelf is a folder of files of one format, and its bounds.

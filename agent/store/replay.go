@@ -19,7 +19,8 @@ type Record struct {
 	Model       string            `json:"model,omitzero"`
 	ModelPicked bool              `json:"modelPicked,omitzero"` // the user picked Model for this session
 	Cost        *Spent            `json:"cost,omitzero"`
-	Turn        string            `json:"turn,omitzero"` // "start" or "end"
+	Turn        string            `json:"turn,omitzero"`  // "start" or "end"
+	Began       int64             `json:"began,omitzero"` // in nanoseconds; it is the first record of a turn, and a rewind cuts the file there
 }
 
 // Spent counts tokens and their price.
@@ -52,6 +53,7 @@ type State struct {
 	Model       string
 	ModelPicked bool
 	Spent       Spent
+	Turns       []TurnStart
 	Interrupted bool // the last turn never ended
 	Damaged     int  // unreadable lines that were passed over, not counting a torn last one
 }
@@ -75,13 +77,16 @@ func replay(data []byte, path string) (State, error) {
 		return State{}, err
 	}
 	state := State{Seen: map[string]string{}, Interrupted: endsMidTurn(data)}
+	offset := len(data) - len(body)
 	for text := range bytes.Lines(body[:bytes.LastIndexByte(body, '\n')+1]) {
 		var record Record
 		if json.Unmarshal(text, &record) == nil {
 			state.apply(record)
+			state.noteTurn(record, offset)
 		} else if len(bytes.TrimSpace(text)) > 0 {
 			state.Damaged++
 		}
+		offset += len(text)
 	}
 	state.Messages = pairCalls(state.Messages)
 	return state, nil

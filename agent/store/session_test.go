@@ -73,6 +73,7 @@ func resume(t failer, p *Project, id string) State {
 	s, state, err := p.OpenSession(id)
 	ok(t, err)
 	s.Close()
+	state.Turns = nil // the tests of rewind check these
 	return state
 }
 

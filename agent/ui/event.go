@@ -15,6 +15,7 @@ type Event struct {
 	Name    string  `json:"name,omitempty"`
 	Title   string  `json:"title,omitempty"`
 	Text    string  `json:"text,omitempty"`
+	Turn    int     `json:"turn,omitempty"`
 	Failed  bool    `json:"failed,omitempty"`
 	Todos   []Todo  `json:"todos,omitempty"`
 	Status  *Status `json:"status,omitempty"`
@@ -37,6 +38,7 @@ const (
 	TodosEvent     = "todos"
 	NoticeEvent    = "notice"
 	StatusEvent    = "status"
+	DraftEvent     = "draft"
 	EndEvent       = "end"
 )
 

@@ -11,6 +11,7 @@ import (
 
 	"patchpal-lsp/agent"
 	"patchpal-lsp/agent/builtin"
+	"patchpal-lsp/agent/changes"
 	"patchpal-lsp/agent/ui"
 	"patchpal-lsp/tools"
 )
@@ -109,12 +110,19 @@ func listTools() error {
 	return table.Flush()
 }
 
-func (in *invocation) undo(ctx context.Context) error {
-	a := in.newAgent(newTerminal(false, false))
+func (in *invocation) undo(ctx context.Context) error { return in.takeBack(ctx, (*agent.Agent).Undo) }
+func (in *invocation) redo(ctx context.Context) error { return in.takeBack(ctx, (*agent.Agent).Redo) }
+
+func (in *invocation) takeBack(ctx context.Context, do func(*agent.Agent, context.Context, agent.UndoOptions) (changes.Result, error)) error {
+	host := newTerminal(false, false)
+	a := in.newAgent(host)
 	defer a.Close()
-	undone, err := a.Undo(ctx, in.session, in.skip)
+	result, err := do(a, ctx, agent.UndoOptions{Session: in.session, Force: in.force, Skip: in.skip, Ask: host.keyboard() != nil})
+	if _, blocked := errors.AsType[*changes.Blocked](err); blocked {
+		return errors.New(strings.Replace(err.Error(), " with force ", " with --force ", 1))
+	}
 	if err == nil {
-		fmt.Println(forStdout(undone.Text))
+		fmt.Println(forStdout(result.Text))
 	}
 	return err
 }

@@ -34,7 +34,8 @@ Usage:
   patchpal-lsp [--stdio]                   serve an editor
   patchpal-lsp run [flags] PROMPT          work on the current directory
   patchpal-lsp tool [flags] [NAME [JSON]]  call one tool, or list them
-  patchpal-lsp undo [--skip]               take back the last turn's edits in this project
+  patchpal-lsp undo [--force] [--skip]     take back all that the last turn changed in this project
+  patchpal-lsp redo [--force]              take back the last undo, rewind or revert
   patchpal-lsp sessions                    list this project's conversations
   patchpal-lsp doctor [-]                  show the settings; try the model, sandbox and MCP servers
   patchpal-lsp setup nvim                  install the Neovim plugin
@@ -53,6 +54,7 @@ Flags:
   --continue               go on with the latest conversation
   --session ID             go on with that conversation
   --json                   print events as JSON lines
+  --force                  for undo and redo: go on although later work would be overwritten
   --skip                   for undo: leave the last turn as it is, to reach the one before
   --version, --help
 
@@ -67,6 +69,7 @@ type invocation struct {
 	resume      bool
 	json        bool
 	skip        bool
+	force       bool
 	showVersion bool
 }
 
@@ -129,7 +132,7 @@ func execute(ctx context.Context, args []string) error {
 	case "help":
 		return execute(ctx, []string{"--help"})
 	}
-	bare := map[string]func(context.Context) error{"undo": in.undo, "sessions": in.sessions}[name]
+	bare := map[string]func(context.Context) error{"undo": in.undo, "redo": in.redo, "sessions": in.sessions}[name]
 	if bare == nil {
 		return misuse("there is no command %q; see --help", name)
 	}
@@ -154,6 +157,7 @@ func parse(args []string) (*invocation, error) {
 	flags.BoolVar(&in.Trust, "trust", false, "")
 	flags.BoolVar(&in.resume, "continue", false, "")
 	flags.BoolVar(&in.json, "json", false, "")
+	flags.BoolVar(&in.force, "force", false, "")
 	flags.BoolVar(&in.skip, "skip", false, "")
 	flags.BoolVar(&in.showVersion, "version", false, "")
 	// Editors pass these to any language server.

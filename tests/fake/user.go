@@ -160,6 +160,7 @@ func (e *Editor) Execute(a Action) {
 type Event struct {
 	Type, Session, Agent, ID, Name, Title, Text, Stop string
 	Failed                                            bool
+	Turn                                              int
 	Todos, Status, Dialog                             json.RawMessage
 }
 

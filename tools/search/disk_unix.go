@@ -49,7 +49,7 @@ func (d *folder) stampOf(n *node) (stamp, error) {
 
 func stampOf(st *unix.Stat_t) stamp {
 	//nolint:unconvert // the type of Dev differs between systems
-	return stamp{device: uint64(st.Dev), inode: st.Ino, size: st.Size, modified: st.Mtim.Nano(), changed: st.Ctim.Nano()}
+	return stamp{device: uint64(st.Dev), inode: st.Ino, size: st.Size, modified: st.Mtim.Nano(), changed: st.Ctim.Nano(), perm: fs.FileMode(st.Mode).Perm()}
 }
 
 // A diskFile is an open regular file. It spares the five system calls that os.Open adds.

@@ -49,7 +49,7 @@ func stampOf(info fs.FileInfo, err error) (stamp, error) {
 	if err != nil {
 		return stamp{}, err
 	}
-	return stamp{size: info.Size(), modified: info.ModTime().UnixNano()}, nil
+	return stamp{size: info.Size(), modified: info.ModTime().UnixNano(), perm: info.Mode().Perm()}, nil
 }
 
 type diskFile = *os.File

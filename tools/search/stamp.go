@@ -1,6 +1,9 @@
 package search
 
-import "time"
+import (
+	"io/fs"
+	"time"
+)
 
 // How long after a change another one could still get the same timestamp, with
 // a wide margin. Clocks tick every 10 ms at worst; old disk formats count seconds.
@@ -15,6 +18,7 @@ type stamp struct {
 	device, inode     uint64
 	size              int64
 	modified, changed int64 // in nanoseconds
+	perm              fs.FileMode
 }
 
 // trusted reports whether the stamp is old enough that any later change must alter it. A file that

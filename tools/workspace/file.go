@@ -52,6 +52,9 @@ func (w *Workspace) checkRoot(path string) error {
 	return nil
 }
 
+// LoadSaved returns a file as it is on disk, whatever its buffer holds.
+func LoadSaved(at Location) (File, error) { return readDisk(at) }
+
 func readDisk(at Location) (File, error) {
 	file := File{Location: at}
 	if IsUntitled(at.Path) {

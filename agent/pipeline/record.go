@@ -1,0 +1,82 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"patchpal-lsp/agent/changes"
+	"patchpal-lsp/tools"
+	"patchpal-lsp/tools/need"
+)
+
+// describeChanges words what a command, called subject, has changed: for the model, and for the user, who
+// is spared the ignored files that builds and tests write. Either may be "". deleted says that a file is gone.
+func describeChanges(subject string, report changes.Report) (forModel, forUser string, deleted bool) {
+	isDeletion := func(s changes.Summary) bool { return s.Kind == changes.Delete }
+	deletedIgnored := slices.ContainsFunc(report.Ignored, isDeletion)
+	var all, shown []string
+	add := func(sentence string, show bool) {
+		if all = append(all, sentence); show {
+			shown = append(shown, sentence)
+		}
+	}
+	if len(report.Files) > 0 {
+		add(subject+" "+changes.Describe(report.Files)+".", true)
+	}
+	if len(report.Ignored) > 0 {
+		add(subject+" "+changes.Describe(report.Ignored)+" (ignored by git).", deletedIgnored)
+	}
+	if len(report.Lost) > 0 {
+		add(subject+" changed or removed "+changes.List(report.Lost)+", which undo does not cover.", true)
+	}
+	if report.Err != nil {
+		add("Undo may not cover it: "+report.Err.Error()+".", true)
+	}
+	return strings.Join(all, " "), strings.Join(shown, " "), deletedIgnored || slices.ContainsFunc(report.Files, isDeletion)
+}
+
+// reportChanges shows the user what a command has changed, and returns what to tell the model.
+func (c *call) reportChanges(subject string, report changes.Report, asked bool) string {
+	forModel, forUser, deleted := describeChanges(subject, report)
+	switch {
+	case deleted && !asked:
+		c.User.Warn("%s Undo brings back what it deleted.", forUser)
+	case report.Err != nil:
+		c.User.Warn("%s", forUser)
+	case forUser != "":
+		c.User.Inform("%s", forUser)
+	}
+	return forModel
+}
+
+// runRecorded runs a command that may change files, and records what it changes.
+func (c *call) runRecorded(ctx context.Context, plan tools.Plan, line *need.Line, approval tools.Approval) (result tools.Result, err error) {
+	defer c.Applier.Reload(ctx)
+	// The command is being run again with more rights, and "echo x >> f; curl …" must append once.
+	if c.blockedRun != nil {
+		if err := c.blockedRun.TakeBack(ctx); err != nil {
+			return result, fmt.Errorf("not run again: %w", err)
+		}
+		c.blockedRun, c.changed = nil, ""
+	}
+	command, err := c.Changes.Watch(ctx)
+	if err != nil {
+		return result, err
+	}
+	defer command.End() // also after a panic
+	if command.Uncovered != "" {
+		if !approval.Consented {
+			return result, line.Outside("undo cannot cover it, since " + command.Uncovered)
+		}
+		c.User.WarnOnce("Undo does not cover commands here, since %s.", command.Uncovered)
+	}
+	result, err = plan.Run(ctx, approval)
+	c.changed = c.reportChanges("The command", command.End(), len(c.consent.given) > len(c.mentioned))
+	if _, blocked := errors.AsType[*need.Need](err); blocked {
+		c.blockedRun = command
+	}
+	return result, err
+}
