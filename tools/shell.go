@@ -39,11 +39,11 @@ func planShell(_ context.Context, env *Env, args shellArgs) (Plan, error) {
 	run := func(ctx context.Context, approval Approval) (Result, error) {
 		defer env.Seen.WatchRemovals()()
 		outcome, err := env.Shell.Run(ctx, command, shell.RunOptions{
-			Session: env.Jobs, Background: args.Background, Progress: approval.Progress,
+			Session: env.Jobs, Background: args.Background, Progress: approval.Progress, JobEnded: approval.JobEnded, ReadOnlyPaths: approval.ReadOnlyPaths,
 			Consented: approval.Consented, Outside: env.Permits(command.Line.Outside("")), Unguarded: env.Permits(command.Line.WithoutGuards("")),
 			Timeout: time.Duration(min(args.Timeout, maxShellTimeout.Seconds()) * float64(time.Second)),
 		})
-		return Result{Text: outcome.Text, Footer: outcome.Footer, Failed: outcome.Failed}, err
+		return Result{Text: outcome.Text, Footer: outcome.Footer, Failed: outcome.Failed, Job: outcome.Job}, err
 	}
 	return Plan{Title: shellTitle(args.Command), Needs: []*need.Need{command.Need()}, Run: run}, nil
 }

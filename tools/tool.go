@@ -62,6 +62,10 @@ type Approval struct {
 	Consented bool
 	// Progress shows text to the user as it comes. It is never nil.
 	Progress func(text string)
+	// ReadOnlyPaths are canonical paths in the workspace that a sandboxed command must not change.
+	ReadOnlyPaths []string
+	// JobEnded, if set, is called once when the job that Result.Job names has ended. That may be before Run returns.
+	JobEnded func()
 }
 
 // A Result is what the model is told. The pipeline cuts it to size.
@@ -71,6 +75,8 @@ type Result struct {
 	Failed bool
 	// Footer follows Text and is never cut: an exit code, or what was left out.
 	Footer string
+	// Job is the id of the background job that a command has left, or "".
+	Job string
 	// UserWords is the part of Text that the user wrote. Compaction keeps it word for word.
 	UserWords string
 }

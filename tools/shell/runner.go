@@ -44,10 +44,13 @@ type RunOptions struct {
 	Background bool
 	Timeout    time.Duration // 0 is the setting, or no limit in the background
 	Progress   func(text string)
+	JobEnded   func() // if set, it is called once when the job that the run leaves has ended
 
 	Consented bool // the user agreed to the line, so it keeps its credentials
 	Outside   bool // it may run outside the sandbox
 	Unguarded bool // it may run without guards, if they cannot be applied
+
+	ReadOnlyPaths []string // in the workspace; the sandbox keeps them from being changed
 }
 
 // An Outcome is what a run gave.
@@ -55,6 +58,7 @@ type Outcome struct {
 	Text   string // the end of the output
 	Footer string // the exit code, and what was hidden or cut
 	Failed bool
+	Job    string // the id of the job that it left, or ""
 }
 
 // Run runs a command once. If it needs more than it was allowed, the error is the
@@ -76,19 +80,19 @@ func (r *Runner) Run(ctx context.Context, c *Command, options RunOptions) (Outco
 		return Outcome{}, err
 	}
 	if options.Background {
-		if !session.makeJob(e) {
+		if !session.makeJob(e, options.JobEnded) {
 			session.discard(e)
 			return Outcome{}, errTooManyJobs
 		}
-		return Outcome{Text: "Started in the background as " + e.id + "; check_async_tasks shows its output or ends it.", Footer: l.sandbox.banner()}, nil
+		return Outcome{Job: e.id, Text: "Started in the background as " + e.id + "; check_async_tasks shows its output or ends it.", Footer: l.sandbox.banner()}, nil
 	}
 
 	e.follow(ctx, options.Progress)
-	isJob := e.result.leftRunning && ctx.Err() == nil && session.makeJob(e)
+	isJob := e.result.leftRunning && ctx.Err() == nil && session.makeJob(e, options.JobEnded)
 	if !isJob {
 		session.discard(e)
 	}
-	outcome := Outcome{Failed: e.result.code != 0 || e.result.stopped != nil}
+	outcome := Outcome{Job: e.id, Failed: e.result.code != 0 || e.result.stopped != nil}
 	outcome.Text, outcome.Footer = e.report()
 	if errors.Is(e.result.stopped, errTimeout) {
 		outcome.Footer += "\nIf it needs longer, give a larger timeout or set is_background."

@@ -36,7 +36,7 @@ func TestOutputAndExitCode(t *testing.T) {
 		{`printf 'a\033]\nb'`, "a\nb", "Exit code: 0"},
 	} {
 		got, err := p.run(c.line, RunOptions{Consented: true})
-		if want := (Outcome{c.text, c.footer, c.footer != "Exit code: 0"}); got != want || err != nil {
+		if want := (Outcome{Text: c.text, Footer: c.footer, Failed: c.footer != "Exit code: 0"}); got != want || err != nil {
 			t.Errorf("%s: %#v, %v; want %#v", c.line, got, err, want)
 		}
 	}

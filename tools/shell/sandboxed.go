@@ -69,7 +69,7 @@ func (r *Runner) openSandbox(ctx context.Context, c *Command, scope *access.Scop
 	running, stop := context.WithCancel(context.Background()) // a job outlives ctx
 	s := &sandboxedRun{started: time.Now(), stopChecks: stop, quarantine: filepath.Join(c.Options.StateDir, "quarantine")}
 	s.spec = sandbox.Spec{
-		Dir: c.dir, Roots: c.Files.Roots(), ReadOnlyRoots: c.Line.OnlyInquires(), Env: env, Find: finder(c.path),
+		Dir: c.dir, Roots: c.Files.Roots(), ReadOnlyRoots: c.Line.OnlyInquires(), ReadOnly: slices.Clone(options.ReadOnlyPaths), Env: env, Find: finder(c.path),
 		Hidden: slices.DeleteFunc([]string{c.Options.ConfigDir, c.Options.StateDir}, func(dir string) bool { return dir == "" }),
 	}
 	for _, call := range c.Line.Calls {

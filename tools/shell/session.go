@@ -117,11 +117,14 @@ func (s *Session) hasRoom() bool {
 }
 
 // makeJob gives an execution an id, and reports whether there was room for it.
-func (s *Session) makeJob(e *execution) bool {
+func (s *Session) makeJob(e *execution, ended func()) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.isFull() {
+	if s.closed || s.isFull() {
 		return false
+	}
+	if ended != nil {
+		s.supervisors.Go(func() { <-e.done; ended() })
 	}
 	s.lastJob++
 	e.id = fmt.Sprintf("job-%d", s.lastJob)

@@ -3,6 +3,7 @@ package workspace
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"sync"
 	"time"
 
@@ -13,7 +14,8 @@ const (
 	scratchPrefix = "patchpal-scratch-"
 	// ownerFile is locked for as long as the folder's process lives. It is written once
 	// the lock is held, so an empty one belongs to a folder that is still being made.
-	ownerFile = ".owner"
+	ownerFile    = ".owner"
+	writablePart = "tmp"
 	// keptFor is how long a folder stays after Keep.
 	keptFor = 24 * time.Hour
 )
@@ -33,7 +35,7 @@ func (s *Scratch) ensure() error {
 		return nil
 	}
 	removeAbandonedScratch()
-	dir, err := os.MkdirTemp("", scratchPrefix)
+	dir, err := os.MkdirTemp(tempFolder(), scratchPrefix)
 	if err != nil {
 		return err
 	}
@@ -46,7 +48,7 @@ func (s *Scratch) ensure() error {
 
 // removeAbandonedScratch removes the folders of processes that were killed, and those that were kept long enough.
 func removeAbandonedScratch() {
-	files, _ := filepath.Glob(filepath.Join(os.TempDir(), scratchPrefix+"*", ownerFile))
+	files, _ := filepath.Glob(filepath.Join(tempFolder(), scratchPrefix+"*", ownerFile))
 	for _, file := range files {
 		info, err := os.Lstat(file)
 		if err != nil || !info.Mode().IsRegular() || info.Size() == 0 && time.Since(info.ModTime()) < keptFor {
@@ -68,6 +70,25 @@ func (s *Scratch) Create(pattern string) (*os.File, error) {
 		return nil, err
 	}
 	return os.CreateTemp(s.dir, pattern)
+}
+
+// Dir returns the part of the folder in which the model and its commands may write unasked.
+func (s *Scratch) Dir() (string, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := s.ensure(); err != nil {
+		return "", err
+	}
+	dir := filepath.Join(s.dir, writablePart)
+	return dir, os.MkdirAll(dir, 0o700)
+}
+
+// tempFolder avoids the long TMPDIR of macOS, below which a test's socket would pass the 104 bytes that its path may have.
+func tempFolder() string {
+	if runtime.GOOS == "darwin" {
+		return "/tmp"
+	}
+	return os.TempDir()
 }
 
 // Contains reports whether a canonical path lies in the folder.

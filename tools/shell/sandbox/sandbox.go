@@ -163,6 +163,7 @@ func Symptoms(output string) []string {
 	output = strings.ToLower(output)
 	for _, symptom := range append([][2]string{
 		{"read-only file system", "it could not write outside the workspace, or to a protected file"},
+		{"device or resource busy", "it could not remove or replace a protected file"},
 		{"readonly database", "SQLite could not write outside the workspace"},
 		{"unable to open database file", "SQLite may have needed to write beside a database outside the workspace"},
 		{"could not resolve host", "it could not reach the network"},
