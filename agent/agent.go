@@ -15,6 +15,7 @@ import (
 	"patchpal-lsp/agent/changes/snapshot"
 	"patchpal-lsp/agent/config"
 	"patchpal-lsp/agent/diagnostics"
+	"patchpal-lsp/agent/mcpservers"
 	"patchpal-lsp/agent/project"
 	"patchpal-lsp/agent/ui"
 	"patchpal-lsp/tools"
@@ -59,12 +60,13 @@ type Agent struct {
 	Changes *changes.Record
 	// Diagnostics takes the reports of the editor's other language servers.
 	Diagnostics *diagnostics.Store
+	// MCP holds the connections to the MCP servers of the settings.
+	MCP *mcpservers.Servers
 
 	host     Host
 	applier  workspace.Applier
 	services tools.Services
 	models   modelPool
-	servers  mcpServers
 	sessions sessionList
 	work     *workGroup
 	pruning  sync.Once
@@ -99,6 +101,8 @@ func New(options Options) *Agent {
 		Files: options.Workspace, Applier: options.Applier, Stores: a.Project.Stores, Editor: inEditor, OnChange: options.OnReview,
 		Index: &a.services.Search, Exclude: []string{dirs.State, dirs.Cache}, Limits: snapshot.DefaultLimits,
 	})
+	// The servers outlive the session that started them.
+	a.MCP = mcpservers.New(a.Project, func(problem string) { a.Current().user.Warn("%s", problem) })
 	return a
 }
 
@@ -129,7 +133,7 @@ func (a *Agent) Close() {
 	a.closing.Do(func() {
 		a.work.close()
 		var children sync.WaitGroup
-		children.Go(a.servers.close)
+		children.Go(a.MCP.Close)
 		children.Go(a.models.close)
 		a.services.Close()
 		for _, s := range a.sessions.all() {

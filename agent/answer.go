@@ -42,7 +42,7 @@ func (t *Turn) answer(p Prompt) (string, error) {
 	if p.Quick {
 		w.makeQuick()
 	} else {
-		s.agent.startServers(t.ctx, s.Choices.Settings())
+		s.agent.MCP.Connect(t.ctx, s.Choices.Settings(), s.user)
 	}
 	t.state.record(store.Record{Turn: "start", Model: model.NameWithAddress, ModelPicked: s.Choices.ModelPicked()})
 	defer func() {
@@ -52,7 +52,11 @@ func (t *Turn) answer(p Prompt) (string, error) {
 		}
 	}()
 	w.addNotes()
-	history.Append(compose(t.ctx, w, p))
+	message, err := compose(t.ctx, w, p)
+	if err != nil {
+		return "", err
+	}
+	history.Append(message)
 	return w.loop(t.ctx)
 }
 

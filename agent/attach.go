@@ -30,7 +30,7 @@ var mention = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?:^|[\s(,]|[^\x00-\x7f\p{Latin}])@("[^"\n]+"|[^\s"]{1,1000})`)
 })
 
-// filesToAttach returns the files and folders that a prompt mentions, and tells the user of those that it cannot attach.
+// filesToAttach returns the files, folders and MCP resources that a prompt mentions, and tells the user of those that it cannot attach.
 func filesToAttach(w *worker, text string) (names []string) {
 	files := w.pipeline.Files
 	var misses []string
@@ -41,7 +41,11 @@ func filesToAttach(w *worker, text string) (names []string) {
 		}
 		word := rest[match[2]:match[3]]
 		candidates := possibleNames(word)
-		i := slices.IndexFunc(candidates, func(name string) bool { return exists(files, name) })
+		resource := resourceMention(w, strings.Trim(word, `"`))
+		if resource != "" {
+			candidates = []string{resource}
+		}
+		i := slices.IndexFunc(candidates, func(name string) bool { return resource != "" || exists(files, name) })
 		if i >= 0 && !slices.Contains(names, candidates[i]) {
 			names = append(names, candidates[i])
 		}
@@ -107,6 +111,9 @@ func exists(files *workspace.Workspace, name string) bool {
 
 // attach reads a file or lists a folder through the pipeline, whichever tools the model is offered.
 func attach(ctx context.Context, w *worker, name string) *llm.Message {
+	if resourceMention(w, name) != "" {
+		return attachResource(ctx, w, name)
+	}
 	at, _ := w.pipeline.Files.Resolve(name)
 	w.pipeline.Mention(at)
 	tool := tools.Find(w.builtInTools, "read_file")

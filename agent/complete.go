@@ -18,7 +18,7 @@ type Completion struct {
 	Detail string `json:"detail,omitempty"`
 }
 
-// Complete returns the skills and commands that "/word" could mean, or the files that "@word" could.
+// Complete returns the skills and commands that "/word" could mean, or the files and resources that "@word" could.
 func (a *Agent) Complete(ctx context.Context, word string) ([]Completion, error) {
 	found := []Completion{}
 	word = strings.ToLower(word)
@@ -35,6 +35,7 @@ func (a *Agent) Complete(ctx context.Context, word string) ([]Completion, error)
 			offer(c.name, c.description)
 		}
 	}
+	found = append(found, completeMCP(ctx, a, word)...)
 	part, ok := strings.CutPrefix(word, "@")
 	if !ok || len(a.Project.Files.Roots()) == 0 {
 		return found, nil

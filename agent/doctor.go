@@ -41,11 +41,11 @@ func (a *Agent) Doctor(ctx context.Context, out io.Writer) bool {
 		return false
 	}
 
-	a.startServers(ctx, s)
-	if clients := a.servers.running(); clients == nil {
+	a.MCP.Connect(ctx, s, nil)
+	if status := a.MCP.Status(); len(status) == 0 {
 		fmt.Fprintln(out, "MCP servers: none")
 	} else {
-		fmt.Fprintf(out, "MCP servers:\n  %s\n", strings.Join(clients.Status(), "\n  "))
+		fmt.Fprintf(out, "MCP servers:\n  %s\n", strings.Join(status, "\n  "))
 	}
 	fmt.Fprintf(out, "Tools: %s\n", strings.Join(session.Tools(), ", "))
 

@@ -103,9 +103,15 @@ func (w *worker) addSteering(ctx context.Context, lastChance bool) bool {
 	if !w.talksToUser() {
 		return false
 	}
-	prompts := w.turn.steering.take(lastChance)
-	for _, p := range prompts {
-		w.history.Append(compose(ctx, w, p))
+	added := false
+	for _, p := range w.turn.steering.take(lastChance) {
+		message, err := compose(ctx, w, p)
+		if err != nil {
+			w.user.Warn("%v", err)
+			continue
+		}
+		w.history.Append(message)
+		added = true
 	}
-	return len(prompts) > 0
+	return added
 }

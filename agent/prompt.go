@@ -8,6 +8,7 @@ import (
 
 	"patchpal-lsp/agent/llm"
 	"patchpal-lsp/agent/policy"
+	"patchpal-lsp/tools"
 )
 
 // MaxPrompt is the size of a prompt, in bytes, that hosts accept: more than any context window holds.
@@ -50,11 +51,17 @@ func (p Prompt) message(text string) *llm.Message {
 }
 
 // compose makes a prompt into a message that holds all that it points at: a skill, the selection and attached files.
-func compose(ctx context.Context, w *worker, p Prompt) *llm.Message {
+func compose(ctx context.Context, w *worker, p Prompt) (*llm.Message, error) {
 	parts := []string{p.Text}
 	if name, arguments := p.slashWord(); name != "" {
 		if skill := w.builtin.Skills().Find(name); skill != nil {
 			parts[0] = w.builtin.SkillPrompt(skill, arguments)
+		} else if tools.IsMCP(name) {
+			filled, err := w.turn.session.agent.MCP.Prompt(ctx, w.settings(), w.user, name, arguments)
+			if err != nil {
+				return nil, err
+			}
+			parts[0], p.Images = strings.TrimSpace(filled.Text+"\n"+filled.Footer), withImages(p.Images, filled.Images)
 		}
 	}
 	if p.Focus != nil {
@@ -71,7 +78,7 @@ func compose(ctx context.Context, w *worker, p Prompt) *llm.Message {
 	case w.mode() == policy.ModePlan:
 		parts = append(parts, planModeNote(w))
 	}
-	return p.message(strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n"))
+	return p.message(strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")), nil
 }
 
 // planModeNote tells the model how to work in plan mode: in full the first time, and then as a reminder.

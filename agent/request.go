@@ -38,6 +38,9 @@ func (w *worker) request(ctx context.Context) (llm.Reply, error) {
 	} else {
 		reply, err = w.streamWithinWindow(ctx, model, request)
 	}
+	if leaveOutRefusedTool(w, request, err) {
+		return w.request(ctx)
+	}
 	if err != nil {
 		return reply, err
 	}

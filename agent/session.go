@@ -73,11 +73,11 @@ func (s *Session) start(t *Turn) {
 func (s *Session) CallTool(ctx context.Context, name, arguments string) (text string, failed bool) {
 	outcome := s.do(ctx, func(t *Turn) (string, error) {
 		if tools.IsMCP(name) {
-			s.agent.startServers(t.ctx, s.Choices.Settings())
+			s.agent.MCP.Connect(t.ctx, s.Choices.Settings(), s.user)
 		}
 		w := newMainWorker(t)
 		w.builtin.Background = nil // no model would be there to hear a report
-		w.tools = s.Choices.Settings().Callable(w.builtInTools, s.agent.servers.tools())
+		w.tools = s.Choices.Settings().Callable(w.builtInTools, s.agent.MCP.Tools(s.user))
 		result := w.callOwn(t.ctx, w.tools, name, arguments)
 		failed = result.Failed
 		return result.Text, t.ctx.Err()
@@ -118,7 +118,9 @@ func (s *Session) Status() ui.Status {
 func (s *Session) EmitStatus() { s.user.Emit(Event{Type: ui.StatusEvent, Status: new(s.Status())}) }
 
 // Tools returns the session's choice of tools, in the form that Choices.SetTools takes.
-func (s *Session) Tools() []string { return s.Choices.Settings().ChosenTools(s.agent.servers.tools()) }
+func (s *Session) Tools() []string {
+	return s.Choices.Settings().ChosenTools(s.agent.MCP.Tools(s.user))
+}
 
 // Tell makes sure that the model hears of something with its next request, even if that is made by another process.
 func (s *Session) Tell(note string) {

@@ -26,12 +26,15 @@ func emptyRequest(w *worker) llm.Request {
 	if w.tools.Find("use_skill") != nil {
 		system.WriteString("\nSkills:\n" + set.Skills.Listing())
 	}
-	system.WriteString(set.Standing)
+	system.WriteString(set.Standing + s.agent.MCP.Instructions(w.tools))
 	if w.subagent != nil {
 		system.WriteString("\n\nYou are a subagent. Your last message is all that your caller gets, so make it complete. " + w.subagent.Body)
 	}
 	request := llm.Request{Session: s.ID, System: system.String()}
 	for _, o := range w.tools {
+		if o.Deferred {
+			continue
+		}
 		spec := llm.ToolSpec{Name: o.As, Description: o.Description, Schema: o.Schema()}
 		if o.Effect == tools.Delegates {
 			spec.Description += "\n" + set.Subagents.Listing()

@@ -10,6 +10,7 @@ import (
 	"patchpal-lsp/agent/history"
 	"patchpal-lsp/agent/instructions"
 	"patchpal-lsp/agent/llm"
+	"patchpal-lsp/agent/mcpservers"
 	"patchpal-lsp/agent/pipeline"
 	"patchpal-lsp/agent/policy"
 	"patchpal-lsp/agent/project"
@@ -77,13 +78,14 @@ func (w *worker) mode() string { return w.pipeline.Mode() }
 
 // chooseTools sets the tools of the next request.
 func (w *worker) chooseTools() {
-	all := w.settings().Toolset(w.builtInTools, w.turn.session.agent.servers.tools())
-	w.tools = slices.DeleteFunc(all, func(o project.Offer) bool {
+	all := w.settings().Toolset(w.builtInTools, mcpTools(w))
+	all = slices.DeleteFunc(all, func(o project.Offer) bool {
 		if w.quick {
 			return o.Name != "edit_file" && o.Name != "apply_patch"
 		}
 		return w.subagent != nil && !builtin.SubagentMayUse(w.subagent, o.Tool)
 	})
+	w.tools = mcpservers.Defer(all, w.history.Messages())
 }
 
 // resolve finds the tool that a call names.

@@ -26,10 +26,10 @@ func mcpToolsOf(t *testing.T, replies map[string]*sdk.CallToolResult) []*tools.T
 	}
 	listener := httptest.NewServer(sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, nil))
 	t.Cleanup(listener.Close)
-	clients := mcp.Start(map[string]mcp.Server{"db": {URL: listener.URL}}, "", nil, func(problem string) { t.Error(problem) })
+	clients := mcp.Start(map[string]mcp.Server{"db": {URL: listener.URL}}, mcp.Options{Report: func(problem string) { t.Error(problem) }})
 	t.Cleanup(clients.Close)
 	clients.Wait(t.Context())
-	return tools.MCPTools(clients)
+	return tools.MCPTools(clients.Offers(), nil)
 }
 
 func TestMCPNamesSuitEveryServiceAndDiffer(t *testing.T) {
@@ -43,7 +43,7 @@ func TestMCPNamesSuitEveryServiceAndDiffer(t *testing.T) {
 			t.Errorf("tool %d is called %s", i, tool.Name)
 		}
 	}
-	if none := tools.MCPTools(nil); len(none) > 0 {
+	if none := tools.MCPTools(nil, nil); len(none) > 0 {
 		t.Errorf("no servers gave %d tools", len(none))
 	}
 }

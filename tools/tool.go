@@ -34,6 +34,8 @@ type Tool struct {
 	Effect      Effect
 	// WritesWholeFile marks an edit tool that is given a file's whole text, and not a change to it.
 	WritesWholeFile bool
+	// Server names the MCP server that the tool belongs to, if any.
+	Server string
 	// Offered, if set, says whether the tool can work with these options.
 	Offered func(Options) bool
 	// Schema returns the JSON Schema of the arguments.

@@ -73,6 +73,7 @@ func schemaOf(k key) schema {
 		p := server["properties"].(schema)
 		p["args"], p["env"], p["headers"] = listOf(word), byName(word), byName(word)
 		p["disabled"], p["enabled"], p["timeout"] = of("boolean"), of("boolean"), of("number")
+		p["oauth"] = closed(oauthKeys(), word)
 		return byName(server)
 	}
 	return of("string")

@@ -7,11 +7,12 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 )
 
 func serverKeys() []string {
-	return []string{"command", "args", "env", "cwd", "url", "httpUrl", "serverUrl", "headers", "disabled", "enabled", "type", "timeout", "description"}
+	return []string{"command", "args", "env", "cwd", "url", "httpUrl", "serverUrl", "headers", "oauth", "disabled", "enabled", "type", "timeout", "description"}
 }
 
 // servers lays MCP servers over those in force. An entry replaces its namesake
@@ -63,6 +64,8 @@ func (l *loader) server(path string, n node) (server MCPServer, usable bool) {
 			server.Env = entries(l, join(path, m.name), m.node, nil, server.Env, expanded)
 		case "headers":
 			server.Headers = entries(l, join(path, m.name), m.node, nil, server.Headers, expanded)
+		case "oauth":
+			server.OAuth = l.oauthClient(join(path, m.name), m.node, expanded)
 		case "disabled", "enabled":
 			var on bool
 			on, err = asBool(m)
@@ -91,6 +94,29 @@ func (l *loader) server(path string, n node) (server MCPServer, usable bool) {
 		server.Cwd = filepath.Join(l.folder, server.Cwd)
 	}
 	return server, true
+}
+
+func oauthKeys() []string { return []string{"clientId", "clientSecret", "callbackPort"} }
+
+func (l *loader) oauthClient(path string, n node, expanded func(member) (string, error)) (client OAuthClient) {
+	for _, m := range l.members(path, n, oauthKeys()) {
+		text, err := expanded(m)
+		switch m.name {
+		case "clientId":
+			client.ID = text
+		case "clientSecret":
+			client.Secret = text
+		case "callbackPort":
+			port, bad := strconv.ParseUint(text, 10, 16)
+			if client.CallbackPort = int(port); bad != nil {
+				err = wanted("a port number", m.node)
+			}
+		}
+		if err != nil {
+			l.fail(join(path, m.name), err.Error())
+		}
+	}
+	return client
 }
 
 func (s MCPServer) check() error {

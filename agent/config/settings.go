@@ -62,4 +62,12 @@ type MCPServer struct {
 	Cwd     string            `json:"cwd"` // where Command runs; "" is the root
 	URL     string            `json:"url"`
 	Headers map[string]string `json:"headers"`
+	OAuth   OAuthClient       `json:"oauth,omitzero"`
+}
+
+// An OAuthClient is an application that the user has registered for signing in to an MCP server.
+type OAuthClient struct {
+	ID           string `json:"clientId"`
+	Secret       string `json:"clientSecret"`
+	CallbackPort int    `json:"callbackPort"`
 }

@@ -39,7 +39,7 @@ type call struct {
 }
 
 func (p *Pipeline) newCall(request Request) *call {
-	return &call{Pipeline: p, request: request, consent: newConsent(request.Tool, p.Choices, p.Mode, p.User, slices.Concat(p.mentioned, p.approved[request.ID]))}
+	return &call{Pipeline: p, request: request, consent: newConsent(request.Tool, p.Choices, p.Mode, p.User, slices.Concat(p.mentioned, p.approved[request.ID], request.Consent))}
 }
 
 func (c *call) run(ctx context.Context) Outcome {

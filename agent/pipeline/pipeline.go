@@ -51,6 +51,8 @@ type Request struct {
 	llm.Call
 	Tool *tools.Tool
 	Err  error
+	// Consent is what the user has agreed to by asking for this call themselves.
+	Consent []*need.Need
 }
 
 func (r Request) onlyLooks() bool {

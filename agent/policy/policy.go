@@ -113,7 +113,7 @@ func (p *Policy) decideAccess(tool string, n *need.Need) Decision {
 		return consented
 	case n.Kind == need.Read && !n.Secret && (!n.Outside || p.Outside == "allow"):
 		return harmless
-	case p.Mode == ModePlan && n.Kind != need.Read && n.Kind != need.Web:
+	case p.Mode == ModePlan && n.Kind != need.Read && n.Kind != need.Web && !n.ReadOnly:
 		return deny("plan mode changes nothing; describe the step instead, or ask the user to switch modes")
 	case n.DropsUnsaved: // no rule or grant was made with that text in mind
 		return ask

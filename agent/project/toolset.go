@@ -16,6 +16,8 @@ type Toolset []Offer
 type Offer struct {
 	As string
 	*tools.Tool
+	// Deferred marks a tool that can be called, but that the model is not shown until it loads it.
+	Deferred bool
 }
 
 // Find returns the tool that a call names, under any of its names, or nil.
@@ -31,7 +33,9 @@ func (set Toolset) Find(name string) *tools.Tool {
 func (set Toolset) Names() []string {
 	names := []string{}
 	for _, o := range set {
-		names = append(names, o.As)
+		if !o.Deferred {
+			names = append(names, o.As)
+		}
 	}
 	return names
 }
@@ -98,17 +102,20 @@ func (s *Settings) ChosenTools(fromServers []*tools.Tool) []string {
 func (s *Settings) pick(names []string, builtIn, fromServers []*tools.Tool) (set Toolset) {
 	for _, name := range names {
 		if tool := tools.Find(builtIn, name); tool != nil {
-			set = append(set, Offer{name, tool})
+			set = append(set, Offer{As: name, Tool: tool})
 		}
 	}
 	namesMCPTools := slices.ContainsFunc(names, tools.IsMCP) // a list that names none leaves them all
 	for _, tool := range fromServers {
 		if !namesMCPTools || slices.Contains(names, tool.Name) {
-			set = append(set, Offer{tool.Name, tool})
+			set = append(set, Offer{As: tool.Name, Tool: tool})
 		}
 	}
 	return slices.DeleteFunc(set, func(o Offer) bool { return s.whyDisabled(o.Tool) != "" })
 }
+
+// Forbids reports whether a deny rule takes away a tool, or an MCP server's prompt.
+func (s *Settings) Forbids(name string) bool { return s.policy.Forbids(name) }
 
 // whyDisabled returns why a tool cannot be used at all, or "".
 func (s *Settings) whyDisabled(tool *tools.Tool) string {

@@ -59,6 +59,13 @@ func (c *Channel) WarnOnce(format string, args ...any) {
 	}
 }
 
+// OpenBrowser shows a web page, if the host can.
+func (c *Channel) OpenBrowser(ctx context.Context, address string) {
+	if browser, ok := c.host.(Browser); ok {
+		browser.OpenBrowser(ctx, address)
+	}
+}
+
 // Ask shows a dialog, once no other dialog of the session waits.
 func (c *Channel) Ask(ctx context.Context, d Dialog) (answer Answer) {
 	c.Exclusively(ctx, func(ask func(Dialog) Answer) { answer = ask(d) })

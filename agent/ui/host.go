@@ -19,6 +19,12 @@ type Host interface {
 	Emit(Event)
 }
 
+// A Browser is a Host that can show web pages.
+type Browser interface {
+	// OpenBrowser opens an http or https address, if it can. A dialog shows the address too.
+	OpenBrowser(ctx context.Context, address string)
+}
+
 // The choices of a permission dialog.
 const (
 	Allow           = "Allow"
@@ -47,6 +53,7 @@ type Dialog struct {
 	Covers   string // what a remembered grant would cover
 	Choices  []string
 	FreeText bool // any answer will do
+	Number   bool // a typed number is the answer itself, and never the place of a choice
 	// AwaitsSave marks a dialog that ends by itself once the user saves.
 	AwaitsSave bool
 	Changes    []workspace.Change

@@ -80,7 +80,7 @@ func question(d ui.Dialog, screen *os.File) string {
 
 // numbered reports whether a number picks a choice by its place, and could not be a choice itself.
 func numbered(d ui.Dialog) bool {
-	return !slices.ContainsFunc(d.Choices, func(choice string) bool {
+	return !d.Number && !slices.ContainsFunc(d.Choices, func(choice string) bool {
 		_, err := strconv.Atoi(choice)
 		return err == nil
 	})

@@ -38,6 +38,7 @@ Usage:
   patchpal-lsp redo [--force]              take back the last undo, rewind or revert
   patchpal-lsp sessions                    list this project's conversations
   patchpal-lsp doctor [-]                  show the settings; try the model, sandbox and MCP servers
+  patchpal-lsp login SERVER                sign in to a remote MCP server; logout forgets that
   patchpal-lsp setup nvim                  install the Neovim plugin
   patchpal-lsp setup helix [LANGUAGE...]   print the lines for Helix's languages.toml
 
@@ -127,6 +128,8 @@ func execute(ctx context.Context, args []string) error {
 		return in.tool(ctx, operands)
 	case "doctor":
 		return in.doctor(ctx, operands)
+	case "login", "logout":
+		return in.login(ctx, name, operands)
 	case "setup":
 		return setup(ctx, operands)
 	case "help":

@@ -10,6 +10,7 @@ import (
 	"go.lsp.dev/uri"
 
 	"patchpal-lsp/agent/ui"
+	"patchpal-lsp/lsp/wire"
 	"patchpal-lsp/tools/workspace"
 )
 
@@ -76,6 +77,15 @@ func (w *Window) open(ctx context.Context, path string) {
 	if w.client.Call(ctx, protocol.MethodWindowShowDocument, params, &reply) != nil || !reply.Success {
 		w.ShowMessage(protocol.MessageTypeInfo, "Open "+path+" to read it.")
 	}
+}
+
+// OpenBrowser has the editor open a web page. A failure needs no report, since a dialog shows the address too.
+func (w *Window) OpenBrowser(ctx context.Context, address string) {
+	ctx, cancel := context.WithTimeout(ctx, showWait)
+	defer cancel()
+	var reply struct{ Success bool }
+	// The protocol's own type would respell the address's query.
+	_ = w.client.Call(ctx, protocol.MethodWindowShowDocument, wire.StdJSON(map[string]any{"uri": address, "external": true}), &reply)
 }
 
 // Show gives an editor without a chat view a text: on a line if it fits, else as a document.

@@ -4,47 +4,76 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"patchpal-lsp/tools/mcp/oauth"
+	"patchpal-lsp/tools/textedit"
 )
 
-const (
-	maxTools     = 1000    // of one server; also ends a list whose pages never do
-	maxListBytes = 8 << 20 // of their descriptions and schemas
-	// A server may crash, restart, or let a session expire. The pause before
-	// each new try doubles, until a connection has lasted for the longest.
-	firstPause, longestPause = 50 * time.Millisecond, time.Minute
-)
+// A server may crash, restart, or let a session expire. The pause before each
+// new try doubles, until a connection has lasted for the longest.
+const firstPause, longestPause = 50 * time.Millisecond, time.Minute
 
-// A client keeps the tools of one server up to date.
+// A client stays connected to one server, and keeps its Offer up to date.
 type client struct {
 	name    string
 	server  Server
-	dir     string
-	environ []string
+	options Options
+	account *oauth.Account // nil for a server that cannot be signed in to
 	limits  timeLimits
-	report  func(string)
 
 	settleOnce sync.Once
 	settled    chan struct{} // closed when Wait need not wait for this server
-	changed    chan struct{} // holds a token when the list is out of date
-	calls      atomic.Int64
-	watchers   sync.Map // progress token -> func(string)
+	changed    chan struct{} // holds a token when the lists are out of date
+	// resume ends the wait for a sign-in. The channel that it carries is closed once the new attempt has an outcome.
+	resume chan chan struct{}
+	ended  chan struct{} // closed when the client has given up
+	calls  calls
 
-	mu      sync.Mutex
-	link    *link
-	tools   []Tool
-	problem string
+	mu        sync.Mutex
+	link      *link
+	offer     Offer
+	problem   string
+	challenge *oauth.Challenge // set while the server waits for a sign-in
+	offered   bool             // the user has been offered that sign-in
 }
 
 func (c *client) run(ctx context.Context) {
-	listed, err := c.serve(ctx)
-	for pause := firstPause; listed && pause < longestPause && ctx.Err() == nil; pause *= 2 {
+	defer close(c.ended)
+	settle := func() { c.settle(func() {}) }
+	for {
+		err := c.stayConnected(ctx, settle)
+		challenge, locked := errors.AsType[*oauth.Challenge](err)
+		problem := c.explain(err)
+		if ctx.Err() != nil {
+			problem = "closed"
+		}
+		c.mu.Lock()
+		c.link, c.offer, c.problem, c.challenge = nil, Offer{}, problem, challenge
+		c.mu.Unlock()
+		if ctx.Err() == nil && !locked { // SignIn reports those
+			c.reportLeftOut(problem)
+		}
+		if settle(); !locked {
+			return
+		}
+		select {
+		case done := <-c.resume:
+			settle = sync.OnceFunc(func() { close(done) })
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// stayConnected returns why it gave up. It calls ready after each first list.
+func (c *client) stayConnected(ctx context.Context, ready func()) error {
+	listed, err := c.serve(ctx, ready)
+	for pause := firstPause; listed && pause < longestPause && ctx.Err() == nil && !needsSignIn(err); pause *= 2 {
 		c.noteRetry(err)
 		select {
 		case <-time.After(pause):
@@ -53,21 +82,23 @@ func (c *client) run(ctx context.Context) {
 		}
 		start := time.Now()
 		var again bool
-		if again, err = c.serve(ctx); again && time.Since(start) > longestPause {
+		if again, err = c.serve(ctx, ready); again && time.Since(start) > longestPause {
 			pause = firstPause
 		}
 	}
-	problem := "closed"
-	if ctx.Err() == nil {
-		problem = c.server.explain(err)
+	return err
+}
+
+func (c *client) reportLeftOut(problem string) {
+	c.options.Report(fmt.Sprintf("MCP server %s is left out: %s", c.name, problem))
+}
+
+// explain is Server.explain, with the next step where that is to sign in.
+func (c *client) explain(err error) string {
+	if needsSignIn(err) {
+		return "it needs you to sign in; run `patchpal-lsp login " + c.name + "`"
 	}
-	c.mu.Lock()
-	c.link, c.tools, c.problem = nil, nil, problem
-	c.mu.Unlock()
-	if ctx.Err() == nil {
-		c.report(fmt.Sprintf("MCP server %s is left out: %s", c.name, problem))
-	}
-	c.settle(func() {})
+	return c.server.explain(err)
 }
 
 func (c *client) noteRetry(err error) {
@@ -77,23 +108,15 @@ func (c *client) noteRetry(err error) {
 	c.link, c.problem = nil, problem+"; connecting again"
 	c.mu.Unlock()
 	if first && c.server.Command != "" { // on HTTP, sessions end all the time
-		c.report(fmt.Sprintf("MCP server %s is started again: %s", c.name, problem))
+		c.options.Report(fmt.Sprintf("MCP server %s is started again: %s", c.name, problem))
 	}
 }
 
 // serve holds one connection until it ends. It returns why, and whether it got as far as a list.
-func (c *client) serve(ctx context.Context) (listed bool, err error) {
+func (c *client) serve(ctx context.Context, ready func()) (listed bool, err error) {
 	handshake, cancel := c.withinAnswerTime(ctx)
 	defer cancel()
-	link, err := connect(handshake, c.server, c.dir, c.environ, &sdk.ClientOptions{
-		ToolListChangedHandler: func(context.Context, *sdk.ToolListChangedRequest) {
-			select {
-			case c.changed <- struct{}{}:
-			default:
-			}
-		},
-		ProgressNotificationHandler: c.relayProgress,
-	})
+	link, err := connect(handshake, c.server, c.options, c.account, c.sdkOptions())
 	if err != nil {
 		return false, err
 	}
@@ -101,7 +124,7 @@ func (c *client) serve(ctx context.Context) (listed bool, err error) {
 	if err := c.refresh(ctx, link); err != nil {
 		return false, err
 	}
-	c.settle(func() {})
+	ready()
 	for {
 		select {
 		case <-ctx.Done():
@@ -110,38 +133,30 @@ func (c *client) serve(ctx context.Context) (listed bool, err error) {
 			return true, link.err
 		case <-c.changed:
 			if err := c.refresh(ctx, link); err != nil && ctx.Err() == nil {
-				c.report(fmt.Sprintf("MCP server %s keeps its earlier tools: %s", c.name, c.server.explain(err)))
+				c.options.Report(fmt.Sprintf("MCP server %s keeps its earlier tools: %s", c.name, c.explain(err)))
 			}
 		}
 	}
 }
 
-func (c *client) refresh(ctx context.Context, link *link) error {
-	ctx, cancel := c.withinAnswerTime(ctx)
-	defer cancel()
-	var tools []Tool
-	size := 0
-	params := &sdk.ListToolsParams{}
-	for pages, more := 0, link.hasTools(); more; pages++ {
-		page, err := link.session.ListTools(ctx, params)
-		if err != nil {
-			return fmt.Errorf("listing its tools: %w", causeOf(ctx, err))
+func (c *client) sdkOptions() *sdk.ClientOptions {
+	changed := func() {
+		select {
+		case c.changed <- struct{}{}:
+		default:
 		}
-		for _, tool := range page.Tools {
-			schema := objectSchema(tool.InputSchema)
-			tools = append(tools, Tool{Server: c.name, Name: tool.Name, Description: tool.Description, Schema: schema, client: c})
-			size += len(tool.Name) + len(tool.Description) + len(schema)
-		}
-		if len(tools) > maxTools || pages > maxTools || size > maxListBytes {
-			return fmt.Errorf("it lists more than %d tools or pages, or over %d MB; set it to offer fewer", maxTools, maxListBytes>>20)
-		}
-		params, more = &sdk.ListToolsParams{Cursor: page.NextCursor}, page.NextCursor != ""
 	}
-	slices.SortStableFunc(tools, func(a, b Tool) int { return strings.Compare(a.Name, b.Name) })
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.link, c.problem, c.tools = link, "", slices.CompactFunc(tools, func(a, b Tool) bool { return a.Name == b.Name })
-	return nil
+	return &sdk.ClientOptions{
+		Capabilities: &sdk.ClientCapabilities{
+			RootsV2:     &sdk.RootCapabilities{},
+			Elicitation: &sdk.ElicitationCapabilities{Form: &sdk.FormElicitationCapabilities{}, URL: &sdk.URLElicitationCapabilities{}},
+		},
+		ToolListChangedHandler:      func(context.Context, *sdk.ToolListChangedRequest) { changed() },
+		PromptListChangedHandler:    func(context.Context, *sdk.PromptListChangedRequest) { changed() },
+		ResourceListChangedHandler:  func(context.Context, *sdk.ResourceListChangedRequest) { changed() },
+		ProgressNotificationHandler: c.calls.relayProgress,
+		ElicitationHandler:          c.elicit,
+	}
 }
 
 func (c *client) withinAnswerTime(ctx context.Context) (context.Context, context.CancelFunc) {
@@ -164,10 +179,15 @@ func (c *client) status() string {
 		return c.problem
 	case c.link == nil:
 		return "no answer yet"
-	case len(c.tools) == 1:
-		return "1 tool"
 	}
-	return fmt.Sprintf("%d tools", len(c.tools))
+	status := textedit.Plural(len(c.offer.Tools), "tool")
+	if n := len(c.offer.Prompts); n > 0 {
+		status += ", " + textedit.Plural(n, "prompt")
+	}
+	if n := len(c.offer.Resources); n > 0 {
+		status += ", " + textedit.Plural(n, "resource")
+	}
+	return strings.Join(append([]string{status}, c.offer.leftOut...), "; ")
 }
 
 // causeOf prefers the reason why ctx ended to an error that only says that it did.

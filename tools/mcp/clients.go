@@ -9,6 +9,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"patchpal-lsp/tools/mcp/oauth"
 )
 
 // A Server is a program to start, or else an address to connect to.
@@ -19,6 +21,18 @@ type Server struct {
 	Cwd     string // where Command runs: absolute, or relative to the usual folder
 	URL     string
 	Headers map[string]string
+	OAuth   oauth.Client
+}
+
+// Options are what all servers share.
+type Options struct {
+	Dir     string   // where programs run
+	Environ []string // what programs get, besides their own Env
+	Roots   []string // the workspace's folders, for servers that ask
+	// TokenDir holds the tokens of the user's sign-ins. Without it no server can be signed in to.
+	TokenDir string
+	// Report tells the user of a problem. It may be called from any goroutine until Close returns.
+	Report func(problem string)
 }
 
 // timeLimits bound every wait for a server.
@@ -36,19 +50,18 @@ type Clients struct {
 	running  sync.WaitGroup
 }
 
-// Start connects to the servers in the background. Programs run in dir, with
-// environ and their own Env. report may be called from any goroutine until Close returns.
-func Start(servers map[string]Server, dir string, environ []string, report func(problem string)) *Clients {
-	return start(servers, dir, environ, report, timeLimits{firstLists: 10 * time.Second, answer: 2 * time.Minute, call: 5 * time.Minute})
+// Start connects to the servers in the background.
+func Start(servers map[string]Server, options Options) *Clients {
+	return start(servers, options, timeLimits{firstLists: 10 * time.Second, answer: 2 * time.Minute, call: 5 * time.Minute})
 }
 
-func start(servers map[string]Server, dir string, environ []string, report func(string), limits timeLimits) *Clients {
+func start(servers map[string]Server, options Options, limits timeLimits) *Clients {
 	ctx, stop := context.WithCancel(context.Background())
 	c := &Clients{deadline: time.Now().Add(limits.firstLists), stop: stop}
 	for _, name := range slices.Sorted(maps.Keys(servers)) {
 		one := &client{
-			name: name, server: servers[name], dir: dir, environ: environ, limits: limits, report: report,
-			settled: make(chan struct{}), changed: make(chan struct{}, 1),
+			name: name, server: servers[name], options: options, account: servers[name].account(options.TokenDir), limits: limits,
+			settled: make(chan struct{}), changed: make(chan struct{}, 1), resume: make(chan chan struct{}), ended: make(chan struct{}),
 		}
 		c.clients = append(c.clients, one)
 		c.running.Go(func() { one.run(ctx) })
@@ -73,21 +86,23 @@ func (c *Clients) Wait(ctx context.Context) {
 			return
 		case <-time.After(time.Until(c.deadline)):
 			one.settle(func() {
-				one.report(fmt.Sprintf("MCP server %s has not answered yet; its tools will be offered once it does", one.name))
+				one.options.Report(fmt.Sprintf("MCP server %s has not answered yet; its tools will be offered once it does", one.name))
 			})
 		}
 	}
 }
 
-// Tools returns what the servers offer now, sorted by server and name.
-func (c *Clients) Tools() []Tool {
-	var tools []Tool
+// Offers returns what each server offers now, sorted by the servers' names.
+func (c *Clients) Offers() []Offer {
+	var offers []Offer
 	for _, one := range c.all() {
 		one.mu.Lock()
-		tools = append(tools, one.tools...)
+		if one.offer.Server != "" {
+			offers = append(offers, one.offer)
+		}
 		one.mu.Unlock()
 	}
-	return tools
+	return offers
 }
 
 // Status returns a line for each server. No line holds a key.

@@ -5,15 +5,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
 	"net/url"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"patchpal-lsp/tools/mcp/oauth"
 )
 
 const (
@@ -46,12 +50,15 @@ type carrier interface {
 	blame(err error) error
 }
 
-func connect(ctx context.Context, server Server, dir string, environ []string, options *sdk.ClientOptions) (*link, error) {
-	options.Capabilities = &sdk.ClientCapabilities{}
-	client := sdk.NewClient(&sdk.Implementation{Name: "patchpal-lsp", Version: "1"}, options)
+func connect(ctx context.Context, server Server, options Options, account *oauth.Account, handlers *sdk.ClientOptions) (*link, error) {
+	client := sdk.NewClient(&sdk.Implementation{Name: "patchpal-lsp", Version: "1"}, handlers)
+	for _, folder := range options.Roots {
+		path := "/" + strings.TrimPrefix(filepath.ToSlash(folder), "/") // C:/a is file:///C:/a
+		client.AddRoots(&sdk.Root{URI: (&url.URL{Scheme: "file", Path: path}).String(), Name: filepath.Base(folder)})
+	}
 	status := 0 // of the last attempt's last POST
 	attempt := func(version string, eventStream bool) (*link, error) {
-		carrier, err := server.open(dir, environ, eventStream)
+		carrier, err := server.open(options, account, eventStream)
 		if err != nil {
 			return nil, err
 		}
@@ -82,16 +89,32 @@ func connect(ctx context.Context, server Server, dir string, environ []string, o
 		l, err = attempt("", false)
 	}
 	if err != nil && unserved {
-		if old, failure := attempt(handshakeVersion, true); failure == nil {
-			return old, nil
+		if old, failure := attempt(handshakeVersion, true); failure == nil || needsSignIn(failure) {
+			return old, failure
 		}
 	}
 	return l, err
 }
 
-func (l *link) hasTools() bool {
-	offers := l.session.InitializeResult().Capabilities
-	return offers == nil || offers.Tools != nil
+// request runs send, which makes one request of the session, and words its failure.
+func (l *link) request(ctx context.Context, send func() error) error {
+	// No context ends a write to a program that has stopped reading.
+	returned := make(chan struct{})
+	defer close(returned)
+	defer context.AfterFunc(ctx, func() {
+		select {
+		case <-returned:
+		case <-time.After(2 * grace):
+			l.carrier.hangUp()
+		}
+	})()
+	err := send()
+	if r, ok := l.carrier.(*remote); err != nil && ok && r.oversized.Swap(false) {
+		err = errOversized()
+	} else if errors.Is(err, io.EOF) {
+		err = errClosed
+	}
+	return causeOf(ctx, err)
 }
 
 // close ends the link, and returns err with what is known of its cause.
@@ -104,15 +127,15 @@ func (l *link) close(err error) error {
 	return l.carrier.blame(err)
 }
 
-func (s Server) open(dir string, environ []string, eventStream bool) (carrier, error) {
+func (s Server) open(options Options, account *oauth.Account, eventStream bool) (carrier, error) {
 	if s.Command != "" {
-		return startProgram(s, dir, environ)
+		return startProgram(s, options.Dir, options.Environ)
 	}
 	address, err := url.Parse(s.URL)
 	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
 		return nil, errors.New("it needs a command, or a url that starts with http:// or https://")
 	}
-	r := &remote{server: s, address: address, eventStream: eventStream, base: http.DefaultTransport.(*http.Transport).Clone()}
+	r := &remote{server: s, address: address, account: account, eventStream: eventStream, base: http.DefaultTransport.(*http.Transport).Clone()}
 	r.alive, r.cancel = context.WithCancel(context.Background())
 	return r, nil
 }
@@ -121,7 +144,7 @@ func (s Server) open(dir string, environ []string, eventStream bool) (carrier, e
 func (s Server) explain(err error) string {
 	const shortestKey = 8
 	text := err.Error()
-	secrets := slices.Concat(slices.Collect(maps.Values(s.Env)), slices.Collect(maps.Values(s.Headers)))
+	secrets := slices.Concat(slices.Collect(maps.Values(s.Env)), slices.Collect(maps.Values(s.Headers)), []string{s.OAuth.Secret})
 	if address, err := url.Parse(s.URL); err == nil {
 		secrets = append(secrets, address.RawQuery, address.EscapedPath(), address.User.Username())
 	}

@@ -111,22 +111,29 @@ var patient = timeLimits{firstLists: time.Minute, answer: time.Minute, call: tim
 func started(t *testing.T, limits timeLimits, servers map[string]Server) (*Clients, chan string) {
 	problems := make(chan string, 100)
 	environ := []string{"BASE=b", "OWN=hidden", "SYSTEMROOT=" + os.Getenv("SYSTEMROOT")}
-	c := start(servers, t.TempDir(), environ, func(problem string) { problems <- problem }, limits)
+	c := start(servers, Options{Dir: t.TempDir(), Environ: environ, Report: func(problem string) { problems <- problem }}, limits)
 	t.Cleanup(c.Close)
 	c.Wait(t.Context())
 	return c, problems
 }
 
+func allTools(c *Clients) (tools []Tool) {
+	for _, offer := range c.Offers() {
+		tools = append(tools, offer.Tools...)
+	}
+	return tools
+}
+
 func names(c *Clients) string {
 	var all []string
-	for _, tool := range c.Tools() {
+	for _, tool := range allTools(c) {
 		all = append(all, tool.Server+"/"+tool.Name)
 	}
 	return strings.Join(all, " ")
 }
 
 func named(c *Clients, name string) Tool {
-	for _, tool := range c.Tools() {
+	for _, tool := range allTools(c) {
 		if tool.Server+"/"+tool.Name == name {
 			return tool
 		}
@@ -136,7 +143,7 @@ func named(c *Clients, name string) Tool {
 
 // call returns the result's text, or the error's.
 func call(t *testing.T, c *Clients, name, args string) string {
-	result, err := named(c, name).Call(t.Context(), json.RawMessage(args), func(string) {})
+	result, err := named(c, name).Call(t.Context(), json.RawMessage(args), Caller{})
 	if err != nil {
 		return "error: " + err.Error()
 	}
@@ -185,10 +192,10 @@ func TestPagedAndChangingListsOnBothTransports(t *testing.T) {
 		wantIn(t, call(t, c, "s/new", `{}`), "fresh")
 
 		ctx, cancel := context.WithCancel(t.Context())
-		_, err := named(c, "s/stall").Call(ctx, json.RawMessage(`{}`), func(progress string) {
+		_, err := named(c, "s/stall").Call(ctx, json.RawMessage(`{}`), Caller{Progress: func(progress string) {
 			wantIn(t, progress, "1 of 4")
 			cancel()
-		})
+		}})
 		if cancel(); !errors.Is(err, context.Canceled) {
 			t.Errorf("a cancelled call gave %v", err)
 		}
@@ -378,7 +385,7 @@ func TestAProgramStartsInItsOwnFolder(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		server.Command, server.Args = "cmd", []string{"/c", "echo>started"}
 	}
-	c := Start(map[string]Server{"s": server}, root, os.Environ(), func(string) {})
+	c := Start(map[string]Server{"s": server}, Options{Dir: root, Environ: os.Environ(), Report: func(string) {}})
 	defer c.Close()
 	c.Wait(t.Context())
 	if _, err := os.Stat(filepath.Join(root, "sub", "started")); err != nil {

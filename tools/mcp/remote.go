@@ -10,12 +10,15 @@ import (
 	"sync/atomic"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"patchpal-lsp/tools/mcp/oauth"
 )
 
 // A remote carries a session over HTTP.
 type remote struct {
 	server  Server
 	address *url.URL
+	account *oauth.Account // nil if the server cannot be signed in to
 	base    *http.Transport
 	alive   context.Context
 	cancel  context.CancelFunc
@@ -50,7 +53,7 @@ func (r *remote) RoundTrip(request *http.Request) (*http.Response, error) {
 	for name, value := range r.server.Headers {
 		request.Header.Set(name, value)
 	}
-	response, err := r.base.RoundTrip(request)
+	response, err := r.send(request)
 	if err != nil {
 		release()
 		return nil, err
@@ -65,6 +68,24 @@ func (r *remote) RoundTrip(request *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
+// send adds the user's token. It turns a refusal that a sign-in would cure into
+// an error, which fails that one request. The status itself would end the session.
+func (r *remote) send(request *http.Request) (*http.Response, error) {
+	if r.account == nil {
+		return r.base.RoundTrip(request)
+	}
+	response, err := r.account.Send(r.base, request)
+	if err != nil || request.Method != http.MethodPost && !r.eventStream {
+		return response, err
+	}
+	// Where the settings give headers, a refusal that does not mention OAuth is about the key in them.
+	if challenge := oauth.ChallengeOf(response); challenge != nil && (challenge.Bearer || len(r.server.Headers) == 0) {
+		response.Body.Close()
+		return nil, challenge
+	}
+	return response, nil
+}
+
 func (r *remote) hangUp() {
 	r.cancel()
 	r.base.CloseIdleConnections()
@@ -72,7 +93,7 @@ func (r *remote) hangUp() {
 
 func (r *remote) blame(err error) error {
 	switch status := r.status.Load(); {
-	case err == nil:
+	case err == nil, needsSignIn(err):
 	case r.oversized.Load():
 		return errOversized()
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:

@@ -8,17 +8,6 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-func TestAlternativesAtTheTopOfASchemaAreMerged(t *testing.T) {
-	var listed any
-	err := json.Unmarshal([]byte(`{"oneOf": [
-		{"properties": {"kind": {"const": "a"}, "id": {"type": "string"}}, "required": ["id"]},
-		{"properties": {"kind": {"const": "b"}}}, true]}`), &listed)
-	const want = `{"properties":{"id":{"type":"string"},"kind":{"anyOf":[{"const":"a"},{"const":"b"}]}},"type":"object"}`
-	if got := string(objectSchema(listed)); err != nil || got != want {
-		t.Errorf("schema = %s (%v), want %s", got, err, want)
-	}
-}
-
 func TestStructuredContentIsShownOnce(t *testing.T) {
 	for _, c := range []struct{ parts, structured, added string }{
 		{"Found 1 row.", `{"a": "<b>"}`, `{"a":"<b>"}`},

@@ -32,6 +32,8 @@ type Need struct {
 	Host string // for Web: lower case, without the port
 	Line *Line  // for Command
 	Tool string // for MCP: mcp__SERVER__TOOL
+	// ReadOnly, for MCP, is the server's own word that the tool changes nothing.
+	ReadOnly bool
 }
 
 func (n *Need) Error() string { return "needs consent to " + n.Describe() }
