@@ -148,7 +148,10 @@ func TestNeovimDeletesNoTyping(t *testing.T) {
 	contains(t, nv.lastResult(), "Error")
 	nv.awaitText("a", "a\ntyped\n")
 
-	nv.turn("delete it all the same")
+	nv.lua("vim.cmd('PatchPal delete it all the same')")
+	nv.sees("with your unsaved changes")
+	nv.lua("vim.cmd('PatchPal allow')")
+	nv.awaitEnd()
 	nv.wantTree(files{})
 	equal(t, "windows", nv.lua("vim.fn.winnr('$')"), "3")
 	nv.ex("PatchPal undo")
