@@ -45,8 +45,8 @@ type Options struct {
 	Editor json.RawMessage
 
 	Host Host
-	// Applier puts changes where the user sees them. Nil is the disk. With another, the host
-	// should report the user's own saves to Changes.Saved.
+	// Applier puts changes where the user sees them. Nil is the disk. With another, the model is told that the
+	// user is in an editor, and the host should report the user's own saves to Changes.Saved.
 	Applier workspace.Applier
 	// OnReview is told of files whose pending changes may have changed. It must not block.
 	OnReview func(paths []string)
@@ -64,6 +64,7 @@ type Agent struct {
 	MCP *mcpservers.Servers
 
 	host     Host
+	inEditor bool
 	applier  workspace.Applier
 	services tools.Services
 	models   modelPool
@@ -94,7 +95,7 @@ func New(options Options) *Agent {
 	a := &Agent{
 		Project:     project.New(options.Workspace, options.Getenv, options.Flags, options.Editor),
 		Diagnostics: diagnostics.NewStore(options.Workspace),
-		host:        options.Host, applier: options.Applier, work: newWorkGroup(),
+		host:        options.Host, applier: options.Applier, inEditor: inEditor, work: newWorkGroup(),
 	}
 	dirs := a.Project.Dirs
 	a.Changes = changes.New(changes.Options{

@@ -56,7 +56,7 @@ func (t *Turn) answer(p Prompt) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	history.Append(message)
+	w.addPrompt(message)
 	return w.loop(t.ctx)
 }
 

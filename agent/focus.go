@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"patchpal-lsp/agent/diagnostics"
+	"patchpal-lsp/agent/history"
 	"patchpal-lsp/tools"
 	"patchpal-lsp/tools/need"
 	"patchpal-lsp/tools/textedit"
@@ -44,8 +45,12 @@ func describeFocus(ctx context.Context, w *worker, f *Focus) string {
 	lineAt := func(offset int) int { return strings.Count(text[:offset], "\n") + 1 }
 	from, to := surroundings(text, start, end)
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s, lines %d-%d of %d, as it is in the editor:\n%s\n",
-		at.Name, lineAt(from), lineAt(max(to-1, from)), textedit.CountLines(text), codeBlock(text[from:to]))
+	span := fmt.Sprintf("%s, lines %d-%d of %d", at.Name, lineAt(from), lineAt(max(to-1, from)), textedit.CountLines(text))
+	excerpt := textedit.Readable(span + ", as it is in the editor:\n" + codeBlock(text[from:to]))
+	if history.StillSays(w.sent(), at.Name+", lines ", excerpt) {
+		excerpt = "The user is still in " + at.Name + ", and the lines that were last shown from the editor have not changed."
+	}
+	b.WriteString(excerpt + "\n")
 	switch {
 	case start == end:
 		lineStart := strings.LastIndexByte(text[:start], '\n') + 1

@@ -8,6 +8,7 @@ import (
 
 	"patchpal-lsp/agent/llm"
 	"patchpal-lsp/agent/pipeline"
+	"patchpal-lsp/tools"
 )
 
 // maxQuickSteps lets an inline edit whose old text did not match try again.
@@ -50,6 +51,9 @@ func (w *worker) runCalls(ctx context.Context, calls []llm.Call) (again bool, er
 	var results []*llm.Message
 	var edited, failed, denied bool
 	w.pipeline.RunAll(ctx, requests, func(o pipeline.Outcome) {
+		if request := requests[len(results)]; request.Tool != nil && request.Tool.Effect == tools.Reads && !w.quick {
+			o.Result = w.history.WithoutRepeat(request.Call, o.Result)
+		}
 		w.history.Append(o.Result)
 		results = append(results, o.Result)
 		edited, failed, denied = edited || o.Edited, failed || o.Result.Failed, denied || o.Denied
@@ -110,7 +114,7 @@ func (w *worker) addSteering(ctx context.Context, lastChance bool) bool {
 			w.user.Warn("%v", err)
 			continue
 		}
-		w.history.Append(message)
+		w.addPrompt(message)
 		added = true
 	}
 	return added

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"patchpal-lsp/agent/history"
 	"patchpal-lsp/agent/llm"
 	"patchpal-lsp/agent/policy"
 	"patchpal-lsp/tools"
@@ -69,7 +70,12 @@ func compose(ctx context.Context, w *worker, p Prompt) (*llm.Message, error) {
 	}
 	for _, name := range filesToAttach(w, p.Text) {
 		attached := attach(ctx, w, name)
-		parts = append(parts, fmt.Sprintf("Attached, %s:\n%s", name, codeBlock(attached.Text)))
+		heading := fmt.Sprintf("Attached, %s:\n", name)
+		text := heading + codeBlock(attached.Text)
+		if len(attached.Images) == 0 && history.StillSays(w.sent(), heading, text) {
+			text = "(" + name + " is as it was when it was last attached.)"
+		}
+		parts = append(parts, text)
 		p.Images = slices.Concat(p.Images, attached.Images)
 	}
 	switch {

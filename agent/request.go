@@ -62,7 +62,11 @@ func (w *worker) request(ctx context.Context) (llm.Reply, error) {
 
 // streamWithinWindow compacts the history when it is nearly full, and once more if the service says that it is too long.
 func (w *worker) streamWithinWindow(ctx context.Context, model *connect.Model, request llm.Request) (llm.Reply, error) {
-	if w.history.SetOverhead(request); w.history.Full(model.Window) {
+	w.history.SetOverhead(request)
+	if w.settings().DropOldOutput {
+		w.history.DropOldSteps()
+	}
+	if w.history.Full(model.Window) {
 		if _, err := w.compact(ctx, model, model.Window, false); err != nil {
 			return llm.Reply{}, err
 		}
@@ -82,6 +86,7 @@ func (w *worker) streamWithinWindow(ctx context.Context, model *connect.Model, r
 
 // stream sends the history, and shows the reply as it comes.
 func (w *worker) stream(ctx context.Context, model *connect.Model, request llm.Request) (llm.Reply, error) {
+	w.addEnvironmentNews()
 	request.Messages = w.history.ForRequest()[w.firstMessage:]
 	var partial strings.Builder
 	reply, err := w.send(ctx, model, request, func(d llm.Delta) {

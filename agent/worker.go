@@ -32,8 +32,9 @@ type worker struct {
 	builtInTools []*tools.Tool   // all of them, bound to this worker
 	tools        project.Toolset // those of the latest request
 
-	quick        bool // an inline edit
-	firstMessage int  // requests leave out the messages before this one
+	quick        bool   // an inline edit
+	firstMessage int    // requests leave out the messages before this one
+	promptFacts  []fact // of the environment, as it was at the latest prompt
 	denials      []string
 	guard        guard
 }
@@ -71,6 +72,9 @@ func (w *worker) makeQuick() {
 	w.quick, w.firstMessage, w.pipeline.Diagnostics = true, len(w.history.Messages()), nil
 	w.history.ForgetMentions()
 }
+
+// sent returns the messages that the worker's requests hold.
+func (w *worker) sent() []*llm.Message { return w.history.Messages()[w.firstMessage:] }
 
 func (w *worker) settings() *project.Settings { return w.turn.session.Choices.Settings() }
 
@@ -140,9 +144,10 @@ func newSubagent(t *Turn, d *instructions.Definition, goal, callID string) subag
 	if d.ReadOnly {
 		mode = func() string { return policy.ModePlan }
 	}
-	unstored := history.New([]*llm.Message{{Role: llm.User, Text: goal, Typed: goal}}, func(store.Record) {})
+	unstored := history.New(nil, func(store.Record) {})
 	w := newWorker(t, unstored, t.session.user.ForSubagent(d.Name, callID), mode)
 	w.subagent = d
+	w.addPrompt(&llm.Message{Role: llm.User, Text: goal, Typed: goal})
 	return subagent{w}
 }
 

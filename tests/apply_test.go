@@ -208,7 +208,8 @@ func TestWhatASaveHookChangesCountsAsTheAgentsChange(t *testing.T) {
 	ed := startIn(t, "auto-edit", files{"f": before}, edit("f", "a = 1", "a = 2"), done)
 	ed.SetHooks(fake.Hooks{OnSave: func(text string) string { return strings.ReplaceAll(text, "b=1", "b = 1") }})
 	ed.Prompt("go").Done()
-	contains(t, ed.lastResult(), "+a = 2", "+b = 1")
+	contains(t, ed.lastResult(), "save hook", "-b=1\n+b = 1")
+	contains(t, ed.diffs(), "+a = 2", "+b = 1")
 
 	ed.SetHooks(fake.Hooks{})
 	ed.undo()

@@ -108,8 +108,8 @@ func TestTheUsersAnswersSurviveCompaction(t *testing.T) {
 func TestOldOutputIsDroppedBeforeTheWindowFills(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, files{"f": strings.Repeat("a line of some length\n", 500)})
-	for range 20 {
-		p.model.Add(call("read_file", "path", "f"))
+	for i := range 20 {
+		p.model.Add(call("read_file", "path", "f", "offset", i+1))
 	}
 	p.model.Add(done)
 	const window = 24_000

@@ -39,7 +39,7 @@ func TestAnEditorThatHidesCarriageReturnsIsSentNone(t *testing.T) {
 			}
 			ed.Prompt("go").Done()
 			ed.wantText("f", "a\nB\nmore\nc\n")
-			lacks(t, ed.lastResult(), "-a")
+			lacks(t, ed.lastResult()+ed.diffs(), "-a")
 			if savedBeforeUndo {
 				ed.SaveAll()
 				ed.wantDisk("f", after)

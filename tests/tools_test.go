@@ -109,7 +109,7 @@ func TestEveryNameOfEveryToolWorks(t *testing.T) {
 					ed.AwaitDialog().Choose("Allow")
 				}
 				turn.Done()
-				contains(t, ed.lastResult(), s.want)
+				contains(t, ed.lastResult()+ed.diffs(), s.want)
 				equal(t, "it is offered under that name", slices.Contains(ed.model.Requests()[0].Tools, name), true)
 			})
 		}
@@ -150,7 +150,7 @@ func TestEachEditToolWorksOnUnsavedTextAndIsUndone(t *testing.T) {
 			ed.write("shapes.go", "package old\n")
 			ed.Replace("shapes.go", "package old\n", shapes)
 			ed.Prompt("go").Done()
-			contains(t, ed.lastResult(), s.want)
+			contains(t, ed.diffs(), s.want)
 			equal(t, "the buffer changed", ed.Text("shapes.go") != shapes, true)
 			ed.undo()
 			ed.wantText("shapes.go", shapes)

@@ -90,7 +90,8 @@ func TestAPromptSteersOrWaits(t *testing.T) {
 
 	var order []string
 	for _, m := range ed.lastRequest().Messages {
-		order = append(order, strings.TrimSpace(m.Text))
+		text, _, _ := strings.Cut(m.Text, "<environment>")
+		order = append(order, strings.TrimSpace(text))
 	}
 	equal(t, "history", strings.Join(order, "|"), "start||a|meanwhile|First.|afterwards")
 }

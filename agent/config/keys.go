@@ -39,7 +39,7 @@ type key struct {
 
 func defaults() Settings {
 	return Settings{
-		MaxSteps: 100, Mode: "ask", Profile: "default", OutsideWorkspace: "ask", Sandbox: "auto",
+		DropOldOutput: true, MaxSteps: 100, Mode: "ask", Profile: "default", OutsideWorkspace: "ask", Sandbox: "auto",
 		ShellTimeout: 120, Web: true, MaxFileSize: 500 << 10, MaxImageSize: 10 << 20,
 	}
 }
@@ -59,6 +59,8 @@ func keysOf(s *Settings) []key {
 			about:   "How long the model thinks. Not every model takes every level"},
 		{name: "contextWindow", kind: count, field: &s.ContextWindow, variable: "PATCHPAL_CONTEXT_LIMIT",
 			about: "The window in tokens. Unset or 0: by model"},
+		{name: "dropOldOutput", kind: boolean, field: &s.DropOldOutput, variable: "PATCHPAL_DROP_OLD_OUTPUT",
+			about: "Past about 50,000 tokens, leaves old tool calls and their output out of requests, to save money"},
 		{name: "prices", kind: priceSet, field: &s.Prices,
 			about: "By model, dollars for a million tokens: `input`, `output`, and optionally `cached` and `cacheWrite`"},
 		{name: "maxSteps", kind: count, field: &s.MaxSteps, variable: "PATCHPAL_MAX_ITERATIONS", untrusted: lower,

@@ -10,7 +10,8 @@ type Settings struct {
 	API             string           `json:"api"`
 	ReasoningEffort string           `json:"reasoningEffort"`
 	ContextWindow   int              `json:"contextWindow"` // tokens; 0 leaves it to the model
-	Prices          map[string]Price `json:"prices"`        // by model name
+	DropOldOutput   bool             `json:"dropOldOutput"`
+	Prices          map[string]Price `json:"prices"` // by model name
 	MaxSteps        int              `json:"maxSteps"`
 	MaxCost         float64          `json:"maxCost"` // dollars in a turn; 0 is no limit
 

@@ -89,11 +89,16 @@ func dropOutput(messages []*llm.Message) []*llm.Message {
 		for _, call := range m.Calls {
 			isSkill[call.ID] = call.Name == "use_skill"
 		}
-		if m.Role == llm.Tool && m.Typed == "" && !isSkill[m.CallID] && (len(m.Text) > 4*len(droppedOutput) || len(m.Images) > 0) {
+		if m.Role == llm.Tool && m.Typed == "" && !isSkill[m.CallID] && isBulky(m) {
 			shorter[i] = &llm.Message{Role: llm.Tool, CallID: m.CallID, Failed: m.Failed, Text: droppedOutput}
 		}
 	}
 	return shorter
+}
+
+// isBulky reports whether a result is worth replacing with a line.
+func isBulky(result *llm.Message) bool {
+	return len(result.Text) > 4*len(droppedOutput) || len(result.Images) > 0
 }
 
 // cutToFit cuts the largest results and attachments, for when the last exchange alone is over the budget.

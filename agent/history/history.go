@@ -1,5 +1,5 @@
 // Package history holds the messages that one model has been sent, counts their
-// tokens, and shortens them to fit a context window. It runs no tool and asks no user.
+// tokens, and shortens them, to save money and to fit a context window. It runs no tool and asks no user.
 package history
 
 import (

@@ -49,6 +49,9 @@ type Message struct {
 	// For Tool.
 	CallID string `json:"callId,omitempty"`
 	Failed bool   `json:"failed,omitempty"`
+	// Denied marks a call that the user refused, and SameAs names the call whose result this one only refers to. Neither is sent.
+	Denied bool   `json:"denied,omitempty"`
+	SameAs string `json:"sameAs,omitempty"`
 }
 
 // Opaque is what a service wants back unchanged with its reply, such as signed

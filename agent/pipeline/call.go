@@ -60,7 +60,10 @@ func (c *call) run(ctx context.Context) Outcome {
 		c.remarks.add("%s", c.changed)
 	}
 	message := resultMessage(c.request.ID, result, err, c.remarks, c.Env.Scratch)
-	c.User.Emit(ResultEvent(message))
+	message.Denied = c.consent.denied
+	event := ResultEvent(message)
+	event.Diff = boundedDiff(Diffs(c.landed), maxEventDiff)
+	c.User.Emit(event)
 	return Outcome{Result: message, Title: c.title, Denied: c.consent.denied, Edited: len(c.landed) > 0}
 }
 

@@ -46,10 +46,7 @@ func (c *call) edit(ctx context.Context, plan tools.Plan) (tools.Result, error) 
 		for _, half := range change.Halves() {
 			c.Env.Seen.Edited(half)
 		}
-		// Other tools' results show the lines that their edits are about.
-		if len(c.landed) == 0 || c.request.Tool.WritesWholeFile {
-			differs = c.remarkOnMerge(change) || differs
-		}
+		differs = c.remarkOnMerge(change) || differs
 	}
 	switch {
 	case len(c.landed) == 0 && differs:
@@ -90,15 +87,22 @@ func editNeeds(plan tools.Plan, changes []workspace.Change) ([]*need.Need, error
 	return needs, nil
 }
 
-// remarkOnMerge reports whether a file is not as the model meant to leave it, and tells it how.
+// remarkOnMerge reports whether a file is not as the model meant to leave it, because
+// of the user's typing or the editor's save hooks, and tells it how.
 func (c *call) remarkOnMerge(planned workspace.Change) bool {
 	present, err := c.Files.Load(planned.After.Location)
-	meant, actual := workspace.NormalizeEOL(planned.After.WithLF().Text), workspace.NormalizeEOL(present.WithLF().Text)
-	if err != nil || actual == meant {
+	if err != nil || present.Text == planned.After.Text {
 		return false
 	}
-	c.remarks.add("%s has changed since you read it, and those changes are kept. To overwrite them, read it again first. It differs from your text thus:\n%s",
-		present.Name, textedit.Head(textedit.Unified(present.Name, notebook.Shown(present.Name, meant), notebook.Shown(present.Name, actual)), tools.MaxResultLines, maxShownDiff))
+	asRead := func(file workspace.File) string {
+		return workspace.NormalizeEOL(notebook.Shown(file.Name, file.WithLF().Text))
+	}
+	diff := textedit.Unified(present.Name, asRead(planned.After), asRead(present))
+	if diff == "" {
+		return false
+	}
+	c.remarks.add("%s has changed since you read it, by the user or a save hook, and those changes are kept. To overwrite them, read it again first. It differs from your text thus:\n%s",
+		present.Name, boundedDiff(diff, maxShownDiff))
 	return true
 }
 
@@ -106,7 +110,7 @@ func (c *call) remarkOnMerge(planned workspace.Change) bool {
 func (c *call) explain(err error) (tools.Result, error) {
 	if len(c.landed) > 0 {
 		c.remarks.add("This much was applied, or may yet be, and could not be taken back:")
-		c.remarks.add("%s", textedit.Head(Diffs(c.landed), tools.MaxResultLines, maxShownDiff))
+		c.remarks.add("%s", boundedDiff(Diffs(c.landed), maxShownDiff))
 		return tools.Result{}, err
 	}
 	conflict, ok := errors.AsType[*workspace.Conflict](err)
@@ -121,27 +125,35 @@ func (c *call) explain(err error) (tools.Result, error) {
 	return tools.Result{Text: text, Failed: true}, nil
 }
 
+// describeEdit answers in one line, since the model knows what it wrote. Only if the tool has
+// something to note, such as a loose match, does the model see what became of its text.
 func describeEdit(landed []workspace.Change, note string) string {
-	var b strings.Builder
+	var done []string
 	for _, c := range landed {
 		switch verb(c) {
 		case "create":
-			fmt.Fprintf(&b, "Created %s.\n", c.After.Name)
+			done = append(done, "Created "+c.After.Name+".")
 		case "rename":
-			fmt.Fprintf(&b, "Renamed %s to %s.\n", c.Before.Name, c.After.Name)
+			done = append(done, "Renamed "+c.Before.Name+" to "+c.After.Name+".")
 		case "delete":
-			fmt.Fprintf(&b, "Deleted %s.\n", c.Before.Name)
+			done = append(done, "Deleted "+c.Before.Name+".")
 		default:
-			fmt.Fprintf(&b, "Edited %s.\n", c.After.Name)
+			done = append(done, "Edited "+c.After.Name+".")
 		}
 	}
-	if note != "" {
-		b.WriteString(note + "\n")
+	text := strings.Join(done, " ")
+	if note == "" {
+		return text
 	}
-	// The model has just written a new file's text, and does not need a deleted one's.
-	const shownLines = 12
-	b.WriteString(Diffs(slices.DeleteFunc(slices.Clone(landed), func(c workspace.Change) bool {
-		return !c.After.Exists || !c.Before.Exists && strings.Count(c.After.Text, "\n") > shownLines
-	})))
-	return b.String()
+	edited := slices.DeleteFunc(slices.Clone(landed), func(c workspace.Change) bool { return !c.Before.Exists || !c.After.Exists })
+	return text + "\n" + note + "\n" + boundedDiff(Diffs(edited), maxShownDiff)
+}
+
+// boundedDiff cuts a diff to a number of bytes, and says if it did.
+func boundedDiff(diff string, size int) string {
+	head := textedit.Head(diff, tools.MaxResultLines, size)
+	if len(head) < len(diff) {
+		head = strings.TrimSuffix(head, "\n") + "\n[The rest of the diff is left out.]\n"
+	}
+	return textedit.Readable(head)
 }

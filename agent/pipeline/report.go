@@ -13,8 +13,8 @@ import (
 	"patchpal-lsp/tools/workspace"
 )
 
-// maxEventText bounds how much of a result is shown to the user.
-const maxEventText = 8 << 10
+// These bound, in bytes, how much of a result and of an edit's diff is shown to the user.
+const maxEventText, maxEventDiff = 8 << 10, 32 << 10
 
 // remarks are sentences for the model that follow a result, and are never cut.
 type remarks []string

@@ -14,6 +14,7 @@ import (
 type Record struct {
 	Message     *llm.Message      `json:"message,omitzero"`
 	Reset       []*llm.Message    `json:"reset,omitzero"` // if not nil, replaces the history; Message comes after it
+	Drop        *Drop             `json:"drop,omitzero"`
 	Todos       json.RawMessage   `json:"todos,omitempty"`
 	Seen        map[string]string `json:"seen,omitempty"` // adds to the earlier ones
 	Model       string            `json:"model,omitzero"`
@@ -95,6 +96,9 @@ func replay(data []byte, path string) (State, error) {
 func (s *State) apply(r Record) {
 	if r.Reset != nil {
 		s.Messages, s.Spent.Context = r.Reset, 0
+	}
+	if r.Drop != nil {
+		s.Messages = r.Drop.Apply(pairCalls(s.Messages))
 	}
 	if r.Message != nil {
 		s.Messages = append(s.Messages, r.Message)

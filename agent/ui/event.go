@@ -15,6 +15,7 @@ type Event struct {
 	Name    string  `json:"name,omitempty"`
 	Title   string  `json:"title,omitempty"`
 	Text    string  `json:"text,omitempty"`
+	Diff    string  `json:"diff,omitempty"`
 	Turn    int     `json:"turn,omitempty"`
 	Failed  bool    `json:"failed,omitempty"`
 	Todos   []Todo  `json:"todos,omitempty"`

@@ -158,10 +158,10 @@ func (e *Editor) Execute(a Action) {
 
 // An Event is one of patchpal/event.
 type Event struct {
-	Type, Session, Agent, ID, Name, Title, Text, Stop string
-	Failed                                            bool
-	Turn                                              int
-	Todos, Status, Dialog                             json.RawMessage
+	Type, Session, Agent, ID, Name, Title, Text, Diff, Stop string
+	Failed                                                  bool
+	Turn                                                    int
+	Todos, Status, Dialog                                   json.RawMessage
 }
 
 // Events returns the events so far that have one of these types, or all.

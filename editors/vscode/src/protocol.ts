@@ -33,7 +33,7 @@ export type AgentEvent = { session: string; agent?: string } & (
   | { type: 'session' | 'start' | 'restart' }
   | { type: 'user' | 'text' | 'reasoning' | 'notice'; text?: string; failed?: boolean; undone?: boolean }
   | { type: 'call'; id: string; name: string; title?: string }
-  | { type: 'output' | 'result' | 'settled'; id: string; text?: string; failed?: boolean }
+  | { type: 'output' | 'result' | 'settled'; id: string; text?: string; diff?: string; failed?: boolean }
   | { type: 'dialog'; dialog: Dialog }
   | { type: 'todos'; todos?: Todo[] }
   | { type: 'status'; status: Status }

@@ -30,7 +30,7 @@ export class Transcript {
     if (event.agent && !['call', 'output', 'result', 'notice'].includes(event.type)) return;
     if (event.type === 'text' || event.type === 'reasoning') return this.write(event.type, event.text ?? '');
     if (event.type === 'output') return this.print(event.id, event.text ?? '');
-    if (event.type === 'result') return this.finish(event.id, event.failed ? 'failed' : 'done', event.text ?? '');
+    if (event.type === 'result') return this.finish(event.id, event.failed ? 'failed' : 'done', [event.text, event.diff].filter(Boolean).join('\n\n'));
     if (event.type === 'restart') this.reply.forEach((row) => row.remove());
     if (!event.agent) {
       this.stream?.markdown.finish();

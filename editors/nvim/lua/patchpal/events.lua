@@ -12,6 +12,7 @@ local M = {}
 ---@field id? string
 ---@field title? string
 ---@field text? string
+---@field diff? string
 ---@field failed? boolean
 ---@field todos? { content: string, status: string }[]
 ---@field dialog? patchpal.Dialog

@@ -189,7 +189,8 @@ end
 function on.result(self, event)
   local call = self.calls[event.id]
   if call then
-    call.text, call.state, self.calls[event.id] = event.text or '', event.failed and 'failed' or 'done', nil
+    local text = (event.text or '') .. (event.diff and '\n\n' .. event.diff or '')
+    call.text, call.state, self.calls[event.id] = text, event.failed and 'failed' or 'done', nil
     self:show(call)
   end
 end

@@ -103,6 +103,8 @@ export default () => {
     await user.pick(/^Allow$/);
     await user.chat('.markdown', 'And that').waitFor();
     assert.equal(await user.told(), 'then\nthis');
+    await user.chat('.call.done summary', 'chip.txt').click();
+    await user.chat('.call[open] pre', '+changed').waitFor();
     await user.chat('.chip').click();
   });
 
