@@ -17,6 +17,9 @@ type agent struct {
 	argv func(p *place, url string) []string // nil for ours through LSP
 	read func(path string) llmtest.Step
 	edit func(path, oldLine, newLine string) llmtest.Step
+	// Codex has neither of these two, and is left out of the rows that need them.
+	write func(path, text string) llmtest.Step
+	shell func(command string) llmtest.Step
 }
 
 const request = "Do the work."
@@ -31,6 +34,8 @@ func (b *bench) ours(flags ...string) agent {
 		edit: func(path, oldLine, newLine string) llmtest.Step {
 			return call("edit_file", object{"path": path, "old_string": oldLine, "new_string": newLine})
 		},
+		write: func(path, text string) llmtest.Step { return call("write_file", object{"path": path, "content": text}) },
+		shell: func(command string) llmtest.Step { return call("run_shell", object{"command": command}) },
 	}
 }
 
@@ -47,6 +52,8 @@ func (b *bench) pi() agent {
 		edit: func(path, oldLine, newLine string) llmtest.Step {
 			return call("edit", object{"path": path, "edits": []object{{"oldText": oldLine, "newText": newLine}}})
 		},
+		write: func(path, text string) llmtest.Step { return call("write", object{"path": path, "content": text}) },
+		shell: func(command string) llmtest.Step { return call("bash", object{"command": command}) },
 	}
 }
 

@@ -53,6 +53,8 @@ var experiments = []experiment{
 	{"edits-go", func(b *bench) { b.edits("go", "Go") }},
 	{"stream", (*bench).stream},
 	{"prompt", (*bench).prompt},
+	{"cost", (*bench).cost},
+	{"edit-results", (*bench).editResults},
 	{"selection", (*bench).selection},
 	{"first-search", (*bench).firstSearch},
 	{"later-search", func(b *bench) { b.laterSearch(b.goTree(), "") }},

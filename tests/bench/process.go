@@ -16,7 +16,7 @@ import (
 // patience bounds the life of every process.
 const patience = 3 * time.Minute
 
-// window is so large that no agent shortens a history.
+// window is so large that no agent has to compact a history.
 const window = 100_000_000
 
 type object = map[string]any
@@ -50,6 +50,7 @@ func (b *bench) place(root, url string) *place {
 	p := &place{root: root, home: home, env: []string{
 		"HOME=" + home, "TMPDIR=" + filepath.Join(home, "tmp"), "PATH=" + b.scratch.Bin() + ":/usr/bin:/bin", "LANG=C.UTF-8",
 		"PATCHPAL_MODEL=scripted", "PATCHPAL_BASE_URL=" + url, "PATCHPAL_MODE=auto-edit",
+		"PATCHPAL_DROP_OLD_OUTPUT=false", // so that times compare equal histories
 		fmt.Sprint("PATCHPAL_CONTEXT_LIMIT=", window), "PATCHPAL_MAX_ITERATIONS=100000",
 	}}
 	if b.profiles != "" {
