@@ -2,7 +2,6 @@ package tests
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -13,19 +12,11 @@ import (
 	"patchpal-lsp/tests/llmtest"
 )
 
-// committed makes the project a repository with one commit, and returns a function that runs git in it.
-func (p *project) committed(branch string) func(args ...string) {
-	git := func(args ...string) {
-		cmd := exec.Command(needs(p.t, "git"), append([]string{"-c", "user.name=A", "-c", "user.email=a@example.com"}, args...)...)
-		cmd.Dir, cmd.Env = p.root, p.environ()
-		if output, err := cmd.CombinedOutput(); err != nil {
-			p.t.Fatalf("git %v: %v\n%s", args, err, output)
-		}
-	}
-	git("init", "-b", branch)
-	git("add", ".")
-	git("commit", "-m", "first")
-	return git
+// commitAll makes the project a repository with one commit, on the branch "trunk".
+func (p *project) commitAll() {
+	p.git("init", "-b", "trunk")
+	p.git("add", ".")
+	p.git("commit", "-m", "first")
 }
 
 func (p *project) lastMessage() string {
@@ -36,7 +27,7 @@ func (p *project) lastMessage() string {
 func TestTheModelIsToldItsSurroundingsAndThenOnlyWhatChanges(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, files{"f": "a\n"}, done, done, done, done)
-	git := p.committed("trunk")
+	p.commitAll()
 	ed := p.open(fake.Ours, nil)
 	ed.Prompt("one").Done()
 	contains(t, p.lastMessage(), "Date: ", "an editor", "Mode: ask. ", `Git: branch "trunk", clean`)
@@ -47,7 +38,7 @@ func TestTheModelIsToldItsSurroundingsAndThenOnlyWhatChanges(t *testing.T) {
 	ed.Prompt("two").Done()
 	lacks(t, p.lastMessage(), "Mode: ", "Git: ", "Scratch")
 
-	git("switch", "-c", "topic")
+	p.git("switch", "-c", "topic")
 	p.write("f", "b\n")
 	p.write(".git/MERGE_HEAD", strings.Repeat("0", 40)+"\n")
 	ed.Prompt("three").Done()
@@ -64,9 +55,10 @@ func TestLookingAtACheckoutStartsNoProgramThatItNames(t *testing.T) {
 	t.Parallel()
 	notOnWindows(t, "the filter is a shell command")
 	p := newProject(t, files{"f.x": "a\n", ".gitattributes": "*.x filter=mine\n"}, done)
-	git, mark := p.committed("trunk"), filepath.Join(p.home, "ran")
-	git("config", "filter.mine.clean", "touch "+mark+"; cat")
-	git("config", "core.fsmonitor", "touch "+mark)
+	p.commitAll()
+	mark := filepath.Join(p.home, "ran")
+	p.git("config", "filter.mine.clean", "touch "+mark+"; cat")
+	p.git("config", "core.fsmonitor", "touch "+mark)
 	p.write("f.x", "b\n")
 	p.write("untracked", "")
 	p.succeeds("run", "go")
@@ -74,7 +66,7 @@ func TestLookingAtACheckoutStartsNoProgramThatItNames(t *testing.T) {
 	if _, err := os.Stat(mark); err == nil {
 		t.Fatal("the repository's program ran")
 	}
-	git("-c", "core.fsmonitor=false", "status")
+	p.git("-c", "core.fsmonitor=false", "status")
 	_, err := os.Stat(mark)
 	must(t, err) // a plain status does run the filter
 }

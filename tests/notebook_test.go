@@ -14,11 +14,11 @@ func TestEditOfANotebookIsReportedAsCellsAndUndone(t *testing.T) {
 
 	ed.Prompt("make it red").Done()
 	ed.wantDisk("n.ipynb", edited)
-	contains(t, ed.lastResult(), " --- Cell 1: code ---\n-plot(x)\n+plot(x, \"r\")\n")
-	lacks(t, ed.lastResult(), "AAAA")
+	contains(t, ed.diffs(), " --- Cell 1: code ---\n-plot(x)\n+plot(x, \"r\")\n")
+	lacks(t, ed.diffs(), "AAAA")
 	ed.undo()
 	ed.wantDisk("n.ipynb", saved)
 
 	ed.Prompt("a change that cells would not show").Done()
-	contains(t, ed.lastResult(), "@@ -1,1 +1,1 @@") // the one line of JSON
+	contains(t, ed.diffs(), "@@ -1,1 +1,1 @@") // the one line of JSON
 }

@@ -45,11 +45,13 @@ func (s step) result(call llm.Call) *llm.Message {
 	return nil
 }
 
-// isLasting reports whether a result must outlive its step: it instructs the model, holds a plan or
-// a decision of the user's, or took a subagent's work to get.
+// lastingTools have results that instruct the model, hold a plan or an answer of the user's, or took a subagent's
+// work to get. A result of load_tools is also the only record of which MCP tools the model is offered.
+var lastingTools = []string{"use_skill", "load_tools", "ask_user", "submit_plan", "task", "check_async_tasks"}
+
+// isLasting reports whether a result must outlive its step.
 func isLasting(call llm.Call, result *llm.Message) bool {
-	return result.Typed != "" || result.Denied || strings.HasPrefix(call.Name, "todo_") ||
-		slices.Contains([]string{"use_skill", "ask_user", "submit_plan", "task", "check_async_tasks"}, call.Name)
+	return result.Typed != "" || result.Denied || strings.HasPrefix(call.Name, "todo_") || slices.Contains(lastingTools, call.Name)
 }
 
 // DropOldSteps replaces old calls and their output with a line each, if that pays.
