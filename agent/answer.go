@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"patchpal-lsp/agent/llm"
 	"patchpal-lsp/agent/llm/connect"
 	"patchpal-lsp/agent/store"
 	"patchpal-lsp/agent/ui"
@@ -12,33 +13,32 @@ import (
 
 // answer is the job of a turn that has a prompt.
 func (t *Turn) answer(p Prompt) (string, error) {
-	s, history := t.session, t.state.history
-	command, arguments := findCommand(p)
-	if command == nil {
+	s := t.session
+	s.mu.Lock()
+	s.lastPrompt = p
+	s.mu.Unlock()
+	if p.Retry && len(t.state.history.Messages()) == 0 {
+		return "", errors.New("there is nothing to retry")
+	}
+	if !p.Retry {
 		t.state.record(store.Record{Began: t.began})
 		t.state.turns++
 		p.turn = t.state.turns
+		s.showPrompt(p)
 	}
-	s.user.Emit(Event{Type: ui.UserEvent, Text: p.Text, Turn: p.turn})
-	defer t.keepSteering()
+	w := newMainWorker(t)
+	defer w.keepSteering()
 	err := t.begin()
-	if command != nil {
-		if err != nil {
-			return "", err
-		}
-		return t.runCommand(command, arguments)
-	}
 	var model *connect.Model
 	if err == nil {
 		model, err = t.openModel()
 	}
 	if err != nil {
-		if !p.Quick {
-			history.Append(p.message(p.Text)) // the user sees it in the chat, and may refer to it
+		if !p.Quick && !p.Retry {
+			w.keepForLater(p)
 		}
 		return "", err
 	}
-	w := newMainWorker(t)
 	if p.Quick {
 		w.makeQuick()
 	} else {
@@ -52,11 +52,14 @@ func (t *Turn) answer(p Prompt) (string, error) {
 		}
 	}()
 	w.addNotes()
-	message, err := compose(t.ctx, w, p)
+	if messages := w.history.Messages(); !p.Retry {
+		err = w.composeAndAdd(t.ctx, p)
+	} else if messages[len(messages)-1].Role == llm.Assistant {
+		w.history.AppendText("Go on.") // services refuse a request that ends with the model's own message
+	}
 	if err != nil {
 		return "", err
 	}
-	w.addPrompt(message)
 	return w.loop(t.ctx)
 }
 
@@ -109,12 +112,24 @@ func (t *Turn) openModel() (*connect.Model, error) {
 	return model, nil
 }
 
-// keepSteering puts into the history what the user said to a turn that ended before its next request.
-func (t *Turn) keepSteering() {
-	for prompts := t.steering.take(true); len(prompts) > 0; prompts = t.steering.take(true) {
+// keepSteering puts into the history what the user said to a turn that ended before its next
+// request. When the editor exits, those prompts stay pending instead.
+func (w *worker) keepSteering() {
+	t := w.turn
+	for prompts := t.steering.take(true); len(prompts) > 0 && t.session.agent.work.ctx.Err() == nil; prompts = t.steering.take(true) {
 		for _, p := range prompts {
-			t.state.history.Append(p.message(p.Text))
+			t.session.showPrompt(p)
+			w.keepForLater(p)
 		}
+	}
+}
+
+// keepForLater adds a prompt that no request will carry in this turn, with its selection and its
+// files, for the next turn or a retry. The turn is over, so a file that needs consent is left out.
+func (w *worker) keepForLater(p Prompt) {
+	w.pipeline.User = w.user.WithoutDialogs()
+	if err := w.composeAndAdd(w.turn.session.agent.work.ctx, p); err != nil {
+		w.user.Warn("%v", err)
 	}
 }
 

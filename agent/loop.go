@@ -83,6 +83,10 @@ func (w *worker) afterAnswer(ctx context.Context, reply llm.Reply) (again bool, 
 	}
 	if text != "" {
 		w.history.AppendText(text)
+		if w.subagent == nil && reply.Message.Text != "" {
+			showDelta(w.user, llm.Delta{Text: "\n\n"}) // or the next answer would be glued to this one
+			w.turn.session.transcript.EndReply()
+		}
 		return true, nil
 	}
 	return w.addSteering(ctx, true), ctx.Err()
@@ -109,13 +113,21 @@ func (w *worker) addSteering(ctx context.Context, lastChance bool) bool {
 	}
 	added := false
 	for _, p := range w.turn.steering.take(lastChance) {
-		message, err := compose(ctx, w, p)
-		if err != nil {
+		w.turn.session.updatePending(false)
+		w.turn.session.showPrompt(p)
+		if err := w.composeAndAdd(ctx, p); err != nil {
 			w.user.Warn("%v", err)
 			continue
 		}
-		w.addPrompt(message)
 		added = true
 	}
 	return added
+}
+
+func (w *worker) composeAndAdd(ctx context.Context, p Prompt) error {
+	message, err := compose(ctx, w, p)
+	if err == nil {
+		w.addPrompt(message)
+	}
+	return err
 }

@@ -17,12 +17,15 @@ const MaxPrompt = 8 << 20
 
 // A Prompt is a request of the user's.
 type Prompt struct {
+	ID     string // given by Send, to name the prompt while it is pending
 	Text   string
 	Focus  *Focus
 	Images []llm.Image
 	Mode   string // for this turn alone; "" is the session's
 	Quick  bool   // an inline edit: one request, edit tools only
 	Queue  bool   // wait for a running turn's end, and do not steer it
+	// Retry goes on after a turn that failed, and sends no prompt again. The other fields are then ignored.
+	Retry bool
 
 	turn int // the number of the turn that it began
 }
@@ -30,8 +33,7 @@ type Prompt struct {
 // canSteer reports whether the prompt is plain talk with the model. Only such a prompt
 // can steer a running turn, and only the turn of such a prompt can be steered.
 func (p Prompt) canSteer() bool {
-	command, _ := findCommand(p)
-	return !p.Quick && command == nil
+	return !p.Quick && !p.IsCommand()
 }
 
 // slashWord splits a prompt such as "/commit the fix". The name is "" for any other prompt.

@@ -56,6 +56,29 @@ func (q *turnQueue) running() *Turn {
 	return q.turns[0]
 }
 
+func (q *turnQueue) all() []*Turn {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return slices.Clone(q.turns)
+}
+
+// withdraw takes back a prompt that waits to steer a turn or to start one.
+func (q *turnQueue) withdraw(id string) (Prompt, bool) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for i, t := range q.turns {
+		if p, found := t.steering.withdraw(id); found {
+			return p, true
+		}
+		if i > 0 && id != "" && t.prompt.ID == id {
+			t.withdrawn.Store(true)
+			t.Cancel()
+			return t.prompt, true
+		}
+	}
+	return Prompt{}, false
+}
+
 func (q *turnQueue) everUsed() bool {
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -64,9 +87,7 @@ func (q *turnQueue) everUsed() bool {
 
 // cancelAll returns the turns that it cancelled. It goes from the last to the first, so that none starts in between.
 func (q *turnQueue) cancelAll() []*Turn {
-	q.mu.Lock()
-	turns := slices.Clone(q.turns)
-	q.mu.Unlock()
+	turns := q.all()
 	for _, t := range slices.Backward(turns) {
 		t.Cancel()
 	}

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"strings"
@@ -98,6 +99,9 @@ func (w *worker) stream(ctx context.Context, model *connect.Model, request llm.R
 			showDelta(w.user, d)
 		}
 	})
+	if w.subagent == nil {
+		w.turn.session.transcript.EndReply()
+	}
 	// What the user has read of a cancelled reply stays in the history, so that they can refer to it.
 	if err != nil && ctx.Err() != nil && strings.TrimSpace(partial.String()) != "" {
 		w.history.Append(&llm.Message{Role: llm.Assistant, Text: partial.String()})
@@ -121,6 +125,7 @@ func showDelta(user *ui.Channel, d llm.Delta) {
 // reports no usage for it, so such a reply is charged here, by estimate.
 func (w *worker) send(ctx context.Context, model *connect.Model, request llm.Request, show func(llm.Delta)) (llm.Reply, error) {
 	streamed, underWay := 0, ctx.Err() == nil
+	noticeID := "request-" + rand.Text()[:8] // each retry's notice replaces the last
 	chargeUnfinished := func() {
 		used := llm.Usage{Input: history.Estimate(request), Output: (streamed + history.BytesPerToken - 1) / history.BytesPerToken}
 		if request.Session != "" { // a request for a summary shares nothing with the cached ones
@@ -137,7 +142,7 @@ func (w *worker) send(ctx context.Context, model *connect.Model, request llm.Req
 		underWay = !d.Restart && d.Notice == "" // otherwise the request waits to be sent again
 		show(d)
 		if d.Notice != "" {
-			w.user.Warn("%s", d.Notice)
+			w.user.Emit(Event{Type: ui.NoticeEvent, ID: noticeID, Text: d.Notice, Failed: true})
 		}
 	})
 	if err != nil && (streamed > 0 || underWay && ctx.Err() != nil) {

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"patchpal-lsp/agent/project"
+	"patchpal-lsp/agent/transcript"
 	"patchpal-lsp/agent/ui"
 	"patchpal-lsp/tools"
 	"patchpal-lsp/tools/shell"
@@ -22,28 +23,57 @@ type Session struct {
 	Scratch workspace.Scratch
 	jobs    shell.Session
 
-	agent  *Agent
-	copyOf string // the id of the original, if another process had that open
-	user   *ui.Channel
-	turns  turnQueue
-	meter  meter
+	agent      *Agent
+	copyOf     string // the id of the original, if another process had that open
+	user       *ui.Channel
+	transcript *transcript.Transcript
+	pending    pendingPrompts
+	turns      turnQueue
+	meter      meter
 
-	mu       sync.Mutex
-	state    *sessionState // nil while the session is unloaded
-	released bool
-	notes    []string // for the model, where the store could not keep them
+	mu         sync.Mutex
+	state      *sessionState // nil while the session is unloaded
+	released   bool
+	lastPrompt Prompt
+	notes      []string // for the model, where the store could not keep them
 }
 
 // Send takes a prompt and returns at once. In a busy session it steers the
 // running turn, unless it is queued or needs a turn of its own.
 func (s *Session) Send(p Prompt) (t *Turn, steered bool) {
-	if running := s.turns.running(); running != nil && running.steer(p) {
-		s.user.Emit(Event{Type: ui.UserEvent, Text: p.Text})
+	if p.Retry {
+		p = s.promptToRetry()
+	}
+	p.ID = newPromptID()
+	defer s.updatePending(false)
+	running := s.turns.running()
+	if running != nil && running.steer(p) {
 		return running, true
 	}
-	t = newTurn(s, p, func(t *Turn) (string, error) { return t.answer(p) })
-	s.start(t)
+	command, arguments := findCommand(p)
+	t = newTurn(s, p, func(t *Turn) (string, error) {
+		if command != nil {
+			return t.runCommand(command, arguments)
+		}
+		return t.answer(p)
+	})
+	if running != nil && command != nil && command.atOnce != nil {
+		s.agent.work.run(func() { t.runBeside(command, arguments) })
+	} else {
+		s.start(t)
+	}
 	return t, false
+}
+
+// promptToRetry returns the prompt that takes up the last turn again. The history has that turn's
+// own prompt already, except for an inline edit, whose requests carry no history.
+func (s *Session) promptToRetry() Prompt {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.lastPrompt.Quick {
+		return s.lastPrompt
+	}
+	return Prompt{Retry: true, Text: s.lastPrompt.Text, Mode: s.lastPrompt.Mode}
 }
 
 // do runs a job as a turn of its own, so that it has the history to itself.
@@ -107,6 +137,18 @@ func (s *Session) Cancel() (wait func()) {
 
 // Busy reports whether a turn is running.
 func (s *Session) Busy() bool { return s.turns.running() != nil }
+
+// IsWaiting reports whether a dialog of the session waits for the user.
+func (s *Session) IsWaiting() bool { return s.user.IsWaiting() }
+
+// SetMode changes the session's mode, and shows the new status.
+func (s *Session) SetMode(mode string) error {
+	if err := s.Choices.SetMode(mode); err != nil {
+		return err
+	}
+	s.EmitStatus()
+	return nil
+}
 
 // Status returns what a status line shows.
 func (s *Session) Status() ui.Status {

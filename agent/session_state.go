@@ -9,6 +9,7 @@ import (
 	"patchpal-lsp/agent/history"
 	"patchpal-lsp/agent/instructions"
 	"patchpal-lsp/agent/store"
+	"patchpal-lsp/agent/transcript"
 	"patchpal-lsp/agent/ui"
 	"patchpal-lsp/tools/textedit"
 )
@@ -84,7 +85,10 @@ func resumeSession(a *Agent, id string) (*Session, error) {
 }
 
 func newSession(a *Agent, log *store.Session, stored store.State) *Session {
-	s := &Session{ID: log.ID, agent: a, copyOf: log.CopyOf, user: ui.NewChannel(a.host, log.ID)}
+	s := &Session{ID: log.ID, agent: a, copyOf: log.CopyOf}
+	s.transcript = transcript.New(a.host, s.recordLazily)
+	s.user = ui.NewChannel(s.transcript, s.ID)
+	s.pending.restore(stored.Pending)
 	s.state = newSessionState(log, stored, s.user)
 	s.meter.restore(stored.Spent)
 	return s

@@ -100,8 +100,45 @@ func (a *Agent) Session(id string) (*Session, error) {
 	return l.add(s), nil
 }
 
+// A SessionInfo is a line of the list of sessions.
+type SessionInfo struct {
+	store.Summary
+	Busy, Waiting bool // in this process: a turn runs, and a dialog waits
+}
+
 // Sessions lists the stored sessions, newest first.
-func (a *Agent) Sessions() ([]store.Summary, error) { return a.Project.Store().Sessions() }
+func (a *Agent) Sessions() ([]SessionInfo, error) {
+	summaries, err := a.Project.Store().Sessions()
+	open := a.sessions.all()
+	infos := make([]SessionInfo, len(summaries))
+	for i, summary := range summaries {
+		infos[i].Summary = summary
+		if at := slices.IndexFunc(open, func(s *Session) bool { return s.ID == summary.ID }); at >= 0 {
+			infos[i].Busy, infos[i].Waiting = open[at].Busy(), open[at].IsWaiting()
+		}
+	}
+	return infos, err
+}
+
+// DeleteSession removes a stored session, and ends its background commands. If it is the
+// current one, a new session takes its place.
+func (a *Agent) DeleteSession(id string) error {
+	open := a.sessions.all()
+	if i := slices.IndexFunc(open, func(s *Session) bool { return s.ID == id }); i >= 0 {
+		s := open[i]
+		if s.Busy() {
+			return errBusy
+		}
+		if s == a.Current() {
+			if _, err := newCommand(a.work.ctx, s, ""); err != nil {
+				return err
+			}
+		}
+		s.Cancel()()
+		s.Release()
+	}
+	return a.Project.Store().DeleteSession(id)
+}
 
 // MakeCurrent makes this the session that an empty id means, and reports whether
 // another one was. That one is released.

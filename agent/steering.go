@@ -1,6 +1,9 @@
 package agent
 
-import "sync"
+import (
+	"slices"
+	"sync"
+)
 
 // steering holds the prompts that the user sends to a turn while it runs, until its next request.
 type steering struct {
@@ -31,10 +34,31 @@ func (s *steering) take(closeIfEmpty bool) []Prompt {
 	defer s.mu.Unlock()
 	prompts := s.prompts
 	s.prompts = nil
+	s.clearArrived()
+	s.closed = s.closed || closeIfEmpty && len(prompts) == 0
+	return prompts
+}
+
+func (s *steering) waiting() []Prompt {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.prompts)
+}
+
+// withdraw takes out one prompt, if it still waits.
+func (s *steering) withdraw(id string) (Prompt, bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	p, found := takePrompt(&s.prompts, id)
+	if len(s.prompts) == 0 {
+		s.clearArrived()
+	}
+	return p, found
+}
+
+func (s *steering) clearArrived() {
 	select {
 	case <-s.arrived:
 	default:
 	}
-	s.closed = s.closed || closeIfEmpty && len(prompts) == 0
-	return prompts
 }

@@ -62,6 +62,7 @@ type Turn struct {
 	ctx    context.Context
 	cancel context.CancelFunc
 
+	withdrawn    atomic.Bool // the user has removed its prompt from the queue
 	modeSwitched atomic.Bool // the user has chosen a mode during the turn, in place of the prompt's
 	began        int64       // in nanoseconds; it ties the turn in the session's file to its changes
 	changes      *changes.Turn
@@ -113,7 +114,7 @@ func (t *Turn) switchMode(mode string) error {
 
 // steer passes a prompt to the turn, and reports whether the turn took it.
 func (t *Turn) steer(p Prompt) bool {
-	return !p.Queue && p.canSteer() && p.Mode == t.ownMode() && t.ctx.Err() == nil && t.steering.offer(p)
+	return !p.Queue && p.canSteer() && !p.Retry && p.Mode == t.ownMode() && t.ctx.Err() == nil && t.steering.offer(p)
 }
 
 func (t *Turn) run() {
@@ -146,6 +147,7 @@ func (t *Turn) work() (text string, err error) {
 	if t.state, err = t.session.load(); err != nil {
 		return "", err
 	}
+	t.session.updatePending(false)
 	return t.job(t)
 }
 
@@ -156,7 +158,7 @@ func (t *Turn) abandon() {
 	var notices []Event
 	for prompts := []Prompt{t.prompt}; len(prompts) > 0; prompts = t.steering.take(true) {
 		for _, p := range prompts {
-			if p.Text != "" {
+			if p.Text != "" && !t.withdrawn.Load() && t.session.agent.work.ctx.Err() == nil {
 				notices = append(notices, Event{Type: ui.NoticeEvent, Text: "Cancelled before it was sent: " + textedit.Abridge(p.Text, maxShown)})
 			}
 		}
@@ -176,6 +178,7 @@ func (t *Turn) finish(events ...Event) {
 	for _, e := range events {
 		s.user.Emit(e)
 	}
+	s.updatePending(false)
 	s.EmitStatus()
 	s.unloadIfReleased()
 	close(t.done)

@@ -23,21 +23,23 @@ type UndoOptions struct {
 	Skip bool
 	// Ask offers force in a dialog, in place of the error.
 	Ask bool
+	// Announce puts the result into the chat, as a notice.
+	Announce bool
 }
 
 var errBusy = errors.New("a turn is running; cancel it or let it end, then try again")
 
 // Undo takes back all that the last turn changed, and nothing of the user's.
 func (a *Agent) Undo(ctx context.Context, options UndoOptions) (changes.Result, error) {
-	return a.whenIdle(ctx, options, (*Session).undo)
+	return a.whenIdle(ctx, "undo", options, (*Session).undo)
 }
 
 // Redo takes back the last undo, rewind or revert.
 func (a *Agent) Redo(ctx context.Context, options UndoOptions) (changes.Result, error) {
-	return a.whenIdle(ctx, options, (*Session).redo)
+	return a.whenIdle(ctx, "redo", options, (*Session).redo)
 }
 
-func (a *Agent) whenIdle(ctx context.Context, options UndoOptions, do func(*Session, context.Context, UndoOptions) (changes.Result, error)) (changes.Result, error) {
+func (a *Agent) whenIdle(ctx context.Context, name string, options UndoOptions, do func(*Session, context.Context, UndoOptions) (changes.Result, error)) (changes.Result, error) {
 	s, err := a.Session(options.Session)
 	if err != nil {
 		return changes.Result{}, err
@@ -46,7 +48,11 @@ func (a *Agent) whenIdle(ctx context.Context, options UndoOptions, do func(*Sess
 	if s.Busy() {
 		return changes.Result{}, errBusy
 	}
-	return do(s, ctx, options)
+	result, err := do(s, ctx, options)
+	if err == nil && options.Announce {
+		s.user.Emit(Event{Type: ui.NoticeEvent, Name: name, Text: result.Text})
+	}
+	return result, err
 }
 
 // ids returns the ids under which the session's changes are recorded.

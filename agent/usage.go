@@ -12,9 +12,8 @@ import (
 
 // A meter adds up what a session or a turn has cost. The zero value is ready, and safe for concurrent use.
 type meter struct {
-	mu     sync.Mutex
-	spent  store.Spent
-	window int
+	mu    sync.Mutex
+	spent store.Spent
 }
 
 func (m *meter) restore(spent store.Spent) {
@@ -32,20 +31,20 @@ func (m *meter) add(cost store.Spent) {
 func (m *meter) setWindow(window int) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.window = window
+	m.spent.Window = window
 }
 
 // setContext records how full the context window is.
 func (m *meter) setContext(tokens, window int) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.spent.Context, m.window = tokens, window
+	m.spent.Context, m.spent.Window = tokens, window
 }
 
 func (m *meter) usage() ui.Usage {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	u := ui.Usage{Requests: m.spent.Requests, Input: m.spent.Input, Cached: m.spent.Cached, Output: m.spent.Output, Context: m.spent.Context, Window: m.window}
+	u := ui.Usage{Requests: m.spent.Requests, Input: m.spent.Input, Cached: m.spent.Cached, Output: m.spent.Output, Context: m.spent.Context, Window: m.spent.Window}
 	if !m.spent.Unpriced {
 		u.Cost = new(m.spent.Dollars)
 	}
@@ -69,7 +68,8 @@ func (t *Turn) charge(model *connect.Model, used llm.Usage) {
 	cost := store.Spent{Requests: 1, Input: used.Input, Cached: used.Cached, Output: used.Output, Dollars: dollars, Unpriced: !priced}
 	t.meter.add(cost)
 	t.session.meter.add(cost)
-	cost.Context = t.session.meter.usage().Context
+	now := t.session.meter.usage()
+	cost.Context, cost.Window = now.Context, now.Window
 	t.state.record(store.Record{Cost: &cost})
 }
 

@@ -46,6 +46,7 @@ func newWorker(t *Turn, h *history.History, user *ui.Channel, mode func() string
 		Files: a.Project.Files, Applier: a.applier, Changes: t.changes, User: user, Choices: s.Choices, Mode: mode,
 		Env:         tools.Env{Seen: &h.Seen, Scratch: &s.Scratch, Jobs: &s.jobs, Services: &a.services},
 		Diagnostics: a.Diagnostics, SavePrompts: &t.savePrompts, FolderInstructions: w.folderInstructions,
+		JobsChanged: func() { s.emitJobs(true) },
 	}
 	w.builtin = &builtin.Session{
 		User: user, Files: a.Project.Files, Diagnostics: a.Diagnostics, UserFolder: a.Project.Dirs.Config, Todos: t.state.todos,

@@ -30,6 +30,8 @@ func (s *server) commands() map[string]handler {
 		"patchpal.redo":        command(s.redo, "session"),
 		"patchpal.rewind":      command(inSession(s, s.rewind), "only"),
 		"patchpal.changes":     command(s.listChanges, "uri"),
+		"patchpal.unqueue":     command(inSession(s, s.unqueue), "id"),
+		"patchpal.stopJob":     command(inSession(s, s.stopJob), "id"),
 		"patchpal.compact":     command(inSession(s, s.compact), "session"),
 		"patchpal.status":      command(inSession(s, s.status), "session"),
 		"patchpal.sessions":    command(s.sessions, "open"),

@@ -8,6 +8,7 @@ import (
 	"os"
 	"runtime/debug"
 	"strings"
+	"sync"
 
 	"go.lsp.dev/jsonrpc2"
 	"go.lsp.dev/protocol"
@@ -30,7 +31,7 @@ func detach(ctx context.Context) { ctx.Value(detachKey{}).(func())() }
 func (s *server) begin(pooled context.Context, id jsonrpc2.ID) (ctx context.Context, end func()) {
 	ctx, cancel := context.WithCancel(s.life)
 	s.requests.Store(id, cancel)
-	return context.WithValue(ctx, detachKey{}, func() { jsonrpc2.Async(pooled) }), func() {
+	return context.WithValue(ctx, detachKey{}, sync.OnceFunc(func() { jsonrpc2.Async(pooled) })), func() {
 		s.requests.Delete(id)
 		cancel()
 	}

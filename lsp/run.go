@@ -24,6 +24,8 @@ type runArgs struct {
 	Quick       bool              `json:"quick,omitempty"`
 	Review      bool              `json:"review,omitempty"`
 	Queue       bool              `json:"queue,omitempty"`
+	Retry       bool              `json:"retry,omitempty"`
+	Pending     string            `json:"pending,omitempty"`
 	Wait        bool              `json:"wait,omitempty"`
 }
 
@@ -41,9 +43,14 @@ func (s *server) run(ctx context.Context, args runArgs) (any, error) {
 			return nil, err
 		}
 	}
+	if args.Pending != "" {
+		if prompt, err = session.TakePending(args.Pending); err != nil {
+			return nil, err
+		}
+	}
 	reply := map[string]string{"session": session.ID}
 	for _, d := range s.host.Dialogs.Waiting(session.ID) {
-		if d.FreeText && d.Session == session.ID && args.Range == nil && !args.Queue && !args.Quick && !args.Wait {
+		if d.FreeText && d.Session == session.ID && args.Range == nil && !args.Queue && !args.Quick && !args.Wait && args.Pending == "" && !args.Retry && !prompt.IsCommand() {
 			d.End(ui.Answer{Choice: args.Prompt, Images: args.Images})
 			return reply, nil
 		}
@@ -71,8 +78,10 @@ func (s *server) run(ctx context.Context, args runArgs) (any, error) {
 }
 
 func (s *server) prompt(args runArgs) (agent.Prompt, error) {
-	p := agent.Prompt{Text: args.Prompt, Images: args.Images, Mode: args.Mode, Quick: args.Quick, Queue: args.Queue || args.Review}
+	p := agent.Prompt{Text: args.Prompt, Images: args.Images, Mode: args.Mode, Quick: args.Quick, Queue: args.Queue || args.Review, Retry: args.Retry}
 	switch {
+	case args.Retry || args.Pending != "":
+		return p, nil
 	case strings.TrimSpace(p.Text) == "" && len(p.Images) == 0:
 		return p, invalid("the prompt is empty")
 	case len(p.Text) > agent.MaxPrompt:

@@ -14,7 +14,13 @@ import (
 
 // This file has the commands that list sessions, or look at or change one.
 
-func (s *server) sessions(ctx context.Context, args struct{ Open string }) (any, error) {
+func (s *server) sessions(ctx context.Context, args struct{ Open, Rename, Title, Delete string }) (any, error) {
+	if args.Rename != "" || args.Delete != "" {
+		detach(ctx)
+		if err := s.renameOrDelete(args.Rename, args.Title, args.Delete); err != nil {
+			return nil, err
+		}
+	}
 	session, err := s.agent.Session(args.Open)
 	if err == nil && args.Open != "" {
 		session.MakeCurrent()
@@ -31,18 +37,44 @@ func (s *server) sessions(ctx context.Context, args struct{ Open string }) (any,
 		Title       string    `json:"title"`
 		Updated     time.Time `json:"updated"`
 		Interrupted bool      `json:"interrupted"`
+		Busy        bool      `json:"busy"`
+		Waiting     bool      `json:"waiting"`
 	}
 	summaries, err := s.agent.Sessions()
 	entries, listing := []entry{}, ""
 	for _, summary := range summaries {
 		title, _ := host.Line(summary.Title, host.MaxTitle)
-		entries = append(entries, entry{summary.ID, title, summary.Updated, summary.Interrupted})
+		entries = append(entries, entry{summary.ID, title, summary.Updated, summary.Interrupted, summary.Busy, summary.Waiting})
 		listing += "- " + summary.ID + " " + title + "\n"
 	}
 	if args.Open == "" {
 		s.host.Show(ctx, "sessions-*.md", listing)
 	}
 	return map[string]any{"current": session.ID, "sessions": entries}, err
+}
+
+func (s *server) renameOrDelete(rename, title, remove string) error {
+	if remove != "" {
+		return s.agent.DeleteSession(remove)
+	}
+	return s.agent.Project.Store().RenameSession(rename, strings.TrimSpace(title))
+}
+
+// unqueue removes a pending prompt, and hands back its text.
+func (s *server) unqueue(_ context.Context, session *agent.Session, args struct {
+	sessionArgs
+	ID string
+}) (any, error) {
+	prompt, err := session.TakePending(args.ID)
+	return map[string]any{"prompt": prompt.Text, "images": prompt.Images}, err
+}
+
+func (s *server) stopJob(ctx context.Context, session *agent.Session, args struct {
+	sessionArgs
+	ID string
+}) (any, error) {
+	detach(ctx)
+	return nil, session.StopJob(args.ID)
 }
 
 func (s *server) cancel(ctx context.Context, session *agent.Session, _ sessionArgs) (any, error) {
@@ -93,10 +125,9 @@ func (s *server) setMode(_ context.Context, session *agent.Session, args struct 
 	Mode string
 }) (any, error) {
 	if args.Mode != "" {
-		if err := session.Choices.SetMode(args.Mode); err != nil {
+		if err := session.SetMode(args.Mode); err != nil {
 			return nil, err
 		}
-		session.EmitStatus()
 	}
 	return map[string]any{"mode": session.Status().Mode, "choices": policy.Modes()}, nil
 }

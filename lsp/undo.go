@@ -19,13 +19,13 @@ type undoArgs struct {
 
 func (s *server) undo(ctx context.Context, args undoArgs) (any, error) {
 	detach(ctx)
-	result, err := s.agent.Undo(ctx, agent.UndoOptions{Session: args.Session, Force: args.Force, Skip: args.Skip})
+	result, err := s.agent.Undo(ctx, agent.UndoOptions{Session: args.Session, Force: args.Force, Skip: args.Skip, Announce: s.client.extended})
 	return result, s.reportUndo(result, err)
 }
 
 func (s *server) redo(ctx context.Context, args undoArgs) (any, error) {
 	detach(ctx)
-	result, err := s.agent.Redo(ctx, agent.UndoOptions{Session: args.Session, Force: args.Force})
+	result, err := s.agent.Redo(ctx, agent.UndoOptions{Session: args.Session, Force: args.Force, Announce: s.client.extended})
 	return result, s.reportUndo(result, err)
 }
 

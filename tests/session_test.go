@@ -15,8 +15,8 @@ import (
 type sessionList struct {
 	Current  string
 	Sessions []struct {
-		ID, Title   string
-		Interrupted bool
+		ID, Title         string
+		Interrupted, Busy bool
 	}
 }
 

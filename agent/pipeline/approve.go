@@ -24,10 +24,11 @@ type consent struct {
 	mode    func() string
 	user    *ui.Channel
 
-	policy    policy.Policy
-	given     []*need.Need
-	denied    bool
-	userWords string // what the user added to their answer
+	policy       policy.Policy
+	given        []*need.Need
+	denied       bool
+	denialReason string
+	userWords    string // what the user added to their answer
 }
 
 func newConsent(tool *tools.Tool, choices *project.Choices, mode func() string, user *ui.Channel, given []*need.Need) *consent {
@@ -180,7 +181,7 @@ func (c *consent) remember(choice string, grants []policy.Rule) {
 
 // deny notes that the user has refused the call, and returns what the model is told.
 func (c *consent) deny(answer ui.Answer, needs []*need.Need) error {
-	c.denied = true
+	c.denied, c.denialReason = true, answer.Reason
 	reason := ""
 	if answer.Reason != "" {
 		reason = " Reason: " + strings.TrimSuffix(answer.Reason, ".") + "."

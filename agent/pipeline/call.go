@@ -63,7 +63,11 @@ func (c *call) run(ctx context.Context) Outcome {
 	message.Denied = c.consent.denied
 	event := ResultEvent(message)
 	event.Diff = boundedDiff(Diffs(c.landed), maxEventDiff)
+	event.Denied, event.Reason = c.consent.denied && ctx.Err() == nil, c.consent.denialReason
 	c.User.Emit(event)
+	if result.Job != "" {
+		c.JobsChanged()
+	}
 	return Outcome{Result: message, Title: c.title, Denied: c.consent.denied, Edited: len(c.landed) > 0}
 }
 
@@ -127,7 +131,7 @@ func (c *call) attempt(ctx context.Context, env *tools.Env) (tools.Result, error
 	if err != nil {
 		return tools.Result{}, err
 	}
-	approval := tools.Approval{Consented: consented, Progress: func(text string) {
+	approval := tools.Approval{Consented: consented, JobEnded: c.JobsChanged, Progress: func(text string) {
 		c.User.Emit(ui.Event{Type: ui.OutputEvent, ID: c.request.ID, Text: text})
 	}}
 	if slices.ContainsFunc(plan.Needs, func(n *need.Need) bool { return n.Kind == need.Command }) {

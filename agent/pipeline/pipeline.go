@@ -40,6 +40,8 @@ type Pipeline struct {
 	// FolderInstructions returns the instructions for a file's folder that the model has not had yet.
 	// It is called from many goroutines.
 	FolderInstructions func(path string) []string
+	// JobsChanged is called when a background command has started or ended.
+	JobsChanged func()
 
 	mentioned []*need.Need            // reads that the user agreed to by pointing at a file
 	approved  map[string][]*need.Need // by call: what the dialog of an earlier edit in the reply has allowed

@@ -61,6 +61,7 @@ func (p *Project) prune() error {
 	return errors.Join(
 		p.pruneShelf(shelf{sessionFolder, sessionExtension, sessionFormat, MaxSessions, MaxSessionAge, MaxSessionBytes, false}),
 		p.pruneShelf(shelf{sessionFolder, notesExtension, notesFormat, MaxSessions, MaxSessionAge, MaxSessionBytes, false}),
+		p.pruneShelf(shelf{sessionFolder, titleExtension, titleFormat, MaxSessions, MaxSessionAge, MaxSessionBytes, false}),
 		p.pruneShelf(shelf{checkpointFolder, checkpointExtension, checkpointFormat, MaxCheckpoints, MaxCheckpointAge, MaxCheckpointBytes, true}),
 	)
 }

@@ -20,8 +20,10 @@ type Record struct {
 	Model       string            `json:"model,omitzero"`
 	ModelPicked bool              `json:"modelPicked,omitzero"` // the user picked Model for this session
 	Cost        *Spent            `json:"cost,omitzero"`
-	Turn        string            `json:"turn,omitzero"`  // "start" or "end"
-	Began       int64             `json:"began,omitzero"` // in nanoseconds; it is the first record of a turn, and a rewind cuts the file there
+	Turn        string            `json:"turn,omitzero"`     // "start" or "end"
+	Event       json.RawMessage   `json:"event,omitempty"`   // something that the user was shown
+	Pending     json.RawMessage   `json:"pending,omitempty"` // replaces the list of prompts that wait to be sent
+	Began       int64             `json:"began,omitzero"`    // in nanoseconds; it is the first record of a turn, and a rewind cuts the file there
 }
 
 // Spent counts tokens and their price.
@@ -33,9 +35,10 @@ type Spent struct {
 	Dollars  float64 `json:"dollars,omitzero"`
 	Unpriced bool    `json:"unpriced,omitzero"` // Dollars leaves out tokens of unknown price
 	Context  int     `json:"context,omitzero"`  // tokens now in the window
+	Window   int     `json:"window,omitzero"`   // the size of that window
 }
 
-// Add counts more in. Context does not add up: the latest that is not zero wins.
+// Add counts more in. Context and Window do not add up: the latest that is not zero wins.
 func (s *Spent) Add(more Spent) {
 	s.Requests += more.Requests
 	s.Input += more.Input
@@ -43,7 +46,7 @@ func (s *Spent) Add(more Spent) {
 	s.Output += more.Output
 	s.Dollars += more.Dollars
 	s.Unpriced = s.Unpriced || more.Unpriced
-	s.Context = cmp.Or(more.Context, s.Context)
+	s.Context, s.Window = cmp.Or(more.Context, s.Context), cmp.Or(more.Window, s.Window)
 }
 
 // State is what a session's records come to.
@@ -53,6 +56,7 @@ type State struct {
 	Seen        map[string]string
 	Model       string
 	ModelPicked bool
+	Pending     json.RawMessage
 	Spent       Spent
 	Turns       []TurnStart
 	Interrupted bool // the last turn never ended
@@ -105,6 +109,9 @@ func (s *State) apply(r Record) {
 	}
 	if r.Todos != nil {
 		s.Todos = r.Todos
+	}
+	if r.Pending != nil {
+		s.Pending = r.Pending
 	}
 	if r.Cost != nil {
 		s.Spent.Add(*r.Cost)

@@ -116,7 +116,12 @@ func (p *Project) findSession(id string) (string, error) {
 
 // Append stores records with one write. If that fails, as on a full disk, they
 // are kept and go out with the next Append, so the history has no gap.
-func (s *Session) Append(records ...Record) error {
+func (s *Session) Append(records ...Record) error { return s.append(records, false) }
+
+// AppendLazily is Append, except that it makes no file. Until there is one, the records wait in memory.
+func (s *Session) AppendLazily(records ...Record) error { return s.append(records, true) }
+
+func (s *Session) append(records []Record, lazily bool) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed {
@@ -138,6 +143,9 @@ func (s *Session) Append(records ...Record) error {
 		}
 	}
 	s.unsaved, s.inTurn = lines.Bytes(), inTurn
+	if lazily && s.journal == nil {
+		return nil
+	}
 	if err := s.flush(); err != nil {
 		return fmt.Errorf("cannot save session %s: %w", s.ID, err)
 	}
@@ -159,6 +167,20 @@ func (s *Session) flush() error {
 	}
 	s.unsaved = nil
 	return nil
+}
+
+// Records returns all of the session's records that can be read, oldest first.
+func (s *Session) Records() (records []Record, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	data, err := s.contents()
+	for text := range bytes.Lines(data) {
+		var record Record
+		if json.Unmarshal(text, &record) == nil {
+			records = append(records, record)
+		}
+	}
+	return records, err
 }
 
 // Saved reports whether the session has a file that holds all of its records.

@@ -10,11 +10,11 @@ import (
 )
 
 // titleLines is how far into a session its first prompt is looked for.
-const titleLines = 50
+const titleLines = 500
 
 // A Summary describes a stored session.
 type Summary struct {
-	ID, Title   string // Title is the first prompt, whole
+	ID, Title   string // Title is the one that the user gave, or else the first prompt, whole
 	Updated     time.Time
 	Interrupted bool // its last turn never ended, and no live process has it open
 }
@@ -61,7 +61,9 @@ func summarize(path string) (Summary, error) {
 	if err != nil {
 		return Summary{}, err
 	}
-	summary.Title = firstPrompt(lines)
+	if summary.Title = givenTitle(path); summary.Title == "" {
+		summary.Title = firstPrompt(lines)
+	}
 	tail := make([]byte, min(info.Size(), int64(len(inTurnEnding))))
 	_, err = f.ReadAt(tail, info.Size()-int64(len(tail)))
 	summary.Interrupted = endsMidTurn(tail)

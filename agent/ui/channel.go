@@ -13,6 +13,7 @@ type Channel struct {
 	session  string
 	subagent string
 	idPrefix string
+	silent   bool // dialogs are denied unseen
 
 	// A session and its subagents share these two.
 	dialogSlot chan struct{} // full while a dialog waits; unlike a mutex, the wait for it can be cancelled
@@ -31,6 +32,16 @@ func (c *Channel) ForSubagent(name, callID string) *Channel {
 	sub.subagent, sub.idPrefix = name, callID+"."
 	return &sub
 }
+
+// WithoutDialogs returns a channel that denies every dialog without showing it.
+func (c *Channel) WithoutDialogs() *Channel {
+	silent := *c
+	silent.silent = true
+	return &silent
+}
+
+// IsWaiting reports whether a dialog of the session waits for the user.
+func (c *Channel) IsWaiting() bool { return len(c.dialogSlot) > 0 }
 
 // Emit reports an event.
 func (c *Channel) Emit(e Event) {
@@ -75,6 +86,9 @@ func (c *Channel) Ask(ctx context.Context, d Dialog) (answer Answer) {
 // Exclusively runs work while no other dialog of the session waits, unless ctx ends first.
 // Work can thus check whether an earlier answer has made its own question needless.
 func (c *Channel) Exclusively(ctx context.Context, work func(ask func(Dialog) Answer)) {
+	if c.silent {
+		return
+	}
 	select {
 	case c.dialogSlot <- struct{}{}:
 		defer func() { <-c.dialogSlot }()

@@ -3,26 +3,33 @@ package ui
 import (
 	"fmt"
 
+	"patchpal-lsp/agent/llm"
 	"patchpal-lsp/tools/textedit"
 )
 
 // An Event is something that happened in a session. docs/protocol.md lists the fields of each type.
 type Event struct {
-	Type    string  `json:"type"`
-	Session string  `json:"session"`
-	Agent   string  `json:"agent,omitempty"`
-	ID      string  `json:"id,omitempty"`
-	Name    string  `json:"name,omitempty"`
-	Title   string  `json:"title,omitempty"`
-	Text    string  `json:"text,omitempty"`
-	Diff    string  `json:"diff,omitempty"`
-	Turn    int     `json:"turn,omitempty"`
-	Failed  bool    `json:"failed,omitempty"`
-	Todos   []Todo  `json:"todos,omitempty"`
-	Status  *Status `json:"status,omitempty"`
-	Stop    string  `json:"stop,omitempty"`
-	Error   string  `json:"error,omitempty"`
-	Usage   *Usage  `json:"usage,omitempty"`
+	Type    string      `json:"type"`
+	Session string      `json:"session"`
+	Agent   string      `json:"agent,omitempty"`
+	ID      string      `json:"id,omitempty"`
+	Name    string      `json:"name,omitempty"`
+	Title   string      `json:"title,omitempty"`
+	Text    string      `json:"text,omitempty"`
+	Diff    string      `json:"diff,omitempty"`
+	Turn    int         `json:"turn,omitempty"`
+	Failed  bool        `json:"failed,omitempty"`
+	Denied  bool        `json:"denied,omitempty"` // the call failed because the user refused it
+	Reason  string      `json:"reason,omitempty"` // their words
+	Focus   string      `json:"focus,omitempty"`
+	Images  []llm.Image `json:"images,omitempty"`
+	Pending []Pending   `json:"pending,omitempty"`
+	Jobs    []Job       `json:"jobs,omitempty"`
+	Todos   []Todo      `json:"todos,omitempty"`
+	Status  *Status     `json:"status,omitempty"`
+	Stop    string      `json:"stop,omitempty"`
+	Error   string      `json:"error,omitempty"`
+	Usage   *Usage      `json:"usage,omitempty"`
 }
 
 // The types of event.
@@ -39,6 +46,8 @@ const (
 	TodosEvent     = "todos"
 	NoticeEvent    = "notice"
 	StatusEvent    = "status"
+	PendingEvent   = "pending"
+	JobsEvent      = "jobs"
 	DraftEvent     = "draft"
 	EndEvent       = "end"
 )
@@ -49,6 +58,37 @@ const MaxTitle = 200
 // IsStreamed reports whether the event is one of many small pieces of a text, which may be joined.
 func (e Event) IsStreamed() bool {
 	return e.Type == TextEvent || e.Type == ReasoningEvent || e.Type == OutputEvent
+}
+
+// IsState reports whether the event only tells how things stand now, and is no part of the conversation's past.
+func (e Event) IsState() bool {
+	switch e.Type {
+	case SessionEvent, StatusEvent, TodosEvent, PendingEvent, JobsEvent, DraftEvent:
+		return true
+	}
+	return false
+}
+
+// A Pending is a prompt that the user has sent and the model has not got yet.
+type Pending struct {
+	ID     string `json:"id"`
+	State  string `json:"state"`
+	Text   string `json:"text"`
+	Focus  string `json:"focus,omitempty"`
+	Images int    `json:"images,omitempty"`
+}
+
+// The states of a pending prompt.
+const (
+	Steering = "steering" // it goes with the running turn's next request
+	Queued   = "queued"   // it starts a turn once those ahead have ended
+	Unsent   = "unsent"   // it was waiting when the server ended, and now waits for the user
+)
+
+// A Job is a command that runs in the background.
+type Job struct {
+	ID      string `json:"id"`
+	Command string `json:"command"`
 }
 
 // A Todo is one item of a session's todo list.

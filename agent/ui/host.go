@@ -16,6 +16,7 @@ type Host interface {
 	// return when ctx ends.
 	Ask(ctx context.Context, dialog Dialog) Answer
 	// Emit reports an event. It is called from many goroutines, and must not wait for the user.
+	// Except for an end or a status, it must not call the session either, which may be locked.
 	Emit(Event)
 }
 

@@ -203,6 +203,9 @@ func (s *Server) serveModel(w http.ResponseWriter, r *http.Request) {
 	s.nameCalls(&step, request)
 	w.Header().Set("Content-Type", "text/event-stream")
 	out := &stream{w: w, model: request.Model, flushEach: step.hang || len(step.deltas) > 1}
+	if step.resume != nil {
+		out.w = &pausingWriter{ResponseWriter: w, after: quote(step.deltas[0]), pause: func() { wait(step.resume) }}
+	}
 	f.reply(out, step)
 	if step.hang {
 		out.flush()
@@ -244,6 +247,27 @@ func (s *Server) nameCalls(step *Step, request *Request) {
 	if len(step.calls) > 0 && step.reasoning != "" {
 		s.signed[step.calls[0].ID] = request.API + " " + request.Model
 	}
+}
+
+// A pausingWriter pauses once, when it has sent a piece of text.
+type pausingWriter struct {
+	http.ResponseWriter
+	after   string
+	pause   func()
+	written []byte
+}
+
+func (p *pausingWriter) Unwrap() http.ResponseWriter { return p.ResponseWriter }
+
+func (p *pausingWriter) Write(data []byte) (int, error) {
+	n, err := p.ResponseWriter.Write(data)
+	p.written = append(p.written, data...)
+	if text := string(p.written); p.pause != nil && strings.Contains(text, p.after) && strings.HasSuffix(text, "\n\n") {
+		_ = http.NewResponseController(p.ResponseWriter).Flush()
+		p.pause()
+		p.pause = nil
+	}
+	return n, err
 }
 
 // A stream writes server-sent events.

@@ -21,6 +21,7 @@ type Step struct {
 	header http.Header
 
 	gate   <-chan struct{}
+	resume <-chan struct{} // the reply pauses after its first delta until this is closed
 	choose func(Request) Step
 }
 
@@ -59,6 +60,11 @@ func Hang() Step { return Step{hang: true} }
 // Gate holds a step back until ch is closed or sent to.
 func Gate(ch <-chan struct{}, step Step) Step {
 	return Step{gate: ch, choose: func(Request) Step { return step }}
+}
+
+// SayWithPause answers with a text, and goes on with the rest of it once resume is closed.
+func SayWithPause(first string, resume <-chan struct{}, rest string) Step {
+	return Step{deltas: []string{first, rest}, resume: resume}
 }
 
 // Fail answers with an HTTP status and a body.

@@ -92,7 +92,6 @@ export function registerCommands(server: Server, conversation: Conversation, cha
   async function undoTurn(skip = false): Promise<void> {
     try {
       const { text } = await server.command<{ text: string }>('undo', { skip: skip === true });
-      conversation.noteUndo(text);
       if (!chat.visible) void vscode.window.showInformationMessage(`PatchPal: ${inert(text)}`);
     } catch (error) {
       complain(error, /\bskip\b/i.test(describe(error)) ? { 'Skip This Turn': ['patchpal.undoTurn', true] } : {});

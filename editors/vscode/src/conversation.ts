@@ -47,11 +47,6 @@ export class Conversation {
     if (this.choices.has(command)) await this.choose(command, argument);
   }
 
-  /** Tells the chat what was taken back. */
-  noteUndo(text: string): void {
-    this.take([{ type: 'notice', session: this.id ?? '', text, undone: true }]);
-  }
-
   private take(batch: AgentEvent[]): void {
     const events = batch.filter((event) => {
       if (event.type === 'session' || !this.id) this.id = event.session;

@@ -31,7 +31,7 @@ export interface Todo {
 
 export type AgentEvent = { session: string; agent?: string } & (
   | { type: 'session' | 'start' | 'restart' }
-  | { type: 'user' | 'text' | 'reasoning' | 'notice'; text?: string; failed?: boolean; undone?: boolean }
+  | { type: 'user' | 'text' | 'reasoning' | 'notice'; text?: string; failed?: boolean; name?: string }
   | { type: 'call'; id: string; name: string; title?: string }
   | { type: 'output' | 'result' | 'settled'; id: string; text?: string; diff?: string; failed?: boolean }
   | { type: 'dialog'; dialog: Dialog }

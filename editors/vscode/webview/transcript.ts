@@ -48,7 +48,7 @@ export class Transcript {
       case 'call':
         return this.begin(event);
       case 'notice':
-        if (event.undone) this.undo.remove();
+        if (event.name === 'undo') this.undo.remove();
         return this.notice(event.failed ? 'warning' : 'info', event.text ?? '');
       case 'end':
         if (event.stop === 'cancelled') this.notice('debug-stop', 'Stopped');

@@ -133,9 +133,7 @@ end
 subcommands.undo = {
   words = { 'skip' },
   run = function(project, rest)
-    project:command('undo', { skip = rest == 'skip' }, function(reply)
-      project:tell(reply.text)
-    end)
+    project:command('undo', { skip = rest == 'skip' })
   end,
 }
 
