@@ -3,6 +3,7 @@ import * as vscode from 'vscode';
 import type { MessageActionItem, ShowMessageRequestParams } from 'vscode-languageclient/node';
 import type { Conversation } from './conversation';
 import type { Diffs } from './diffs';
+import { savesOnFocusChange } from './documents';
 import { complain, inert, plain, register } from './messages';
 import type { Dialog } from './protocol';
 import type { Server } from './server';
@@ -89,7 +90,7 @@ export class Dialogs {
     this.item[dialog ? 'show' : 'hide']();
     void vscode.commands.executeCommand('setContext', 'patchpal.waiting', dialog !== undefined);
     void this.closeDiffs();
-    this.showDiff(0);
+    if (!savesOnFocusChange()) this.showDiff(0);
     if (request?.message) this.toast(request.message);
     this.changed.fire();
   }

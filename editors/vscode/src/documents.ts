@@ -34,6 +34,12 @@ export const isActive = (uri: vscode.Uri) => shows(vscode.window.tabGroups.activ
 
 export const editorOf = (document: vscode.TextDocument) => vscode.window.visibleTextEditors.find((editor) => editor.document === document);
 
+/** Whether opening another editor could make auto-save write, and so trim or format, what the user is typing. */
+export function savesOnFocusChange(): boolean {
+  const document = vscode.window.activeTextEditor?.document;
+  return document?.isDirty === true && vscode.workspace.getConfiguration('files', document).get('autoSave') === 'onFocusChange';
+}
+
 /** Why a file may not be changed, if `files.readonlyInclude` locks it. VS Code enforces that only against typing. */
 export function lockOn(uri: vscode.Uri): string | undefined {
   const folder = vscode.workspace.getWorkspaceFolder(uri);

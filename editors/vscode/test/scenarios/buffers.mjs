@@ -34,6 +34,22 @@ export default () => {
     });
   }
 
+  scenario('a proposed edit does not make auto-save trim what the user is typing', async () => {
+    await user.set('files.autoSave', 'onFocusChange');
+    await user.set('files.trimTrailingWhitespace', true);
+    user.files({ 'proposed.txt': 'old\n', 'typing.txt': '' });
+    await user.open('typing.txt');
+    await user.type('export const ');
+    await user.script(edit('proposed.txt', 'old', 'new'), say('Done.'));
+    await user.command('patchpal.run', { prompt: 'go', mode: 'ask' });
+    await user.chat('.request', 'proposed.txt').waitFor();
+    await user.command('patchpal.answer', 'Allow');
+    await user.idle();
+    await user.type('price');
+    await eventually(async () => (await user.text('typing.txt')).endsWith('price'));
+    assert.deepEqual([await user.text('typing.txt'), user.disk('typing.txt'), user.disk('proposed.txt')], ['export const price', '', 'new\n']);
+  });
+
   scenario('a renamed file keeps its tab and its unsaved text, also when that is undone', async () => {
     user.files({ 'named.txt': 'a\nb\n' });
     await user.open('named.txt', 2);
