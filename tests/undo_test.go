@@ -121,8 +121,8 @@ func TestUndoWaitsForTheTurn(t *testing.T) {
 
 type hunks struct {
 	Hunks []struct {
-		ID, Old string
-		Range   fake.Range
+		ID, Old, Session string
+		Range            fake.Range
 	}
 }
 
