@@ -136,7 +136,18 @@ func (t *Turn) run() {
 		t.outcome.Stop, t.outcome.Error = Failed, err.Error()
 		_, t.outcome.Unconfigured = errors.AsType[settingsError](err)
 	}
-	t.finish(Event{Type: ui.EndEvent, Stop: t.outcome.Stop, Error: t.outcome.Error, Usage: &t.outcome.Usage})
+	t.finish(Event{Type: ui.EndEvent, Stop: t.outcome.Stop, Error: t.outcome.Error, Usage: &t.outcome.Usage, Files: changedFiles(t.changes.End())})
+}
+
+// changedFiles lists the first of the files that a turn has changed.
+func changedFiles(summaries []changes.Summary) (files []ui.ChangedFile) {
+	const most = 100
+	for _, s := range summaries[:min(len(summaries), most)] {
+		file := ui.ChangedFile{Name: s.Name, Path: s.Path, Kind: string(s.Kind), From: s.From.Name}
+		file.Added, file.Removed = s.Stat()
+		files = append(files, file)
+	}
+	return files
 }
 
 func (t *Turn) work() (text string, err error) {
@@ -170,7 +181,6 @@ func (t *Turn) abandon() {
 // act on them at once, for example by asking for an undo, which a busy session refuses.
 func (t *Turn) finish(events ...Event) {
 	s := t.session
-	t.changes.End()
 	if t.state != nil {
 		s.agent.models.keepLatest(s.ID)
 	}

@@ -3,6 +3,7 @@
 package tests
 
 import (
+	"encoding/json"
 	"fmt"
 	"regexp"
 	"strings"
@@ -59,6 +60,9 @@ func TestEachKindOfChangeIsListedKeptAndRevertedAcrossRestarts(t *testing.T) {
 	ed.Prompt("go").Done()
 	const all = "rename a b +1 -1; delete d +0 -1; edit e +1 -0; delete k +0 -1; create n +1 -0; edit p.png +0 -0"
 	ed.awaitPending(all)
+	var ofTurn changeList
+	must(t, json.Unmarshal(ed.Events("end")[0].Files, &ofTurn.Files))
+	contains(t, ofTurn.String(), strings.Split(all, "; ")...)
 	ed = ed.restart(yolo)
 	ed.awaitPending(all)
 	var one changeList
@@ -87,7 +91,8 @@ func TestARenameIsOneChangeAndItsRevertKeepsTheUsersTyping(t *testing.T) {
 	ed.wantPending("rename a b +1 -1")
 	ed.reviews("revert", "b")
 	ed.wantText("a", "port=3000\n\nname=mine\n")
-	ed.wantTree(files{"a": ini})
+	ed.SaveAll()
+	ed.wantTree(files{"a": "port=3000\n\nname=mine\n"})
 }
 
 func TestHunksSurviveAFormatter(t *testing.T) {

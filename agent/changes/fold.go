@@ -63,7 +63,7 @@ func (f *fold) addEntries(state *store.Project, files []store.EntryFile) {
 
 // add folds in one step, and returns the paths whose pending changes it has touched.
 func (f *fold) add(step authoredStep) (paths []string) {
-	if step.Ignored {
+	if step.Ignored || step.Late {
 		return nil
 	}
 	var cameOrWent bool

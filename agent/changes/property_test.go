@@ -46,15 +46,18 @@ func (w *world) must(err error) {
 
 // Apply puts a change into the buffer if that has unsaved work, and else on the disk.
 func (w *world) Apply(ctx context.Context, c workspace.Change) ([]workspace.Change, error) {
+	if c.Renames() {
+		return nil, errors.ErrUnsupported
+	}
 	if !c.Before.Unsaved || !c.After.Exists {
 		w.files.Close(c.Before.Path)
-		c.Before, _ = workspace.LoadSaved(c.Before.Location)
-		if c.Empty() {
-			return nil, errors.New("a buffer without a file cannot be deleted here")
+		saved, _ := workspace.LoadSaved(c.Before.Location)
+		if _, err := (workspace.Disk{}).Apply(ctx, workspace.Change{Before: saved, After: c.After}); err != nil {
+			return nil, err
 		}
-		return workspace.Disk{}.Apply(ctx, c)
+		return []workspace.Change{c}, nil
 	}
-	w.files.Update(c.Before.Path, c.After.Text, 0)
+	w.files.Open(workspace.Buffer{Path: c.Before.Path, Text: c.After.Text})
 	return []workspace.Change{c}, nil
 }
 func (*world) Save(context.Context, []string) error { return nil }

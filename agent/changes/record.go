@@ -101,13 +101,22 @@ func (t *Turn) writer() *store.Checkpoint {
 	return t.checkpoint
 }
 
-// End lets the turn be undone. What its background jobs change later is still added to it.
-func (t *Turn) End() {
+// End lets the turn be undone, and returns the files that it has changed, but for those that
+// git ignores. What its background jobs change later is still added to it.
+func (t *Turn) End() []Summary {
 	r := t.record
 	r.writing.Lock()
 	defer r.writing.Unlock()
 	r.compareForJobs()
-	t.end()
+	if t.end(); t.checkpoint == nil || t.checkpoint.File().Size == 0 {
+		return nil
+	}
+	entry, _ := t.state.ReadEntry(t.checkpoint.File(), store.WithoutIgnored) // an undo reports any damage
+	var changes []workspace.Change
+	for _, step := range entry.Steps {
+		changes = append(changes, step.Changes...)
+	}
+	return summarize(changes)
 }
 
 func (t *Turn) end() {

@@ -26,6 +26,16 @@ type Summary struct {
 	workspace.Location
 	Kind Kind
 	From workspace.Location // of a rename
+
+	before, after workspace.File
+}
+
+// Stat counts the lines that were added and removed.
+func (s Summary) Stat() (added, removed int) {
+	if !isText(s.before) || !isText(s.after) {
+		return 0, 0
+	}
+	return textedit.Stat(s.before.Text, s.after.Text)
 }
 
 func kindOf(before, after workspace.File) Kind {
@@ -54,9 +64,9 @@ func summarize(changes []workspace.Change) (summaries []Summary) {
 	}
 	for _, c := range whole {
 		if from, renamed := renames[c.After.Path]; renamed {
-			summaries = append(summaries, Summary{Location: c.After.Location, Kind: Rename, From: from.Location})
+			summaries = append(summaries, Summary{Location: c.After.Location, Kind: Rename, From: from.Location, before: from, after: c.After})
 		} else if !moved[c.Before.Path] {
-			summaries = append(summaries, Summary{Location: c.After.Location, Kind: kindOf(c.Before, c.After)})
+			summaries = append(summaries, Summary{Location: c.After.Location, Kind: kindOf(c.Before, c.After), before: c.Before, after: c.After})
 		}
 	}
 	return summaries

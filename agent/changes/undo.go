@@ -262,7 +262,7 @@ func (r *Record) replace(ctx context.Context, e found, batch int64) (landed []wo
 	// What was not there to take back may return, and what could not be reached may come free.
 	left := &store.Entry{EntryFile: e.EntryFile, Label: store.Label{Kind: store.Leftover, Turn: e.Turn, Prompt: e.Prompt}}
 	for _, step := range e.Steps {
-		kept := store.Step{Time: step.Time, Heads: step.Heads, Command: step.Command, Ignored: step.Ignored, Unsure: step.Unsure}
+		kept := store.Step{Time: step.Time, Heads: step.Heads, Command: step.Command, Ignored: step.Ignored, Unsure: step.Unsure, Late: step.Late}
 		for _, whole := range step.Changes {
 			for _, c := range whole.Halves() {
 				if p.unreadable[c.Before.Path] != nil || label.Kind == store.Undone && absent[c.Before.Path] {

@@ -17,6 +17,8 @@ import (
 const (
 	// sureWithin is how long a command may run, with no editor attached, before a change may as well be the user's.
 	sureWithin = time.Second
+	// syncPatience bounds the wait for an editor to report its saves.
+	syncPatience = 5 * time.Second
 	// retryTooMany is how long a workspace with too many files is not looked through again.
 	retryTooMany = 10 * time.Minute
 )
@@ -143,12 +145,15 @@ func (r *Record) compare(asking *Command, skip func(workspace.Change) bool) {
 	author, alone := w.author(asking)
 	late := author.job && author.turn.ended
 	step := store.Step{Command: true, Unsure: !alone || late || !r.Editor && time.Since(author.began) > sureWithin}
+	step.Late = late && asking != author
 	difference, err := w.snapshot.Compare(ctx)
 	if err != nil {
 		author.failure = err
 		return
 	}
 	if slices.ContainsFunc(difference.Changes, func(c workspace.Change) bool { _, open := r.Files.Buffer(c.After.Path); return open }) {
+		ctx, cancel := context.WithTimeout(ctx, syncPatience)
+		defer cancel()
 		_ = r.Applier.Save(ctx, nil) // the editor's reply comes after its reports of saves
 	}
 	changes := w.withoutSaves(difference.Changes)

@@ -31,6 +31,8 @@ type Pipeline struct {
 	Choices *project.Choices
 	// Mode returns the permission mode, which for a turn or a subagent may differ from the session's.
 	Mode func() string
+	// Tell gives the session's model news that comes after a call has ended. It is called from any goroutine.
+	Tell func(note string)
 	// Env is what tools get. The pipeline fills in the fields that differ from call to call.
 	Env tools.Env
 	// Diagnostics are waited for after the last edit of a reply, unless they are nil.

@@ -66,15 +66,31 @@ func (c *call) runRecorded(ctx context.Context, plan tools.Plan, line *need.Line
 	if err != nil {
 		return result, err
 	}
-	defer command.End() // also after a panic
+	defer func() {
+		if result.Job == "" {
+			command.End() // also after a panic
+		}
+	}()
 	if command.Uncovered != "" {
 		if !approval.Consented {
 			return result, line.Outside("undo cannot cover it, since " + command.Uncovered)
 		}
 		c.User.WarnOnce("Undo does not cover commands here, since %s.", command.Uncovered)
 	}
-	result, err = plan.Run(ctx, approval)
-	c.changed = c.reportChanges("The command", command.End(), len(c.consent.given) > len(c.mentioned))
+	asked := len(c.consent.given) > len(c.mentioned)
+	approval.ReadOnlyPaths = command.Uncopied
+	approval.JobEnded = func() {
+		defer c.JobsChanged()
+		if text := c.reportChanges("A background job", command.End(), asked); text != "" {
+			c.Tell(text)
+			c.Applier.Reload(context.WithoutCancel(ctx))
+		}
+	}
+	finish := command.End
+	if result, err = plan.Run(ctx, approval); result.Job != "" {
+		finish = command.Detach
+	}
+	c.changed = c.reportChanges("The command", finish(), asked)
 	if _, blocked := errors.AsType[*need.Need](err); blocked {
 		c.blockedRun = command
 	}

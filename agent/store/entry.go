@@ -42,6 +42,7 @@ type Step struct {
 	Command   bool     `json:"command,omitzero"`
 	Ignored   bool     `json:"ignored,omitzero"`   // git ignores these files
 	Unsure    bool     `json:"unsure,omitzero"`    // someone else may have made the changes while the command ran
+	Late      bool     `json:"late,omitzero"`      // seen while a job ran on after its turn, when it is as likely the user's; it is not reviewed
 	Branch    string   `json:"branch,omitzero"`    // how the command switched or rewrote a branch
 	Committed bool     `json:"committed,omitzero"` // it added commits
 	Lost      []string `json:"lost,omitempty"`     // the names of changed files of which there is no copy

@@ -21,8 +21,8 @@ func (s *State) noteTurn(r Record, offset int) {
 	if len(s.Turns) > 0 {
 		last = &s.Turns[len(s.Turns)-1]
 	}
-	announced := last != nil && last.Began != 0 && last.Prompt == nil
-	if r.Began != 0 || r.Turn == "start" && !announced {
+	// Format 1 has only "start". Later, one without a new Began is the retry of a turn.
+	if r.Began != 0 || r.Turn == "start" && (last == nil || last.Began == 0) {
 		s.Turns = append(s.Turns, TurnStart{Began: r.Began, offset: offset})
 		last = &s.Turns[len(s.Turns)-1]
 	}

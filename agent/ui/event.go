@@ -9,27 +9,28 @@ import (
 
 // An Event is something that happened in a session. docs/protocol.md lists the fields of each type.
 type Event struct {
-	Type    string      `json:"type"`
-	Session string      `json:"session"`
-	Agent   string      `json:"agent,omitempty"`
-	ID      string      `json:"id,omitempty"`
-	Name    string      `json:"name,omitempty"`
-	Title   string      `json:"title,omitempty"`
-	Text    string      `json:"text,omitempty"`
-	Diff    string      `json:"diff,omitempty"`
-	Turn    int         `json:"turn,omitempty"`
-	Failed  bool        `json:"failed,omitempty"`
-	Denied  bool        `json:"denied,omitempty"` // the call failed because the user refused it
-	Reason  string      `json:"reason,omitempty"` // their words
-	Focus   string      `json:"focus,omitempty"`
-	Images  []llm.Image `json:"images,omitempty"`
-	Pending []Pending   `json:"pending,omitempty"`
-	Jobs    []Job       `json:"jobs,omitempty"`
-	Todos   []Todo      `json:"todos,omitempty"`
-	Status  *Status     `json:"status,omitempty"`
-	Stop    string      `json:"stop,omitempty"`
-	Error   string      `json:"error,omitempty"`
-	Usage   *Usage      `json:"usage,omitempty"`
+	Type    string        `json:"type"`
+	Session string        `json:"session"`
+	Agent   string        `json:"agent,omitempty"`
+	ID      string        `json:"id,omitempty"`
+	Name    string        `json:"name,omitempty"`
+	Title   string        `json:"title,omitempty"`
+	Text    string        `json:"text,omitempty"`
+	Diff    string        `json:"diff,omitempty"`
+	Turn    int           `json:"turn,omitempty"`
+	Failed  bool          `json:"failed,omitempty"`
+	Denied  bool          `json:"denied,omitempty"` // the call failed because the user refused it
+	Reason  string        `json:"reason,omitempty"` // their words
+	Focus   string        `json:"focus,omitempty"`
+	Images  []llm.Image   `json:"images,omitempty"`
+	Pending []Pending     `json:"pending,omitempty"`
+	Jobs    []Job         `json:"jobs,omitempty"`
+	Todos   []Todo        `json:"todos,omitempty"`
+	Status  *Status       `json:"status,omitempty"`
+	Stop    string        `json:"stop,omitempty"`
+	Error   string        `json:"error,omitempty"`
+	Usage   *Usage        `json:"usage,omitempty"`
+	Files   []ChangedFile `json:"files,omitempty"`
 }
 
 // The types of event.
@@ -89,6 +90,17 @@ const (
 type Job struct {
 	ID      string `json:"id"`
 	Command string `json:"command"`
+}
+
+// A ChangedFile is a file that a turn has changed.
+type ChangedFile struct {
+	Name    string `json:"name"`
+	Path    string `json:"path"`
+	URI     string `json:"uri,omitempty"` // a front end that has URIs fills it in
+	Kind    string `json:"kind"`
+	From    string `json:"from,omitempty"`
+	Added   int    `json:"added"`
+	Removed int    `json:"removed"`
 }
 
 // A Todo is one item of a session's todo list.

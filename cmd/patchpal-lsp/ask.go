@@ -96,7 +96,7 @@ func interpret(d ui.Dialog, typed string) ui.Answer {
 	}
 	word, reason, _ := strings.Cut(typed, " ")
 	switch word = strings.ToLower(strings.TrimRight(word, ",.:")); {
-	case reason == "" && (word == "y" || word == "yes") && d.Kind != ui.QuestionDialog:
+	case reason == "" && (word == "y" || word == "yes") && (d.Kind != ui.QuestionDialog || !d.FreeText):
 		return ui.Answer{Choice: d.Choices[0]}
 	case d.FreeText:
 		return ui.Answer{Choice: typed}

@@ -4,6 +4,7 @@ package host
 
 import (
 	"context"
+	"slices"
 
 	"go.lsp.dev/protocol"
 
@@ -50,6 +51,10 @@ func (h *Host) Emit(e ui.Event) {
 	h.Progress.report(e)
 	switch {
 	case h.client.Extended:
+		e.Files = slices.Clone(e.Files)
+		for i, file := range e.Files {
+			e.Files[i].URI = string(h.client.Documents.URI(file.Path))
+		}
 		h.Events.add(event{Event: e})
 	case e.Type == ui.NoticeEvent && e.Failed:
 		h.ShowMessage(protocol.MessageTypeWarning, e.Text)

@@ -59,6 +59,8 @@ var experiments = []experiment{
 	{"first-search", (*bench).firstSearch},
 	{"later-search", func(b *bench) { b.laterSearch(b.goTree(), "") }},
 	{"later-search-1gb", func(b *bench) { b.laterSearch(b.copies(b.goTree()), ", 1 GB tree") }},
+	{"cover", (*bench).cover},
+	{"cover-200k", (*bench).coverLarge},
 	{"list", (*bench).list},
 	{"ast-grep", (*bench).astGrep},
 	{"cold", (*bench).cold},

@@ -161,7 +161,7 @@ type Event struct {
 	Type, Session, Agent, ID, Name, Title, Text, Diff, Stop string
 	Failed                                                  bool
 	Turn                                                    int
-	Todos, Status, Dialog                                   json.RawMessage
+	Todos, Status, Dialog, Files                            json.RawMessage
 }
 
 // Events returns the events so far that have one of these types, or all.
