@@ -166,7 +166,7 @@ func TestProfilesAndListsOfferExactlyTheirTools(t *testing.T) {
 		flags, env, want string
 		budget           int // bytes of system prompt and schemas
 	}{
-		{want: five + " apply_patch grep find code_structure get_repo_map ast_grep structural_analysis diagnostics web_search web_fetch " +
+		{want: "read_file write_file edit_file run_shell apply_patch grep find code_structure get_repo_map ast_grep structural_analysis diagnostics web_search web_fetch " +
 			"todo_write use_skill ask_user submit_plan save_memory task check_async_tasks", budget: 12_000},
 		{env: "PATCHPAL_MINIMAL_TOOLS=true", want: five + " web_search web_fetch"},
 		{flags: "--profile minimal", env: "PATCHPAL_ENABLE_WEB=false", want: five, budget: 2_600},

@@ -8,106 +8,97 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-
-	"github.com/google/jsonschema-go/jsonschema"
 )
 
-// otherParameterNames lists, for each of our parameters, what other agents call it.
-var otherParameterNames = map[string][]string{
-	"path":          {"file_path", "absolute_path", "dir_path"},
-	"old_string":    {"oldText"},
-	"new_string":    {"newText"},
-	"command":       {"cmd"},
-	"timeout":       {"timeout_seconds"},
-	"glob":          {"file_glob", "include"},
-	"limit":         {"max_results", "maxResults"},
-	"patch_content": {"patch"},
+// arguments are the parameters of one call, by name.
+type arguments map[string]json.RawMessage
+
+// A parameter is a field of a tool's argument struct.
+type parameter struct {
+	reflect.StructField
+	name     string
+	required bool
+	hidden   bool // it is taken, but left out of the schema
 }
 
-// remarks are parameters that models add by habit, and that change nothing.
-var remarks = []string{"description", "explanation", "instruction"}
-
-func schemaOf[A any]() json.RawMessage {
-	schema, err := jsonschema.For[A](nil)
-	if err != nil {
-		panic(err)
+func parametersOf(t reflect.Type) (parameters []parameter) {
+	for _, field := range reflect.VisibleFields(t) {
+		if name, options, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "-" {
+			parameters = append(parameters, parameter{field, name, options == "", field.Tag.Get("hidden") != ""})
+		}
 	}
-	simplify(schema)
-	data, err := json.Marshal(schema)
-	if err != nil {
-		panic(err)
-	}
-	return data
+	return parameters
 }
 
-// simplify drops what strict services reject or what only costs tokens.
-func simplify(schema *jsonschema.Schema) {
-	if schema == nil {
-		return
-	}
-	if len(schema.Types) > 0 {
-		schema.Type, schema.Types = schema.Types[len(schema.Types)-1], nil
-	}
-	if schema.Type == "object" && schema.Properties == nil {
-		schema.Properties = map[string]*jsonschema.Schema{}
-	}
-	schema.AdditionalProperties = nil
-	simplify(schema.Items)
-	for _, property := range schema.Properties {
-		simplify(property)
-	}
-}
-
-// decodeArguments fills the struct that into points to. It takes other names
-// for parameters, and values that can only mean one thing, such as "5" for 5.
-func decodeArguments(raw json.RawMessage, into any) error {
-	given := map[string]json.RawMessage{}
+// decodeArguments fills the struct that into points to, for a tool that goes by these names.
+// It takes the synonyms of parameters, and values that can only mean one thing, such as "5" for 5.
+func decodeArguments(raw json.RawMessage, into any, toolNames ...string) error {
+	given := arguments{}
 	if len(bytes.TrimSpace(raw)) > 0 {
 		if err := json.Unmarshal(raw, &given); err != nil {
 			return fmt.Errorf("the arguments are not one JSON object (%w); send the call again", err)
 		}
 	}
 	maps.DeleteFunc(given, func(_ string, value json.RawMessage) bool { return string(value) == "null" })
-
 	target := reflect.ValueOf(into).Elem()
-	var known []string
-	for _, field := range reflect.VisibleFields(target.Type()) {
-		name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
-		if name == "" || name == "-" {
-			continue
+	parameters := parametersOf(target.Type())
+	if err := given.translate(toolNames, parameters); err != nil {
+		return err
+	}
+	var offered, missing []string
+	for _, p := range parameters {
+		switch value := given[p.name]; {
+		case value == nil && p.required:
+			missing = append(missing, p.name)
+		case value != nil && !decodeLeniently(value, target.FieldByIndex(p.Index)):
+			return fmt.Errorf("the parameter %q must be %s, not %.60s", p.name, jsonKind(p.Type), value)
 		}
-		known = append(known, name)
-		value, err := takeParameter(given, name)
-		switch {
-		case err != nil:
-			return err
-		case value == nil && options == "":
-			return fmt.Errorf("the required parameter %q is missing", name)
-		case value != nil && !decodeLeniently(value, target.FieldByIndex(field.Index)):
-			return fmt.Errorf("the parameter %q must be %s, not %.60s", name, jsonKind(field.Type), value)
+		if delete(given, p.name); !p.hidden {
+			offered = append(offered, p.name)
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(given)) {
-		if !slices.Contains(remarks, name) {
-			return fmt.Errorf("there is no parameter %q; this tool takes: %s", name, strings.Join(known, ", "))
-		}
+	switch {
+	case missing != nil:
+		return fmt.Errorf("the required parameter %q is missing; this tool takes: %s", missing[0], strings.Join(offered, ", "))
+	case len(given) > 0:
+		return fmt.Errorf("there is no parameter %q; this tool takes: %s", slices.Sorted(maps.Keys(given))[0], strings.Join(offered, ", "))
 	}
 	return nil
 }
 
-func takeParameter(given map[string]json.RawMessage, name string) (json.RawMessage, error) {
-	value := given[name]
-	delete(given, name)
-	for _, other := range otherParameterNames[name] {
-		if v, ok := given[other]; ok {
-			if value != nil && !bytes.Equal(v, value) {
-				return nil, fmt.Errorf("%q and %q are the same parameter; give only one", name, other)
+// translate applies the table of synonyms. It leaves a parameter whose value has no counterpart, which is then unknown.
+func (given arguments) translate(toolNames []string, parameters []parameter) error {
+	isOurs := func(name string) bool {
+		return slices.ContainsFunc(parameters, func(p parameter) bool { return p.name == name })
+	}
+	isThisTool := func(name string) bool { return slices.Contains(toolNames, name) }
+	for _, s := range synonyms {
+		for theirs := range strings.FieldsSeq(s.theirs) {
+			value := given[theirs]
+			switch {
+			case value == nil, theirs != s.ours && isOurs(theirs), s.ours != "" && !isOurs(s.ours):
+				continue
+			case s.tools != "" && !slices.ContainsFunc(strings.Fields(s.tools), isThisTool):
+				continue
+			case s.convert != nil:
+				converted := s.convert(value, given)
+				if converted == nil {
+					continue
+				}
+				if _, same := converted.(json.RawMessage); !same {
+					value, _ = json.Marshal(converted) // it was made from JSON
+				}
 			}
-			value = v
-			delete(given, other)
+			if delete(given, theirs); s.ours == "" {
+				continue
+			}
+			if other := given[s.ours]; other != nil && !bytes.Equal(other, value) {
+				return fmt.Errorf("%q and %q are the same parameter; give only one", s.ours, theirs)
+			}
+			given[s.ours] = value
 		}
 	}
-	return value, nil
+	return nil
 }
 
 func decodeLeniently(value json.RawMessage, field reflect.Value) bool {
@@ -116,7 +107,7 @@ func decodeLeniently(value json.RawMessage, field reflect.Value) bool {
 		return true
 	}
 	var quoted string
-	if json.Unmarshal(value, &quoted) == nil && decodes([]byte(quoted)) {
+	if json.Unmarshal(value, &quoted) == nil && decodes(unquotedJSON(quoted)) {
 		return true
 	}
 	var number float64
@@ -124,6 +115,14 @@ func decodeLeniently(value json.RawMessage, field reflect.Value) bool {
 		return true
 	}
 	return field.Kind() == reflect.Slice && decodes(fmt.Appendf(nil, "[%s]", value))
+}
+
+// unquotedJSON returns the JSON that a model meant by a string such as "890", "[1]" or Python's "True".
+func unquotedJSON(text string) []byte {
+	if strings.EqualFold(text, "true") || strings.EqualFold(text, "false") {
+		text = strings.ToLower(text)
+	}
+	return []byte(text)
 }
 
 func jsonKind(t reflect.Type) string {

@@ -16,11 +16,11 @@ import (
 
 var editTools = []*Tool{
 	writesWholeFile(Define("write_file", Edits, "Create a file, or replace all of its text.", planWrite)),
-	withEditList(Define("edit_file", Edits, "Replace text that occurs once, or as often as expected.", planEdit)),
+	withEditList(Define("edit_file", Edits, "Replace old_string, which must occur once unless replace_all is set.", planEdit)),
 	Define("ast_edit", Edits, "Like edit_file, but refuses an edit that adds a syntax error.", planCheckedEdit),
 	Define("insert_at_line", Edits, "Insert lines before a line, numbered as you last read the file. One past the end appends.", planInsert),
 	Define("delete_line_range", Edits, "Delete lines, both ends included, numbered as you last read the file.", planDeleteLines),
-	Define("apply_patch", Edits, "Apply a unified diff, or a *** Begin Patch, to one or many files: edit, create, delete, rename. "+
+	Define("apply_patch", Edits, "Delete or rename files, or change several at once, with a unified diff or a *** Begin Patch. "+
 		"Line numbers are hints; context must match. All of it applies, or none.", planPatch),
 }
 
@@ -35,7 +35,8 @@ type editArgs struct {
 type editPair struct {
 	Old   string `json:"old_string"`
 	New   string `json:"new_string"`
-	Count *int   `json:"expected_replacements,omitempty"`
+	All   bool   `json:"replace_all,omitempty"`
+	Count *int   `json:"expected_replacements,omitempty" hidden:"true"`
 }
 
 type checkedEditArgs struct {
@@ -63,6 +64,9 @@ func planReplacements(env *Env, path string, pairs []editPair) (Plan, error) {
 		if count < 1 {
 			return Plan{}, errors.New("expected_replacements must be 1 or more")
 		}
+		if pair.All && pair.Count == nil {
+			count = textedit.All
+		}
 		more, level, err := replaceIn(file, pair.Old, pair.New, count)
 		if err != nil && len(pairs) > 1 {
 			err = fmt.Errorf("nothing was changed; edit %d: %w", i+1, err)
@@ -80,6 +84,9 @@ func planReplacements(env *Env, path string, pairs []editPair) (Plan, error) {
 	}
 	plan, err := planRewrite("Edit", file, textedit.Apply(shownText(file), edits))
 	plan.Note = footerOf(looseMatchNote(loosest), plan.Note)
+	if slices.ContainsFunc(pairs, func(pair editPair) bool { return pair.All }) {
+		plan.Note = footerOf("Made "+textedit.Plural(len(edits), "replacement")+".", plan.Note)
+	}
 	return plan, err
 }
 
@@ -121,8 +128,8 @@ func withEditList(tool *Tool) *Tool {
 			return single(ctx, env, raw)
 		}
 		var args struct {
-			Path  string                       `json:"path"`
-			Edits []map[string]json.RawMessage `json:"edits"`
+			Path  string      `json:"path"`
+			Edits []arguments `json:"edits"`
 		}
 		if err := decodeArguments(raw, &args); err != nil {
 			return Plan{}, err

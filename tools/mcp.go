@@ -101,7 +101,7 @@ func withMCPCall(tool *Tool, readOnly bool, user mcp.User, call func(context.Con
 		if raw = bytes.TrimSpace(raw); len(raw) == 0 || string(raw) == "null" {
 			raw = []byte("{}")
 		}
-		if json.Compact(&args, raw) != nil || raw[0] != '{' {
+		if json.Compact(&args, fitToSchema(raw, tool.Schema())) != nil || raw[0] != '{' {
 			return Plan{}, errors.New("the arguments are not one JSON object; send the call again")
 		}
 		return Plan{

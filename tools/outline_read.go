@@ -28,7 +28,7 @@ const (
 type astReadArgs struct {
 	Path   string `json:"path"`
 	Offset int    `json:"offset,omitempty" jsonschema:"first line, from 1"`
-	Limit  int    `json:"limit,omitempty"`
+	Limit  int    `json:"limit,omitempty" jsonschema:"lines"`
 }
 
 func planASTRead(_ context.Context, env *Env, args astReadArgs) (Plan, error) {

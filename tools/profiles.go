@@ -1,6 +1,9 @@
 package tools
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 // otherNames pairs what other agents call a tool with our name for it.
 var otherNames = [][2]string{
@@ -22,11 +25,11 @@ var otherNames = [][2]string{
 // Canonical returns our name for a tool that another agent calls name.
 func Canonical(name string) string {
 	for _, pair := range otherNames {
-		if pair[0] == name {
+		if strings.EqualFold(pair[0], name) {
 			return pair[1]
 		}
 	}
-	return name
+	return cmp.Or(foreignTools[strings.ToLower(name)], name)
 }
 
 // IsMCP reports whether a name is of the form mcp__SERVER__TOOL, or the start of one.
@@ -48,7 +51,7 @@ func Profile(name string) []string {
 	var names string
 	switch name {
 	case "default":
-		names = `read_file read_lines write_file edit_file apply_patch run_shell grep find code_structure
+		names = `read_file write_file edit_file apply_patch run_shell grep find code_structure
 			get_repo_map ast_grep structural_analysis diagnostics web_search web_fetch todo_write use_skill
 			ask_user submit_plan save_memory task check_async_tasks`
 	case "minimal":

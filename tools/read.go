@@ -20,49 +20,50 @@ import (
 // readStreamSize is the size, in bytes, past which a text file is not held whole.
 const readStreamSize = 16 << 20
 
-var readTools = []*Tool{
-	Define("read_file", Reads, "Read a text file, image, notebook, PDF, DOCX or PPTX. offset (from 1) and limit count lines.", planReadFile),
-	Define("read_lines", Reads, "Read numbered lines of a file of any size. Both ends are included.", planReadLines),
-}
+var readTools = func() []*Tool {
+	file := Define("read_file", Reads, "Read text, an image, notebook, PDF, DOCX or PPTX. Every 10th line starts with its number, as 20│, which is not in the file.", planReadFile)
+	file.Variant = Define("read_lines", Reads, "Read numbered lines of a file of any size. Both ends are included.", planReadLines)
+	return []*Tool{file, file.Variant}
+}()
 
 type readFileArgs struct {
 	Path      string `json:"path"`
-	Offset    int    `json:"offset,omitempty"`
-	Limit     int    `json:"limit,omitempty"`
-	SkipBytes int    `json:"skip_bytes,omitempty"`
+	Offset    int    `json:"offset,omitempty" jsonschema:"first line, from 1"`
+	Limit     int    `json:"limit,omitempty" jsonschema:"lines"`
+	EndLine   int    `json:"end_line,omitempty" hidden:"true"`
+	SkipBytes int    `json:"skip_bytes,omitempty" jsonschema:"to go on in a cut line"`
 }
 
 type readLinesArgs struct {
 	Path      string `json:"path"`
 	StartLine int    `json:"start_line"`
 	EndLine   int    `json:"end_line,omitempty"`
-	SkipBytes int    `json:"skip_bytes,omitempty"`
+	SkipBytes int    `json:"skip_bytes,omitempty" jsonschema:"to go on in a cut line"`
 }
 
 func planReadFile(_ context.Context, env *Env, args readFileArgs) (Plan, error) {
 	if args.Offset < 0 || args.Limit < 0 || args.SkipBytes < 0 {
 		return Plan{}, errors.New("offset, limit and skip_bytes cannot be negative; lines count from 1")
 	}
-	ranged := args.Offset > 0 || args.Limit > 0 || args.SkipBytes > 0
-	return planRead(env, args.Path, readSpan{first: max(args.Offset, 1), count: args.Limit, skip: args.SkipBytes, ranged: ranged})
+	ranged := args.Offset > 0 || args.Limit > 0 || args.SkipBytes > 0 || args.EndLine > 0
+	return planRead(env, args.Path, readSpan{first: max(args.Offset, 1), count: args.Limit, skip: args.SkipBytes, ranged: ranged}, args.EndLine)
 }
 
 func planReadLines(_ context.Context, env *Env, args readLinesArgs) (Plan, error) {
-	span := readSpan{first: max(args.StartLine, 1), skip: args.SkipBytes, ranged: true, numbered: true}
-	switch {
-	case args.StartLine < 0 || args.SkipBytes < 0:
+	if args.StartLine < 0 || args.SkipBytes < 0 {
 		return Plan{}, errors.New("start_line and skip_bytes cannot be negative; lines count from 1")
-	case args.EndLine >= span.first:
-		span.count = args.EndLine - span.first + 1
-	case args.EndLine != 0 && args.EndLine != -1: // models write -1 for the end of the file
-		return Plan{}, fmt.Errorf("end_line %d comes before start_line %d", args.EndLine, span.first)
 	}
-	return planRead(env, args.Path, span)
+	return planRead(env, args.Path, readSpan{first: max(args.StartLine, 1), skip: args.SkipBytes, ranged: true, numbered: true}, args.EndLine)
 }
 
-func planRead(env *Env, path string, span readSpan) (Plan, error) {
-	if path == "" {
+func planRead(env *Env, path string, span readSpan, endLine int) (Plan, error) {
+	switch {
+	case path == "":
 		return Plan{}, errors.New("the path is empty; name a file")
+	case endLine >= span.first:
+		span.count = endLine - span.first + 1
+	case endLine != 0 && endLine != -1: // models write -1 for the end of the file
+		return Plan{}, fmt.Errorf("end_line %d comes before start_line %d", endLine, span.first)
 	}
 	at, err := env.Files.Locate(path)
 	if err != nil {
@@ -102,9 +103,10 @@ func readHeld(ctx context.Context, env *Env, path string, span readSpan) (Result
 	if err := refuseAsText(env, file.Name, file.Text, int64(len(file.Text)), span); err != nil {
 		return Result{}, err
 	}
+	span.marked = true
 	result, err := span.ofText(ctx, file.Name, file.Text)
 	if err == nil {
-		env.Seen.Note(file, !span.ranged && result.Text == file.Text)
+		env.Seen.Note(file, !span.ranged && (result.Footer == "" || file.Text == ""))
 	}
 	return result, err
 }
@@ -140,6 +142,7 @@ func readLarge(ctx context.Context, env *Env, path string, at workspace.Location
 	if err := refuseAsText(env, at.Name, string(head), size, span); err != nil {
 		return Result{}, err
 	}
+	span.marked = true
 	return span.ofStream(ctx, at.Name, text, "")
 }
 
@@ -149,12 +152,7 @@ func refuseAsText(env *Env, name, head string, size int64, span readSpan) error 
 		return fmt.Errorf("%s is a binary file (%s, %d bytes); examine it with a command made for its format", name, http.DetectContentType([]byte(head[:min(len(head), 512)])), size)
 	}
 	if limit := env.Options.MaxFileSize; !span.ranged && limit > 0 && size > limit {
-		return fmt.Errorf("%s has %d bytes, over the limit of %d; read parts of it with read_lines, or give offset and limit", name, size, limit)
+		return fmt.Errorf("%s has %d bytes, over the limit of %d; give offset and limit to read a part", name, size, limit)
 	}
 	return nil
-}
-
-// fitsResult reports whether the pipeline will pass text on uncut.
-func fitsResult(text string) bool {
-	return len(text) <= MaxResultBytes && len(textedit.Readable(text)) <= MaxResultBytes && textedit.CountLines(text) <= MaxResultLines
 }

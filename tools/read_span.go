@@ -20,7 +20,8 @@ type readSpan struct {
 	count    int  // 0 for all that follow
 	skip     int  // bytes of the first line that were shown already
 	ranged   bool // the call named a part
-	numbered bool
+	numbered bool // each line is shown with its number
+	marked   bool // the lines are the file's own, not a document's, so some get a textedit.LineMark
 }
 
 func (s readSpan) title() string {
@@ -42,9 +43,6 @@ func (s readSpan) parameter() string {
 }
 
 func (s readSpan) ofText(ctx context.Context, name, text string) (Result, error) {
-	if !s.ranged && text != "" && fitsResult(text) {
-		return Result{Text: text}, nil
-	}
 	return s.ofStream(ctx, name, bufio.NewReader(strings.NewReader(text)), " of "+strconv.Itoa(textedit.CountLines(text)))
 }
 
@@ -76,6 +74,8 @@ func (s readSpan) ofStream(ctx context.Context, name string, text *bufio.Reader,
 		number := ""
 		if s.numbered {
 			number = strconv.Itoa(next) + "\t"
+		} else if s.marked && (shown > 0 || s.skip == 0) {
+			number = textedit.LineMark(next)
 		}
 		line, _, err := takeLine(text, MaxResultBytes+1, MaxResultBytes+1)
 		if err != nil {
@@ -88,7 +88,8 @@ func (s readSpan) ofStream(ctx context.Context, name string, text *bufio.Reader,
 			result.Footer = fmt.Sprintf("[Output truncated after line %d%s. Read on with %s %d.]", next-1, ofTotal, s.parameter(), next)
 			break
 		}
-		page.WriteString(number + line)
+		page.WriteString(number)
+		page.WriteString(line)
 	}
 	result.Text = page.String()
 	return result, nil

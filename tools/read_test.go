@@ -46,6 +46,10 @@ func TestReadText(t *testing.T) {
 		"spec.docx": documenttest.DOCX(documenttest.Paragraph("One")+documenttest.Paragraph("Two"), nil), "bad.pptx": "PK\x03\x04\x00",
 	})
 	p.Type("typed", "new\nunsaved\n")
+	page := ""
+	for line := 20; line <= 2010; line += 10 {
+		page += fmt.Sprint(strings.Repeat("line\n", 9), line, "│line\n")
+	}
 	for _, c := range [][3]string{
 		{"read_file", `{"path":"abc"}`, "a\nb\nc"},
 		{"read_file", `{"path":"abc","offset":2,"limit":1}`, "b\nMore lines follow; read on from offset 3."},
@@ -56,9 +60,9 @@ func TestReadText(t *testing.T) {
 		{"read_file", `{"path":"crlf"}`, "a\r\nb\r\n"},
 		{"read_file", `{"path":"empty"}`, "empty is empty."},
 		{"read_file", `{"path":"typed"}`, "new\nunsaved\n"},
-		{"read_file", `{"path":"big"}`, "error: read_lines"},
-		{"read_file", `{"path":"big","offset":120000}`, "line\n"},
-		{"read_file", `{"path":"big","offset":11}`, strings.Repeat("line\n", 2000) + "[Output truncated after line 2010 of 120000. Read on with offset 2011.]"},
+		{"read_file", `{"path":"big"}`, "error: offset and limit"},
+		{"read_file", `{"path":"big","offset":120000}`, "120000│line\n"},
+		{"read_file", `{"path":"big","offset":11}`, page + "[Output truncated after line 2010 of 120000. Read on with offset 2011.]"},
 		{"read_file", `{"path":"dir/a.svg"}`, "<svg/>"},
 		{"read_file", `{"path":"dir"}`, "error: is a directory"},
 		{"read_file", `{"path":"none"}`, "error: does not exist"},
@@ -90,7 +94,7 @@ func TestReadStreamsALargeFile(t *testing.T) {
 	p := tooltest.New(t, map[string]string{"log": text, "wide": workspace.UTF16BE.Encode(text[len(text)/2:]), "blob": "\x00" + text, "a.png": readTestPNG() + text})
 	checkRead(t, p, "read_lines", `{"path":"log","start_line":1701}`, "1701\té last")
 	checkRead(t, p, "read_lines", `{"path":"wide","start_line":851}`, "851\té last")
-	checkRead(t, p, "read_file", `{"path":"log"}`, "error: read_lines")
+	checkRead(t, p, "read_file", `{"path":"log"}`, "error: offset and limit")
 	checkRead(t, p, "read_file", `{"path":"blob","limit":1}`, "error: binary")
 	checkRead(t, p, "read_file", `{"path":"a.png"}`, "error: PATCHPAL_MAX_IMAGE_SIZE")
 	p.Type("log", "typed over")

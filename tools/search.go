@@ -3,7 +3,6 @@ package tools
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -22,37 +21,44 @@ const (
 const searchIgnoredHint = "What git ignores was not searched; to search it, give it as the path."
 
 var searchTools = []*Tool{
-	Define("grep", Reads, "Search file contents by line with a regexp (RE2). Skips what git ignores, unless path names it.", planGrep),
+	Define("grep", Reads, "Search file contents with a regexp (RE2). Skips what git ignores, unless path names it.", planGrep),
 	Define("find", Reads, "Find files by glob, such as *.go or src/**/*.{ts,tsx}, newest first. Skips what git ignores, unless path names it.", planFind),
 	Define("ls", Reads, "List a directory. Directories end in /.", planLs),
 	Define("read_many_files", Reads, "Read several text files at once, each under its path.", planReadMany),
 }
 
 type grepArgs struct {
-	Pattern       string   `json:"pattern"`
-	Path          string   `json:"path,omitempty"`
-	Glob          []string `json:"glob,omitempty"`
-	CaseSensitive *bool    `json:"case_sensitive,omitempty"`
-	IgnoreCase    bool     `json:"ignoreCase,omitempty"`
-	Literal       bool     `json:"literal,omitempty"`
-	Context       int      `json:"context,omitempty"`
-	Limit         int      `json:"limit,omitempty"`
+	Pattern    string   `json:"pattern"`
+	Path       string   `json:"path,omitempty"`
+	Glob       []string `json:"glob,omitempty" jsonschema:"only these files; ! excludes"`
+	IgnoreCase bool     `json:"ignore_case,omitempty"`
+	Literal    bool     `json:"literal,omitempty" jsonschema:"pattern is plain text"`
+	Multiline  bool     `json:"multiline,omitempty" jsonschema:"match across lines; . matches \\n"`
+	Output     string   `json:"output_mode,omitempty" enum:"content,files_with_matches,count"`
+	Context    int      `json:"context,omitempty" jsonschema:"lines around each match"`
+	Before     int      `json:"before,omitempty" hidden:"true"`
+	After      int      `json:"after,omitempty" hidden:"true"`
+	Limit      int      `json:"limit,omitempty"`
 }
+
+var grepOutputs = map[string]search.Output{"": search.Lines, "content": search.Lines, "files_with_matches": search.FileNames, "count": search.Counts}
 
 func planGrep(_ context.Context, env *Env, args grepArgs) (Plan, error) {
 	limit, err := searchLimit(args.Limit, defaultGrepLimit)
 	if err != nil {
 		return Plan{}, err
 	}
-	if args.Context < 0 || args.Context > maxGrepContext {
-		return Plan{}, fmt.Errorf("context must be 0 to %d lines; read_lines shows more", maxGrepContext)
+	around := max(args.Context, args.Before, args.After)
+	if args.Context < 0 || around > maxGrepContext {
+		return Plan{}, fmt.Errorf("context must be 0 to %d lines; read_file shows more", maxGrepContext)
 	}
-	query := search.Query{Pattern: args.Pattern, Literal: args.Literal, IgnoreCase: args.IgnoreCase, Context: args.Context, Limit: limit}
-	if args.CaseSensitive != nil {
-		if *args.CaseSensitive && args.IgnoreCase {
-			return Plan{}, errors.New("case_sensitive and ignoreCase contradict each other; give only one")
-		}
-		query.IgnoreCase = !*args.CaseSensitive
+	output, known := grepOutputs[args.Output]
+	if !known {
+		return Plan{}, fmt.Errorf("output_mode is content, files_with_matches or count, not %.60q", args.Output)
+	}
+	query := search.Query{
+		Pattern: args.Pattern, Literal: args.Literal, IgnoreCase: args.IgnoreCase, Multiline: args.Multiline,
+		Output: output, Context: around, Limit: limit,
 	}
 	scope := search.Scope{Path: args.Path, Include: args.Glob}
 	run := func(ctx context.Context, _ Approval) (Result, error) {
@@ -66,6 +72,8 @@ func planGrep(_ context.Context, env *Env, args grepArgs) (Plan, error) {
 			result.Text = "No file to search: none matches the path and glob. " + searchIgnoredHint
 		case found.Count == 0:
 			result.Text = "No matches. " + dialectHint(query) + searchIgnoredHint
+		case found.More && output != search.Lines:
+			more = fmt.Sprintf("These are the first %d files; narrow the search or raise limit.", found.Count)
 		case found.More:
 			more = fmt.Sprintf("These are the first %d matches; narrow the search or raise limit.", found.Count)
 		}

@@ -19,7 +19,7 @@ const maxManyMisses = 50
 
 type readManyArgs struct {
 	Paths   []string `json:"paths" jsonschema:"files, folders or globs"`
-	Exclude []string `json:"exclude,omitempty"`
+	Exclude []string `json:"exclude,omitempty" jsonschema:"globs"`
 }
 
 func planReadMany(_ context.Context, env *Env, args readManyArgs) (Plan, error) {

@@ -69,11 +69,10 @@ func TestSearchErrorsNameTheirCause(t *testing.T) {
 	for _, c := range [][3]string{
 		{"grep", `{"pattern":"f(x"}`, "missing closing )"},
 		{"grep", `{"pattern":"a(?=b)"}`, "no lookaround"},
-		{"grep", `{"pattern":"a\\nb"}`, "line break"},
 		{"grep", `{"pattern":""}`, "empty"},
 		{"grep", `{"pattern":"a","context":-1}`, "context"},
 		{"grep", `{"pattern":"a","limit":-1}`, "limit"},
-		{"grep", `{"pattern":"a","case_sensitive":true,"ignoreCase":true}`, "contradict"},
+		{"grep", `{"pattern":"a","case_sensitive":true,"ignoreCase":true}`, "give only one"},
 		{"grep", `{"pattern":"a","path":"nope"}`, "nope: file does not exist"},
 		{"find", `{"pattern":"*.{go"}`, "unclosed"},
 		{"ls", `{"path":"a"}`, "not a directory"},

@@ -14,15 +14,15 @@ import (
 const maxShellTimeout = 24 * time.Hour
 
 var shellTools = []*Tool{
-	Define("run_shell", Runs, "Run a bash line at the root, or in path. No stdin. timeout: seconds.", planShell),
+	Define("run_shell", Runs, "Run a bash line at the root, or in the folder path. No stdin.", planShell),
 }
 
 type shellArgs struct {
 	Command     string  `json:"command"`
-	Timeout     float64 `json:"timeout,omitempty"`
+	Timeout     float64 `json:"timeout,omitempty" jsonschema:"seconds"`
 	Background  bool    `json:"is_background,omitempty"`
 	Path        string  `json:"path,omitempty"`
-	Unsandboxed bool    `json:"unsandboxed,omitempty"`
+	Unsandboxed bool    `json:"unsandboxed,omitempty" jsonschema:"for the network or writes outside the project; asks the user"`
 }
 
 func planShell(_ context.Context, env *Env, args shellArgs) (Plan, error) {

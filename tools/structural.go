@@ -14,15 +14,15 @@ import (
 
 var structuralTools = []*Tool{
 	Define("ast_grep", Reads, "Find code by syntax, as ast-grep does. In a pattern, $X is one node and $$$ several: foo($A, $$$).", planAstGrep),
-	Define("structural_analysis", Reads, "Trace code by name. mode: callers, callees, definitions, references or hierarchy of symbol; dependencies or exports of target.", planAnalysis),
+	Define("structural_analysis", Reads, "Trace code by name. The modes dependencies and exports take target, the others symbol.", planAnalysis),
 }
 
 type analysisArgs struct {
-	Mode     string `json:"mode"`
+	Mode     string `json:"mode" enum:"callers,callees,definitions,references,hierarchy,dependencies,exports"`
 	Symbol   string `json:"symbol,omitempty"`
 	Target   string `json:"target,omitempty" jsonschema:"file or folder"`
 	Language string `json:"language,omitempty"`
-	Path     string `json:"path,omitempty"`
+	Path     string `json:"path,omitempty" jsonschema:"where to look"`
 	Depth    int    `json:"depth,omitempty" jsonschema:"hops, 1-5"`
 }
 

@@ -38,6 +38,8 @@ type Tool struct {
 	Server string
 	// Offered, if set, says whether the tool can work with these options.
 	Offered func(Options) bool
+	// Variant, if set, does the same job under another name. It may be called wherever this tool is offered.
+	Variant *Tool
 	// Schema returns the JSON Schema of the arguments.
 	Schema func() json.RawMessage
 	// Plan says what a call would do. It has no effects.
@@ -90,7 +92,8 @@ type Image struct {
 }
 
 // Define makes a tool whose arguments are the struct A. A field is required
-// unless its json tag says omitempty; its jsonschema tag describes it.
+// unless its json tag says omitempty; its jsonschema tag describes it. The tag enum
+// lists its choices, with commas, and hidden:"true" keeps it out of the schema.
 func Define[A any](name string, effect Effect, description string, plan func(context.Context, *Env, A) (Plan, error)) *Tool {
 	return &Tool{
 		Name:        name,
@@ -99,7 +102,7 @@ func Define[A any](name string, effect Effect, description string, plan func(con
 		Schema:      sync.OnceValue(schemaOf[A]),
 		Plan: func(ctx context.Context, env *Env, raw json.RawMessage) (Plan, error) {
 			var args A
-			if err := decodeArguments(raw, &args); err != nil {
+			if err := decodeArguments(raw, &args, name, env.CalledAs); err != nil {
 				return Plan{}, err
 			}
 			return plan(ctx, env, args)

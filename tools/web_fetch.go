@@ -17,7 +17,7 @@ const webErrorLength = 1000
 
 type webFetchArgs struct {
 	URL    string `json:"url"`
-	Format string `json:"format,omitempty" jsonschema:"markdown (default), text or html"`
+	Format string `json:"format,omitempty" enum:"markdown,text,html"`
 }
 
 func planWebFetch(_ context.Context, env *Env, args webFetchArgs) (Plan, error) {

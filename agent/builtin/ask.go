@@ -20,7 +20,7 @@ const (
 
 type askUserArgs struct {
 	Question string   `json:"question"`
-	Options  []string `json:"options,omitempty"`
+	Options  []string `json:"options,omitempty" jsonschema:"answers to pick from"`
 }
 
 func (s *Session) planAskUser(_ context.Context, _ *tools.Env, args askUserArgs) (tools.Plan, error) {

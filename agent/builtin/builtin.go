@@ -77,7 +77,7 @@ func OwnName(name string) string {
 	}
 	fold := func(name string) string { return strings.NewReplacer("_", "", "-", "").Replace(strings.ToLower(name)) }
 	for _, tool := range Catalog() {
-		if tool.Name == tools.Canonical(name) || tool.Name == tools.Canonical(strings.ToLower(name)) {
+		if tool.Name == tools.Canonical(name) {
 			return tool.Name
 		}
 	}

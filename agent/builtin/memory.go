@@ -16,7 +16,7 @@ import (
 
 type saveMemoryArgs struct {
 	Fact  string `json:"fact"`
-	Scope string `json:"scope,omitempty" jsonschema:"project (default) or global"`
+	Scope string `json:"scope,omitempty" jsonschema:"default project" enum:"project,global"`
 }
 
 func (s *Session) planSaveMemory(_ context.Context, _ *tools.Env, args saveMemoryArgs) (tools.Plan, error) {

@@ -11,7 +11,7 @@ import (
 
 type useSkillArgs struct {
 	Name string `json:"skill_name"`
-	Args string `json:"args,omitempty"`
+	Args string `json:"args,omitempty" jsonschema:"text for the skill to work on"`
 }
 
 func (s *Session) skillTools() []*tools.Tool {

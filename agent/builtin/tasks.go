@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,7 +14,7 @@ import (
 type taskArgs struct {
 	Name  string `json:"subagent_name"`
 	Goal  string `json:"goal_prompt" jsonschema:"the whole job; it sees nothing else"`
-	Async bool   `json:"async,omitempty"`
+	Async bool   `json:"async,omitempty" jsonschema:"run it in the background"`
 }
 
 func (s *Session) taskTools() []*tools.Tool {
@@ -28,9 +29,10 @@ func (s *Session) taskTools() []*tools.Tool {
 }
 
 func (s *Session) planTask(_ context.Context, env *tools.Env, args taskArgs) (tools.Plan, error) {
-	definition := s.Subagents().Find(args.Name)
+	subagents := s.Subagents()
+	definition := cmp.Or(subagents.Find(args.Name), subagents.Find(strings.TrimSuffix(args.Name, "-purpose"))) // Claude Code's "general-purpose"
 	if definition == nil {
-		return tools.Plan{}, fmt.Errorf("there is no subagent %q. The subagents are:\n%s", args.Name, s.Subagents().Listing())
+		return tools.Plan{}, fmt.Errorf("there is no subagent %q. The subagents are:\n%s", args.Name, subagents.Listing())
 	}
 	if strings.TrimSpace(args.Goal) == "" {
 		return tools.Plan{}, errors.New("goal_prompt is empty")
@@ -52,7 +54,7 @@ func (s *Session) planTask(_ context.Context, env *tools.Env, args taskArgs) (to
 
 type checkTasksArgs struct {
 	ID     string `json:"task_id,omitempty"`
-	Action string `json:"action,omitempty" jsonschema:"list, peek or cancel"`
+	Action string `json:"action,omitempty" enum:"list,peek,cancel"`
 }
 
 func (s *Session) planCheckTasks(_ context.Context, env *tools.Env, args checkTasksArgs) (tools.Plan, error) {

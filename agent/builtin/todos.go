@@ -49,7 +49,7 @@ type (
 		Todos []struct {
 			ID      todoID `json:"id,omitempty"`
 			Content string `json:"content"`
-			Status  string `json:"status" jsonschema:"pending, in_progress or completed"`
+			Status  string `json:"status" enum:"pending,in_progress,completed"`
 		} `json:"todos"`
 	}
 	todoPauseArgs struct {

@@ -26,6 +26,9 @@ func (set Toolset) Find(name string) *tools.Tool {
 	if i := slices.IndexFunc(set, func(o Offer) bool { return o.Name == name }); i >= 0 {
 		return set[i].Tool
 	}
+	if i := slices.IndexFunc(set, func(o Offer) bool { return o.Variant != nil && o.Variant.Name == name }); i >= 0 {
+		return set[i].Variant
+	}
 	return nil
 }
 

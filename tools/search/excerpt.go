@@ -23,7 +23,7 @@ type excerpt struct {
 
 // An excerpter makes the excerpt of one file after another, from pieces of whole lines.
 type excerpter struct {
-	*matcher
+	lineFinder
 	walk  *walk
 	query Query
 	progress
@@ -37,6 +37,7 @@ type progress struct {
 	line    int      // the number of the next line
 	shown   int      // the number of the last line in the excerpt
 	owed    int      // lines of context still to follow the last match
+	count   int      // matching lines so far, for Counts
 	passing []string // the lines just before the next one that were not shown, clipped
 }
 
@@ -44,7 +45,9 @@ func (e *excerpter) begin(file *node) { e.progress = progress{file: file, line: 
 
 // add takes the file's next piece. It returns false once it has more than a result can hold.
 func (e *excerpter) add(text []byte, last bool) bool {
-	e.reset(text)
+	if text = e.reset(text); e.query.Output != Lines {
+		return e.summarize(text)
+	}
 	for from := 0; ; {
 		at := e.next(from)
 		if at < 0 {
@@ -61,6 +64,24 @@ func (e *excerpter) add(text []byte, last bool) bool {
 		}
 		from = end
 	}
+}
+
+// summarize is add for an Output that gives a file one line.
+func (e *excerpter) summarize(text []byte) bool {
+	for at := e.next(0); at >= 0; at = e.next(lineEnd(text, at)) {
+		if e.count++; e.query.Output == FileNames || lineEnd(text, at) == len(text) {
+			break
+		}
+	}
+	if e.count == 0 {
+		return true
+	}
+	line := OneLine(e.walk.entry(e.file).Name)
+	if e.query.Output == Counts {
+		line += ":" + strconv.Itoa(e.count)
+	}
+	e.found = &excerpt{text: []byte(line + "\n"), starts: []int{0}}
+	return e.query.Output == Counts
 }
 
 // follow shows the context that is owed, and returns the other lines.

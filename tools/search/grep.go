@@ -16,9 +16,22 @@ type Query struct {
 	Pattern    string // RE2
 	Literal    bool
 	IgnoreCase bool
-	Context    int // lines before and after each match
-	Limit      int // matching lines
+	// Multiline lets "." match a line break. A pattern that holds a line break matches across lines anyway.
+	Multiline bool
+	Output    Output
+	Context   int // lines before and after each match
+	Limit     int // matching lines, or files for an Output other than Lines
 }
+
+// An Output says what a search shows of a file with matches.
+type Output int
+
+// The outputs.
+const (
+	Lines Output = iota
+	FileNames
+	Counts // "path:count", of the matching lines
+)
 
 // Matches are the first matching lines of a scope, by path and line.
 type Matches struct {
@@ -36,6 +49,9 @@ func (x *Index) Grep(ctx context.Context, view *workspace.View, scope Scope, q Q
 	if err != nil {
 		return Matches{}, err
 	}
+	if q.Output != Lines {
+		q.Context = 0
+	}
 	w := x.newWalk(view)
 	items, err := w.candidates(ctx, scope, p.required)
 	if err != nil {
@@ -47,11 +63,11 @@ func (x *Index) Grep(ctx context.Context, view *workspace.View, scope Scope, q Q
 	var count, size atomic.Int64
 	inOrder(ctx, len(items), func() func(int) bool {
 		var r reader
-		lines := &excerpter{matcher: p.newMatcher(), walk: w, query: q}
+		lines := &excerpter{lineFinder: p.newFinder(), walk: w, query: q}
 		use := func(text []byte, last bool) bool { return ctx.Err() == nil && lines.add(text, last) }
 		return func(i int) bool {
 			lines.begin(items[i].node)
-			w.read(&r, &items[i], false, use)
+			w.read(&r, &items[i], p.acrossLines != nil, use)
 			if excerpts[i] = lines.found; lines.found != nil {
 				count.Add(int64(len(lines.found.starts)))
 				size.Add(int64(len(lines.found.text)))

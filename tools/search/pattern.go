@@ -3,6 +3,7 @@ package search
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"regexp/syntax"
 	"slices"
 	"strings"
@@ -16,12 +17,13 @@ const (
 	maxPatternSteps  = 64 << 10
 )
 
-// A pattern is a regexp that is matched against one line at a time.
+// A pattern is a regexp that is matched against one line at a time, unless acrossLines is set.
 type pattern struct {
-	program  *syntax.Prog
-	namesCR  bool      // the pattern holds a CR, so the CR of a CRLF counts as part of its line
-	required clauses   // what a file must contain
-	leads    []*needle // every matching line contains one of these; nil if the automaton alone is faster
+	acrossLines *regexp.Regexp
+	program     *syntax.Prog
+	namesCR     bool      // the pattern holds a CR, so the CR of a CRLF counts as part of its line
+	required    clauses   // what a file must contain
+	leads       []*needle // every matching line contains one of these; nil if the automaton alone is faster
 }
 
 func compilePattern(q Query) (*pattern, error) {
@@ -31,7 +33,10 @@ func compilePattern(q Query) (*pattern, error) {
 	if len(q.Pattern) > maxPatternLength {
 		return nil, fmt.Errorf("the pattern is over %d KB; search for a part of it", maxPatternLength>>10)
 	}
-	flags := syntax.Perl
+	flags := syntax.Perl &^ syntax.OneLine
+	if q.Multiline {
+		flags |= syntax.DotNL
+	}
 	if q.Literal {
 		flags |= syntax.Literal
 	}
@@ -50,9 +55,6 @@ func compilePattern(q Query) (*pattern, error) {
 	names := func(r rune) bool {
 		return anyLiteral(re, func(l *syntax.Regexp) bool { return slices.Contains(l.Rune, r) })
 	}
-	if names('\n') {
-		return nil, errors.New("the pattern contains a line break, but each line is matched alone; search for one line, with context")
-	}
 	p.namesCR = names('\r')
 
 	fold := anyLiteral(re, func(l *syntax.Regexp) bool { return l.Flags&syntax.FoldCase != 0 })
@@ -63,6 +65,9 @@ func compilePattern(q Query) (*pattern, error) {
 		return all
 	}
 	required := literalsOf(re, fold).required
+	if q.Multiline || names('\n') {
+		return p, p.compileSpans(re.String(), required, needles)
+	}
 	for _, set := range required {
 		if !slices.ContainsFunc(set, func(text string) bool { return len(text) < gramSize }) {
 			p.required = append(p.required, needles(set))
@@ -100,7 +105,22 @@ func anyLiteral(re *syntax.Regexp, test func(*syntax.Regexp) bool) bool {
 		slices.ContainsFunc(re.Sub, func(sub *syntax.Regexp) bool { return anyLiteral(sub, test) })
 }
 
-// A matcher finds a pattern's lines in a text. It serves one goroutine.
+// A lineFinder finds the matching lines of one text after another. It serves one goroutine.
+type lineFinder interface {
+	// reset starts on a text, and returns it in the form that the offsets of next refer to.
+	reset(text []byte) []byte
+	// next returns an offset in the first matching line, or -1. from starts a line, and does not go back between calls.
+	next(from int) int
+}
+
+func (p *pattern) newFinder() lineFinder {
+	if p.acrossLines != nil {
+		return &spanMatcher{pattern: p}
+	}
+	return p.newMatcher()
+}
+
+// A matcher is the lineFinder for a pattern within one line.
 type matcher struct {
 	*pattern
 	automaton *automaton
@@ -112,15 +132,15 @@ func (p *pattern) newMatcher() *matcher {
 	return &matcher{pattern: p, automaton: newAutomaton(p), nextLead: make([]int, len(p.leads))}
 }
 
-func (m *matcher) reset(text []byte) {
+func (m *matcher) reset(text []byte) []byte {
 	m.text = text
 	for i := range m.nextLead {
 		m.nextLead[i] = -1
 	}
+	return text
 }
 
-// next returns the offset at which the first match ends, or -1. from starts a
-// line, and does not go back between calls.
+// next returns the offset at which the first match ends, or -1.
 func (m *matcher) next(from int) int {
 	for from < len(m.text) {
 		end := len(m.text)

@@ -61,10 +61,14 @@ func CheckEncoding(before, after string) error {
 	return nil
 }
 
-// CheckLoss is CheckEncoding, and also refuses new text in which a comment stands for lines that its author left out.
+// CheckLoss is CheckEncoding, and also refuses new text with a copied LineMark, or in which a
+// comment stands for lines that its author left out.
 func CheckLoss(before, after string) error {
 	if err := CheckEncoding(before, after); err != nil {
 		return err
+	}
+	if copiedMarks(after, before) {
+		return errHasMark
 	}
 	if comment := elision(before, after); comment != "" {
 		return fmt.Errorf("%q would replace the lines that it stands for; write them out, or use edit_file on only the lines that change", comment)

@@ -10,9 +10,16 @@ import (
 // look, and are passed over.
 const maxNearMatches = 1000
 
+// All is the count that has Replace change every occurrence.
+const All = 0
+
 // Replace returns the edits that turn old into fresh. It tries an exact match first, then each
-// looser one, and stops at the first that finds old. It must find it exactly count times.
+// looser one, and stops at the first that finds old. It must find it exactly count times,
+// unless count is All. A LineMark that was copied into old is dropped, and then also from fresh.
 func Replace(text, old, fresh string, count int) ([]Edit, Looseness, error) {
+	if copiedMarks(old, text) {
+		old, fresh = lineMark.ReplaceAllString(old, ""), lineMark.ReplaceAllString(fresh, "")
+	}
 	switch {
 	case old == "" && text == "":
 		return []Edit{{Text: fresh}}, Exact, nil
@@ -22,8 +29,12 @@ func Replace(text, old, fresh string, count int) ([]Edit, Looseness, error) {
 		return nil, Exact, errors.New("the old and the new text are the same; give the text that you want instead")
 	}
 	r := replacement{text: text, old: old, fresh: fresh, overlapping: count == 1, most: min(count, len(text)) + maxListedLines}
+	if count == All {
+		r.most = len(text) + 1
+	}
 	var found []match
-	for level := Exact; level <= Indentation && len(found) < count; level++ {
+	// In a file with mixed line endings, "all" includes the places that differ only in those.
+	for level := Exact; level <= Indentation && (len(found) < max(count, 1) || count == All && level == LineEndings); level++ {
 		more, err := r.find(level)
 		if err != nil {
 			return nil, level, err
@@ -35,7 +46,7 @@ func Replace(text, old, fresh string, count int) ([]Edit, Looseness, error) {
 	if len(found) == 0 {
 		return nil, Exact, explainMiss(text, old, fresh)
 	}
-	if len(found) != count {
+	if len(found) != count && count != All {
 		return nil, Exact, r.wrongCount(found, count)
 	}
 	edits, loosest := make([]Edit, len(found)), Exact
@@ -224,5 +235,5 @@ func (r *replacement) wrongCount(found []match, count int) error {
 	if count > 1 {
 		return fmt.Errorf("the old text occurs %s, not %d, at %s; correct expected_replacements or the text", times, count, listLines(lines))
 	}
-	return fmt.Errorf("the old text occurs %s, at %s; add a neighbouring line to pick one, or set expected_replacements to change all", times, listLines(lines))
+	return fmt.Errorf("the old text occurs %s, at %s; add a neighbouring line to pick one, or set replace_all", times, listLines(lines))
 }

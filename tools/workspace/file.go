@@ -69,7 +69,7 @@ func readDisk(at Location) (File, error) {
 	}
 	defer f.Close()
 	if info.Size() > MaxFileSize {
-		return file, fmt.Errorf("%s is over %d MB; read_lines can read parts of it", at.Name, MaxFileSize>>20)
+		return file, fmt.Errorf("%s is over %d MB, too large to edit; it can be read in parts", at.Name, MaxFileSize>>20)
 	}
 	var data strings.Builder
 	data.Grow(int(info.Size()))
