@@ -166,7 +166,7 @@ func TestOldStepsAreDroppedInBatchesAndAResumeSendsTheSameBytes(t *testing.T) {
 			equal(t, "sessions", len(stored), 1)
 			data, err := os.ReadFile(stored[0])
 			must(t, err)
-			equal(t, "copies of a step in the file", bytes.Count(data, []byte("old30.\\ntext30.")), 1)
+			equal(t, "copies of a step in the file: the message, and the event that showed it", bytes.Count(data, []byte("old30.\\ntext30.")), 2)
 		})
 	}
 }

@@ -1,7 +1,6 @@
 package tests
 
 import (
-	"slices"
 	"strings"
 	"testing"
 
@@ -59,7 +58,7 @@ func TestActionsOnASelection(t *testing.T) {
 
 	ed.Run(ed.Action("Explain", "sum.go", selection).Command.Arguments[0]).Done()
 	contains(t, ed.told(), "return a - c")
-	equal(t, "an explanation can edit", slices.Contains(ed.lastRequest().Tools, "edit_file"), false)
+	contains(t, ed.told(), "Plan mode: nothing can be changed")
 
 	var only []fake.Action
 	ed.Must(ed.Call("textDocument/codeAction", object{

@@ -150,12 +150,14 @@ func TestCancelEndsBackgroundWork(t *testing.T) {
 
 func TestCancelLeavesTheCommandsOfOtherConversations(t *testing.T) {
 	ed := startIn(t, "yolo", nil, call("run_shell", "command", "sleep 600", "is_background", true), done,
-		shell("sleep 601 &"), done, call("check_async_tasks"), done)
-	ed.Prompt("start the server").Done()
+		shell("sleep 601 &"), done, call("check_async_tasks"), done, call("check_async_tasks"), done)
+	first := ed.Prompt("start the server").Wait().Session
 	ed.Run(object{"prompt": "another matter", "session": "new"}).Done()
 	ed.Must(ed.Command("patchpal.cancel", object{}, nil))
 	ed.Prompt("what runs?").Done()
-	contains(t, ed.lastResult(), "job-1 (running)", "job-2 (ended")
+	contains(t, ed.lastResult(), "job-1 (ended", "sleep 601")
+	ed.Run(object{"prompt": "and here?", "session": first}).Done()
+	equal(t, "the jobs of the other conversation", ed.lastResult(), "job-1 (running): sleep 600")
 }
 
 func TestAPromptIsHeardWhileSubagentsWork(t *testing.T) {
