@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 )
 
 // A Provider is one model behind one wire format. It is safe for concurrent use.
@@ -61,6 +62,18 @@ type Opaque struct {
 	Parts []Part `json:"parts"` // in the order of the reply
 }
 
+// WithoutOpaque returns the messages with a copy in place of each that has Opaque data.
+func WithoutOpaque(messages []*Message) []*Message {
+	messages = slices.Clone(messages)
+	for i, m := range messages {
+		if m != nil && m.Opaque != nil {
+			messages[i] = new(*m)
+			messages[i].Opaque = nil
+		}
+	}
+	return messages
+}
+
 // A Part is a stretch of a reply: the next Text bytes of its text, its next
 // call, or neither. Only the wire format's package reads Data.
 type Part struct {
@@ -107,6 +120,9 @@ type Delta struct {
 	Notice string
 	// Restart discards the pieces so far: the request is being sent again.
 	Restart bool
+	// SameRequest, with Restart, says that no new request is made: what was shown
+	// as text has turned out to be reasoning, and comes again as that.
+	SameRequest bool
 }
 
 // A Reply is a finished answer.
@@ -114,6 +130,9 @@ type Reply struct {
 	Message *Message
 	Usage   Usage
 	Cut     bool // the length limit ended it
+	// OpaqueRefused says that the service took the history only without its Opaque
+	// data. The caller should drop that for good, or each restart meets the refusal again.
+	OpaqueRefused bool
 }
 
 // Usage counts the tokens of a request. It is zero if the service reports none.
@@ -122,4 +141,5 @@ type Usage struct {
 	Cached     int // of Input, read from the cache
 	CacheWrite int // of Input, written to the cache
 	Output     int
+	Dollars    float64 // what the service says that it charged; 0 if it does not say
 }

@@ -13,13 +13,13 @@ type chatRequest struct {
 	StreamOptions struct {
 		IncludeUsage bool `json:"include_usage"`
 	} `json:"stream_options"`
+	MaxTokens           int    `json:"max_tokens"`
 	MaxCompletionTokens int    `json:"max_completion_tokens"`
 	ReasoningEffort     string `json:"reasoning_effort"`
 	Reasoning           struct {
 		Effort string `json:"effort"`
 	} `json:"reasoning"`
-	PromptCacheKey string       `json:"prompt_cache_key"`
-	CacheControl   cacheControl `json:"cache_control"`
+	PromptCacheKey string `json:"prompt_cache_key"`
 	Tools          []struct {
 		Type     string `json:"type"`
 		Function struct {
@@ -60,6 +60,7 @@ type chatPart struct {
 	ImageURL struct {
 		URL string `json:"url"`
 	} `json:"image_url"`
+	CacheControl cacheControl `json:"cache_control"`
 }
 
 func decodeChat(request *Request) (signed []string, err error) {

@@ -29,6 +29,7 @@ type messagesRequest struct {
 		Name        string         `json:"name"`
 		Description string         `json:"description"`
 		Schema      map[string]any `json:"input_schema"`
+		Eager       bool           `json:"eager_input_streaming"`
 	} `json:"tools"`
 	Messages []struct {
 		Role    llm.Role       `json:"role"`

@@ -9,13 +9,14 @@ import (
 )
 
 type responsesRequest struct {
-	Model          string   `json:"model"`
-	Stream         bool     `json:"stream"`
-	Store          *bool    `json:"store"`
-	Include        []string `json:"include"`
-	Instructions   string   `json:"instructions"`
-	PromptCacheKey string   `json:"prompt_cache_key"`
-	Reasoning      struct {
+	Model           string   `json:"model"`
+	Stream          bool     `json:"stream"`
+	Store           *bool    `json:"store"`
+	Include         []string `json:"include"`
+	Instructions    string   `json:"instructions"`
+	MaxOutputTokens int      `json:"max_output_tokens"`
+	PromptCacheKey  string   `json:"prompt_cache_key"`
+	Reasoning       struct {
 		Effort  string `json:"effort"`
 		Summary string `json:"summary"`
 	} `json:"reasoning"`

@@ -17,8 +17,11 @@ import (
 	"patchpal-lsp/agent/llm/wire"
 )
 
-// unknownMaxOutput is a reply's length in tokens that every current model allows.
-const unknownMaxOutput = 32_000
+// The API requires a limit on the reply. Every current model allows the first, and current Claude models the second.
+const usualMaxOutput, longMaxOutput = 32_000, 64_000
+
+// minThinkingBudget is the smallest that the API takes.
+const minThinkingBudget = 1024
 
 // Messages is a model behind the Messages API.
 type Messages struct {
@@ -43,7 +46,9 @@ func (m *Messages) Stream(ctx context.Context, request llm.Request, emit func(ll
 	var response *http.Response
 	service := sdk.NewMessageService(option.WithBaseURL(strings.TrimSuffix(m.BaseURL, "/v1")),
 		option.WithHTTPClient(exchange), option.WithMaxRetries(0), option.WithResponseInto(&response))
-	if key != "" {
+	if key != "" && m.Has(wire.BearerKey) {
+		service.Options = append(service.Options, option.WithAuthToken(key))
+	} else if key != "" {
 		service.Options = append(service.Options, option.WithAPIKey(key))
 	}
 	typed := service.NewStreaming(ctx, m.settings(request))
@@ -66,20 +71,24 @@ func (m *Messages) Stream(ctx context.Context, request llm.Request, emit func(ll
 }
 
 func (m *Messages) settings(request llm.Request) sdk.MessageNewParams {
-	settings := sdk.MessageNewParams{
-		Model: m.Model, MaxTokens: int64(cmp.Or(m.MaxOutput, unknownMaxOutput)),
-		// The service moves this mark to the last block, so no byte of the history changes.
-		CacheControl: sdk.NewCacheControlEphemeralParam(),
+	settings := sdk.MessageNewParams{Model: m.Model, MaxTokens: int64(cmp.Or(m.MaxOutput, usualMaxOutput))}
+	if m.Has(wire.LongOutput) {
+		settings.MaxTokens = int64(cmp.Or(m.MaxOutput, longMaxOutput))
+	}
+	if m.Has(wire.AutoCache) {
+		settings.CacheControl = sdk.NewCacheControlEphemeralParam()
 	}
 	if !wire.Blank(request.System) {
-		// With a cache mark of its own, a new or compacted conversation also starts from the cache.
-		settings.System = []sdk.TextBlockParam{{Text: request.System, CacheControl: sdk.NewCacheControlEphemeralParam()}}
+		settings.System = []sdk.TextBlockParam{{Text: request.System}}
+		if m.Has(wire.AutoCache | wire.CacheMark) { // so that a new or compacted conversation also starts from the cache
+			settings.System[0].CacheControl = sdk.NewCacheControlEphemeralParam()
+		}
 	}
 	switch {
 	case m.Effort == "none" && !m.Has(wire.Reasons): // the newest models cannot turn thinking off
 		settings.Thinking.OfDisabled = new(sdk.NewThinkingConfigDisabledParam())
 	case m.Has(wire.ThinkingBudget):
-		if m.Effort != "" && !midTurnWithoutThinking(m.Maker, request.Messages) {
+		if m.Effort != "" && settings.MaxTokens >= 2*minThinkingBudget && !midTurnWithoutThinking(m.Maker, request.Messages) {
 			settings.Thinking = sdk.ThinkingConfigParamOfEnabled(min(budget(m.Effort), settings.MaxTokens/2))
 		}
 	case m.Effort != "" || m.Has(wire.Reasons):

@@ -117,5 +117,6 @@ func (r *reply) takeUsage(usage gjson.Result) {
 	update(&r.Usage.Cached, "cache_read_input_tokens")
 	update(&r.Usage.CacheWrite, "cache_creation_input_tokens")
 	update(&r.Usage.Output, "output_tokens")
+	r.Usage.Dollars = cmp.Or(wire.ReportedCost(usage), r.Usage.Dollars)
 	r.Usage.Input = r.fresh + r.Usage.Cached + r.Usage.CacheWrite
 }

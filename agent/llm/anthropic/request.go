@@ -23,17 +23,21 @@ func (m *Messages) body(request llm.Request) (body wire.Body, err error) {
 	if len(groups) > 0 && groups[0][0].Role == llm.Assistant { // the first message must be the user's
 		groups = append([][]*llm.Message{{{Role: llm.User, Text: "(continued)"}}}, groups...)
 	}
-	body.History, err = m.cache.History(nil, groups, m.message)
+	body.History, err = m.cache.History(nil, groups, m.Has(wire.CacheMark), m.message)
 	return body, err
 }
 
 func (m *Messages) tool(spec llm.ToolSpec) any {
-	return sdk.ToolParam{Name: spec.Name, Description: sdk.String(spec.Description), InputSchema: param.Override[sdk.ToolInputSchemaParam](spec.Schema)}
+	tool := sdk.ToolParam{Name: spec.Name, Description: sdk.String(spec.Description), InputSchema: param.Override[sdk.ToolInputSchemaParam](spec.Schema)}
+	if m.Has(wire.EagerInput) {
+		tool.EagerInputStreaming = sdk.Bool(true)
+	}
+	return tool
 }
 
 // message converts one of wire.Groups to a single message: the results of a
 // reply, and what the user said after them, must be sent together.
-func (m *Messages) message(group []*llm.Message) []any {
+func (m *Messages) message(group []*llm.Message, cacheMark bool) []any {
 	var blocks []sdk.ContentBlockParamUnion
 	for _, message := range group {
 		switch message.Role {
@@ -47,6 +51,9 @@ func (m *Messages) message(group []*llm.Message) []any {
 	}
 	if group[0].Role == llm.Assistant {
 		return []any{sdk.NewAssistantMessage(blocks...)}
+	}
+	if cacheMark {
+		*blocks[len(blocks)-1].GetCacheControl() = sdk.NewCacheControlEphemeralParam()
 	}
 	return []any{sdk.NewUserMessage(blocks...)}
 }

@@ -46,10 +46,10 @@ func (o Options) forChoice() (Options, error) {
 		p, _, _ := chooseProvider(chosen)
 		ownKey, _ := p.key(o.Getenv)
 		if p.name == "ollama" || ownKey != "" && !sameService {
-			chosen.Key, chosen.KeyCommand = "", ""
+			chosen.Key, chosen.KeyCommand, chosen.Headers = "", "", nil
 		}
 	} else if !sameService {
-		chosen.Key, chosen.KeyCommand, chosen.API = "", "", ""
+		chosen.Key, chosen.KeyCommand, chosen.API, chosen.Headers = "", "", "", nil
 		chosen.otherService = true
 	}
 	return chosen, nil
@@ -80,7 +80,9 @@ func (o Options) address() string {
 }
 
 // hasServiceSettings reports whether the settings hold something that is meant for one service only.
-func (o Options) hasServiceSettings() bool { return o.BaseURL+o.Key+o.KeyCommand+o.API != "" }
+func (o Options) hasServiceSettings() bool {
+	return o.BaseURL+o.Key+o.KeyCommand+o.API != "" || len(o.Headers) > 0
+}
 
 // listed returns the name under which a provider's own model is offered. It carries the
 // provider's address if the settings' address or key would otherwise be applied to it.

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"patchpal-lsp/agent/llm/connect"
+	"patchpal-lsp/tests/llmtest"
 )
 
 // describe opens a model without contacting it, and returns its name, wire format, address and key, or the error.
@@ -55,10 +56,12 @@ func TestEachListedOrStoredNameLeadsToItsOwnAddress(t *testing.T) {
 	defer ollama.Close()
 	plain := connect.Options{Getenv: env{"OLLAMA_HOST": ollama.URL, "GROQ_API_KEY": "g"}.get}
 	gateway := plain
-	gateway.BaseURL, gateway.Key = "http://127.0.0.1:1/v1", "k"
+	server := llmtest.Start()
+	defer server.Close()
+	gateway.BaseURL, gateway.Key = server.URL, "k"
 
 	groq, local := "groq/openai/gpt-oss-120b@https://api.groq.com/openai/v1", "ollama/q@"+ollama.URL+"/v1"
-	equal(t, connect.Suggestions(t.Context(), gateway), []string{groq, local, "local@this-machine"})
+	equal(t, connect.Suggestions(t.Context(), gateway), []string{groq, "scripted", local, "local@this-machine"})
 	for name, stored := range map[string]string{"groq": groq, "ollama/q": local} {
 		plain.Model, gateway.Choice = name, stored
 		first, resumed := open(t, plain), open(t, gateway)

@@ -7,12 +7,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net/http"
 	"os"
 	"strings"
 	"time"
 
 	"patchpal-lsp/agent/llm"
-	"patchpal-lsp/agent/llm/anthropic"
 	"patchpal-lsp/agent/llm/openai"
 	"patchpal-lsp/agent/llm/wire"
 )
@@ -27,13 +27,15 @@ const (
 type Options struct {
 	Model string // as the settings name it
 	// Choice is used instead of Model: the user's pick, or a stored Model.NameWithAddress.
-	// If it is at another service, the key and API below are not applied to it.
+	// If it is at another service, the key, headers and API below are not applied to it.
 	Choice          string
 	BaseURL         string
 	OpenAIBaseURL   string // counts only for openai/ and bare names
 	API             string
 	Key             string // PATCHPAL_API_KEY
 	KeyCommand      string
+	Headers         map[string]string
+	MaxOutputTokens int
 	ReasoningEffort string
 	ContextWindow   int
 	Prices          map[string]Price // by model name, with or without its provider
@@ -76,15 +78,19 @@ type Model struct {
 	KeySource string // the variable or setting that supplies the key; empty if none does
 
 	price      *Price
-	longPrompt int // see modelInfo
+	longPrompt int  // see modelInfo
+	priceIsSet bool // by the user, so it beats what the service reports
 	close      func()
 }
 
 // Is reports whether a stored name, with or without an address, is this model's.
 func (m *Model) Is(stored string) bool { return stored == m.NameWithAddress || stored == m.Name }
 
-// Cost prices the usage, if the model's price is known.
+// Cost prices the usage, if the service has reported its cost or the model's price is known.
 func (m *Model) Cost(usage llm.Usage) (dollars float64, known bool) {
+	if usage.Dollars > 0 && !m.priceIsSet {
+		return usage.Dollars, true
+	}
 	if m.price == nil {
 		return 0, false
 	}
@@ -105,9 +111,9 @@ func (m *Model) Close() {
 }
 
 // Open finds the model. It uses the network only to choose one that is not
-// named, to ask a self-hosted server for its window, or to start a local one.
+// named, to ask for the window of one that is not built in, or to start a local one.
 // ctx bounds the opening, not the model.
-func Open(ctx context.Context, o Options) (*Model, error) { return open(ctx, o, target.queryWindow) }
+func Open(ctx context.Context, o Options) (*Model, error) { return open(ctx, o, (*target).queryWindow) }
 
 func open(ctx context.Context, o Options, queryWindow windowQuery) (*Model, error) {
 	o = o.withDefaults()
@@ -142,72 +148,62 @@ func open(ctx context.Context, o Options, queryWindow windowQuery) (*Model, erro
 }
 
 // A windowQuery is target.queryWindow, which tests replace for addresses that are not their own.
-type windowQuery func(target, context.Context, func(string)) (int, error)
+type windowQuery func(*target, context.Context, func(string)) error
 
 func openService(ctx context.Context, o Options, queryWindow windowQuery) (*Model, error) {
 	t, err := resolve(ctx, o)
 	if err == nil {
-		t.window, err = queryWindow(t, ctx, o.Notice)
+		err = queryWindow(&t, ctx, o.Notice)
 	}
 	if err != nil {
+		t.closeConnections()
 		return nil, err
 	}
 	return t.open(o), nil
 }
 
 func (t target) open(o Options) *Model {
-	endpoint := wire.Endpoint{
-		BaseURL: t.address, Model: t.model, Effort: o.ReasoningEffort, MaxOutput: t.maxOutput(),
-		Key: t.key.get, Client: wire.NewClient(), Stall: cmp.Or(o.StallTimeout, hostedStall),
-		Quirks: t.allQuirks(),
-	}
-	if t.selfHosted || isLoopback(t.address) {
-		endpoint.Stall = cmp.Or(o.StallTimeout, selfHostedStall)
-	}
+	info := t.modelInfo()
 	m := &Model{
-		Name: t.title(), Window: cmp.Or(o.ContextWindow, t.window, t.modelInfo().window, unknownWindow),
-		API: cmp.Or(o.API, t.api, chatAPI), Address: withoutCredentials(t.address), KeySource: t.key.source,
-		close: endpoint.Client.CloseIdleConnections,
+		Name: t.title(), Window: cmp.Or(o.ContextWindow, t.window, info.window, t.listing.window, t.familyWindow(), unknownWindow),
+		API: cmp.Or(o.API, t.wireFormat()), Address: withoutCredentials(t.address), KeySource: t.key.source,
+		close: t.closeConnections,
 	}
-	m.price, m.longPrompt = t.price(o)
+	t.setPrice(m, o)
 	if t.window > 0 {
 		m.Window = min(m.Window, t.window)
 	}
-	p := &retrier{wire: newWire(m.API, m.Name, endpoint), target: t, firstDelay: cmp.Or(o.FirstRetryDelay, firstRetryDelay)}
-	endpoint.Maker = maker(chatAPI, m.Name)
-	p.guard.target, p.guard.renderer = t, &openai.Chat{Endpoint: &endpoint}
-	if o.API == "" && m.API == chatAPI {
-		p.responses = newWire(responsesAPI, m.Name, endpoint)
+	first := route{api: m.API, name: m.Name, apiIsSet: o.API != "", Endpoint: wire.Endpoint{
+		BaseURL: t.address, Model: t.model, Effort: o.ReasoningEffort, MaxOutput: o.MaxOutputTokens, Headers: t.headers,
+		Key: t.key.get, Client: t.client, Stall: cmp.Or(o.StallTimeout, hostedStall), Quirks: t.allQuirks(m.API),
+	}}
+	if t.selfHosted || isLoopback(t.address) {
+		first.Stall = cmp.Or(o.StallTimeout, selfHostedStall)
 	}
-	m.Provider = p
+	if t.transport != nil {
+		first.Client = &http.Client{Transport: t.transport(t.client.Transport, o.Getenv), CheckRedirect: t.client.CheckRedirect}
+	}
+	r := &retrier{target: t, firstDelay: cmp.Or(o.FirstRetryDelay, firstRetryDelay)}
+	r.route.Store(first.ready())
+	first.api = chatAPI
+	r.guard.target, r.guard.renderer = t, &openai.Chat{Endpoint: &first.ready().Endpoint}
+	m.Provider = r
 	return m
 }
 
-func maker(api, model string) string { return api + " " + model }
-
-func newWire(api, model string, endpoint wire.Endpoint) llm.Provider {
-	endpoint.Maker = maker(api, model)
-	switch api {
-	case responsesAPI:
-		return &openai.Responses{Endpoint: &endpoint}
-	case messagesAPI:
-		endpoint.Quirks |= wire.PlainIDs
-		return &anthropic.Messages{Endpoint: &endpoint}
-	}
-	return &openai.Chat{Endpoint: &endpoint}
-}
-
-func (t target) price(o Options) (price *Price, long int) {
+func (t target) setPrice(m *Model, o Options) {
 	for _, name := range [...]string{t.title(), o.Model, t.model} {
 		if price, ok := o.Prices[name]; ok {
-			return &price, 0
+			m.price, m.priceIsSet = &price, true
+			return
 		}
 	}
 	switch known := t.modelInfo(); {
 	case t.selfHosted && !t.runsInOllamaCloud():
-		return &Price{}, 0
+		m.price = &Price{}
 	case known.price != Price{}:
-		return &known.price, known.longPrompt
+		m.price, m.longPrompt = &known.price, known.longPrompt
+	default:
+		m.price = t.listing.price
 	}
-	return nil, 0
 }

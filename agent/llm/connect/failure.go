@@ -18,12 +18,16 @@ import (
 // maxMessageRunes bounds what is quoted from a service.
 const maxMessageRunes = 600
 
+// statusOverloaded is Anthropic's own status for too much demand.
+const statusOverloaded = 529
+
 // A kind of failure decides what is done next.
 type kind int
 
 const (
 	final kind = iota
 	transient
+	overloaded // transient, but it often lasts minutes
 	overflow
 	badKey
 	badOpaque // the service no longer takes its own signed reasoning
@@ -44,11 +48,13 @@ func classify(err error) kind {
 	}
 	status, text := refusal.Status, strings.ToLower(refusal.Code+" "+refusal.Message)
 	switch {
-	case status == http.StatusUnauthorized, containsAny(text, "valid api key", "api key expired"): // Gemini says it with a 400
+	case status == http.StatusPaymentRequired:
+		return final
+	case status == http.StatusUnauthorized, containsAny(text, "valid api key", "api key expired", "incorrect api key"): // Gemini and xAI say it with a 400
 		return badKey
 	case containsAny(text, "insufficient_quota", "insufficient balance", "credit balance", "billing_hard_limit", "billing_error"):
 		return final
-	case status == http.StatusTooManyRequests, status == 0 && containsAny(text, "rate_limit", "too_many_requests"):
+	case status == http.StatusTooManyRequests, status == 0 && containsAny(text, "rate_limit", "too_many_requests", "throttlingexception"):
 		if strings.Contains(text, "request too large") { // it exceeds the tokens per minute, so no wait would help
 			return overflow
 		}
@@ -57,6 +63,8 @@ func classify(err error) kind {
 		return overflow
 	case refusal.Final:
 		return final
+	case status == statusOverloaded, (status == 0 || status >= 500) && strings.Contains(text, "overloaded"):
+		return overloaded
 	case (status == http.StatusBadRequest || status == http.StatusNotFound) && strings.Contains(text, "v1/responses"):
 		return needsResponses
 	case strings.Contains(text, "tool_use_failed"): // the model garbled a call, and may not again
@@ -67,12 +75,24 @@ func classify(err error) kind {
 		return badImage
 	case containsAny(text, "--jinja", "jinja exception"):
 		return final
-	case status == 0 && containsAny(text, "invalid_request", "invalid_prompt", "_policy", "data_residency", "authentication", "permission", "not_found"):
+	case status == 0 && containsAny(text, "invalid_request", "invalid_prompt", "_policy", "data_residency", "authentication", "permission", "not_found", "validationexception"):
 		return final
 	case status == 0, status == http.StatusRequestTimeout, status == http.StatusConflict, status >= 500 && status != http.StatusNotImplemented:
 		return transient
 	}
 	return final
+}
+
+// affordableTokens reads from OpenRouter's 402 how long a reply the account can pay for.
+// It returns 0 for another failure, or if that is too short to be of use.
+func affordableTokens(err error) (tokens int) {
+	const shortestUseful = 1000
+	if _, rest, found := strings.Cut(err.Error(), "can only afford "); found {
+		if _, err := fmt.Sscanf(rest, "%d", &tokens); err == nil && tokens >= shortestUseful {
+			return tokens
+		}
+	}
+	return 0
 }
 
 // net/http reports a refused tunnel by the text of its status alone.
@@ -97,6 +117,10 @@ func (t target) explain(err error) error {
 	switch kind := classify(err); {
 	case kind == overflow:
 		return fmt.Errorf("%w: %s", llm.ErrOverflow, text)
+	case strings.Contains(text, "anthropic-workspace-id is required"):
+		text += "; set ANTHROPIC_WORKSPACE_ID to the id of a workspace in Anthropic's console"
+	case t.transport != nil && t.key.source == "" && (kind == badKey || refused && refusal.Status == http.StatusForbidden):
+		text += "; check that you are signed in to the cloud, and that the account may use this model"
 	case kind == badKey && t.key.source == "":
 		text += "; no key was sent, so " + t.key.advice
 	case kind == badKey:

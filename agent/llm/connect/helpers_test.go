@@ -1,8 +1,11 @@
 package connect_test
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
+	"net"
+	"net/http"
 	"reflect"
 	"strings"
 	"testing"
@@ -17,6 +20,14 @@ import (
 
 func TestMain(m *testing.M) {
 	serveAsLlamaServer()
+	// Every client is a clone of this transport, so no test can reach a real service by mistake.
+	transport := http.DefaultTransport.(*http.Transport)
+	transport.Proxy, transport.DialContext = nil, func(ctx context.Context, network, address string) (net.Conn, error) {
+		if !strings.HasPrefix(address, "127.0.0.1:") {
+			panic("a test tried to reach " + address)
+		}
+		return new(net.Dialer).DialContext(ctx, network, address)
+	}
 	goleak.VerifyTestMain(m)
 }
 

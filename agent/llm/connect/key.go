@@ -1,15 +1,19 @@
 package connect
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/tidwall/gjson"
 )
 
 const (
@@ -19,10 +23,10 @@ const (
 
 // A key is known at once, or printed by a command when first needed.
 type key struct {
-	source   string
-	advice   string // how to supply a key, if source is empty
-	command  string
-	password string // of the address
+	source       string
+	advice       string // how to supply a key, if source is empty
+	command      string
+	otherSecrets []string // the address's password, and the values of added headers
 	// before runs ahead of each request. It restarts our own llama-server if that has died.
 	before func(context.Context) error
 
@@ -31,7 +35,15 @@ type key struct {
 	past  []string // expired values, which errors must not show either
 }
 
+// findKey names as the key's source the place where the user put it. An editor that
+// passes a stored key in a variable says so in PATCHPAL_KEY_ORIGINS, a JSON object by variable.
 func findKey(o Options, p provider) *key {
+	k := chooseKey(o, p)
+	k.source = cmp.Or(gjson.Parse(o.Getenv("PATCHPAL_KEY_ORIGINS")).Map()[k.source].Str, k.source)
+	return k
+}
+
+func chooseKey(o Options, p provider) *key {
 	if value := strings.TrimSpace(o.Key); value != "" {
 		return &key{source: "PATCHPAL_API_KEY", value: value}
 	}
@@ -88,7 +100,7 @@ func (k *key) redact(text string) string {
 	const shortestSecret = 6
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	for _, secret := range append([]string{k.value, k.password}, k.past...) {
+	for _, secret := range slices.Concat([]string{k.value}, k.otherSecrets, k.past) {
 		if len(secret) >= shortestSecret {
 			text = strings.ReplaceAll(text, secret, "[key]")
 		}

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"patchpal-lsp/agent/llm/llamacpp"
+	"patchpal-lsp/agent/llm/wire"
 )
 
 const (
@@ -61,7 +62,7 @@ func openLocal(ctx context.Context, o Options, source string) (*Model, error) {
 		return nil, err
 	}
 
-	t := target{model: cmp.Or(config.Repository, config.File), key: &key{value: server.Key, before: server.RestartIfExited}}
+	t := target{client: wire.NewClient(), model: cmp.Or(config.Repository, config.File), key: &key{value: server.Key, before: server.RestartIfExited}}
 	t.provider = provider{name: "local", address: server.URL + "/v1", traits: traits{selfHosted: true, contextSetting: "contextWindow"}}
 	o.ContextWindow = server.Window
 	model := t.open(o)

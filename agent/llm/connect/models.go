@@ -1,6 +1,7 @@
 package connect
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -60,6 +61,8 @@ var knownModels = []modelInfo{
 	{"gemini-flash-latest", 1_048_576, Price{}, 0}, // an alias has no price of its own
 	{"gemini-pro-latest", 1_048_576, Price{}, 0},
 
+	{"grok-4.7", 500_000, Price{}, 0}, // xAI reports the cost of each request
+
 	// Open models have a price only at one provider.
 	{"deepseek/deepseek-flash", 1_000_000, Price{0.3, 0.006, 0, 1.2}, 0},
 	{"deepseek/deepseek-v4-pro", 1_000_000, Price{1.32, 0.044, 0, 3.96}, 0},
@@ -67,16 +70,38 @@ var knownModels = []modelInfo{
 	{"mistral/mistral-medium-latest", 262_144, Price{}, 0},
 }
 
-// baseName is a model's name without a router's prefix or a snapshot's date.
+// familyWindows are for models that are not in knownModels. The first prefix that matches counts.
+var familyWindows = []struct {
+	prefix string
+	window int
+}{
+	{"claude-fable-", 1_000_000}, {"claude-opus-5", 1_000_000}, {"claude-sonnet-5", 1_000_000}, {"claude-haiku-5", 1_000_000}, {"claude-", 200_000},
+	{"gpt-6", 922_000}, {"gpt-5", 272_000}, {"gpt-4.1", 1_047_576}, {"o3", 200_000}, {"o4", 200_000},
+	{"gemini-", 1_048_576}, {"grok-4", 256_000}, {"deepseek-v4", 1_000_000},
+}
+
+// snapshotSuffix matches a date and Bedrock's version, as in -20250929-v1:0 or @20250929.
+var snapshotSuffix = regexp.MustCompile(`([-@]20\d\d-?\d\d-?\d\d)?(-v\d(:\d)?)?$`)
+
+// baseName is a model's name without a router's or a cloud's prefix, and without a snapshot's date.
 func baseName(model string) string {
 	name := strings.ToLower(model[strings.LastIndexByte(model, '/')+1:])
-	if i := strings.LastIndex(name, "-20"); i > 0 && len(name)-i > len("20060102") && strings.Trim(name[i:], "-0123456789") == "" {
-		name = name[:i]
-	}
-	if strings.HasPrefix(name, "claude-") {
-		name = strings.ReplaceAll(name, ".", "-")
+	name = snapshotSuffix.ReplaceAllString(name, "")
+	if i := strings.Index(name, "claude-"); i >= 0 {
+		name = strings.ReplaceAll(name[i:], ".", "-")
 	}
 	return name
+}
+
+func (t target) familyWindow() int {
+	name := baseName(t.model)
+	for _, family := range familyWindows {
+		// OpenAI's chat variants, and a model on the user's own server, have less than their family.
+		if strings.HasPrefix(name, family.prefix) && !strings.Contains(name, "chat") && !t.selfHosted {
+			return family.window
+		}
+	}
+	return 0
 }
 
 func (t target) modelInfo() modelInfo {
@@ -87,24 +112,30 @@ func (t target) modelInfo() modelInfo {
 	return modelInfo{}
 }
 
-// maxOutput is the longest reply to ask Claude for; 0 for another model.
-func (t target) maxOutput() int {
-	if known := t.modelInfo(); strings.HasPrefix(known.name, "claude-") {
-		return 64_000
-	}
-	return 0
-}
-
 // allQuirks adds to the provider's quirks those that follow a model to any provider.
-func (t target) allQuirks() wire.Quirks {
-	name, quirks := baseName(t.model), t.quirks&^wire.CacheMark
+func (t target) allQuirks(api string) wire.Quirks {
+	name, quirks := baseName(t.model), t.quirks
 	starts := func(prefixes ...string) bool {
 		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 	}
+	// A gateway may call Claude by an alias, such as team-sonnet.
+	isClaude := (containsAny(name, "claude", "sonnet", "opus", "haiku") || t.transport != nil && api == messagesAPI) && !t.selfHosted
+	switch {
+	case api == messagesAPI && (t.address == anthropicAddress || !isClaude):
+		quirks |= wire.AutoCache
+	case isClaude && api != responsesAPI:
+		quirks |= wire.CacheMark | wire.PlainIDs
+	}
+	if isClaude && api == messagesAPI && t.name != "bedrock" {
+		quirks |= wire.EagerInput
+	}
+	if starts("gpt-5", "gpt-6", "o1", "o3", "o4") {
+		quirks |= wire.CompletionTokens
+	}
 	switch {
 	case starts("claude-"):
-		if t.quirks&wire.CacheMark != 0 { // among a router's models, only Claude needs cache marks
-			quirks |= wire.CacheMark | wire.PlainIDs
+		if t.modelInfo().name != "" {
+			quirks |= wire.LongOutput
 		}
 		if starts("claude-3") || containsAny(name+"$", "-4$", "-4-0", "-4-1", "-4-5") {
 			quirks |= wire.ThinkingBudget
@@ -114,7 +145,7 @@ func (t target) allQuirks() wire.Quirks {
 	case starts("gpt-3", "gpt-4", "chatgpt-"):
 		quirks |= wire.NeverReasons
 	case starts("gpt-5", "gpt-6", "o3", "o4") && !strings.Contains(name, "chat"):
-		quirks |= wire.Reasons
+		quirks |= wire.Reasons | wire.ReasoningSummary
 	case containsAny(name, "mistral", "ministral", "devstral", "codestral", "magistral"):
 		quirks |= wire.ShortIDs | wire.NoUserAfterTool | wire.Alternates
 	}

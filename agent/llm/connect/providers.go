@@ -1,9 +1,11 @@
 package connect
 
 import (
+	"net/http"
 	"slices"
 	"strings"
 
+	"patchpal-lsp/agent/llm/cloud"
 	"patchpal-lsp/agent/llm/wire"
 )
 
@@ -25,6 +27,10 @@ type provider struct {
 	model           string   // the default; if empty, the server is asked
 	families        []string // a model whose name starts with one of these needs no provider prefix
 	traits
+
+	// A cloud has an address for each region, and a transport that adapts and signs requests.
+	regionalAddress func(getenv func(string) string) (string, error)
+	transport       func(next http.RoundTripper, getenv func(string) string) http.RoundTripper
 }
 
 // traits belong to the service, under whichever name it is reached.
@@ -37,22 +43,28 @@ type traits struct {
 
 // providers is in the order in which keys are looked for.
 var providers = []provider{
-	{name: "anthropic", address: "https://api.anthropic.com/v1", addressVariable: "ANTHROPIC_BASE_URL", path: "/v1",
-		keys: []string{"ANTHROPIC_API_KEY"}, api: messagesAPI, model: "claude-sonnet-5-5", families: []string{"claude-"}},
+	{name: "anthropic", address: anthropicAddress, addressVariable: "ANTHROPIC_BASE_URL", path: "/v1",
+		keys: []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"}, api: messagesAPI, model: "claude-sonnet-5-5", families: []string{"claude-"}},
 	{name: "openai", address: openAIAddress, path: "/v1", keys: []string{"OPENAI_API_KEY"},
 		model: "gpt-6.1-sol", families: []string{"gpt-", "o1", "o3", "o4"}},
 	{name: "gemini", address: "https://generativelanguage.googleapis.com/v1beta/openai",
 		keys: []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"}, model: "gemini-3.8-flash", families: []string{"gemini-"},
 		traits: traits{quirks: wire.NeedsSignature}},
 	{name: "openrouter", address: "https://openrouter.ai/api/v1", keys: []string{"OPENROUTER_API_KEY"},
-		model: "anthropic/claude-sonnet-5.5", traits: traits{quirks: wire.EffortObject | wire.CacheMark}},
+		model: "anthropic/claude-sonnet-5.5", traits: traits{quirks: wire.EffortObject}},
 	{name: "deepseek", address: "https://api.deepseek.com/v1", keys: []string{"DEEPSEEK_API_KEY"},
 		model: "deepseek-flash", traits: traits{quirks: wire.NeedsReasoning}},
 	{name: "groq", address: "https://api.groq.com/openai/v1", keys: []string{"GROQ_API_KEY"},
-		model: "openai/gpt-oss-120b", traits: traits{quirks: wire.RejectsReasoning | wire.NeedsMaxOutput}},
+		model: "openai/gpt-oss-120b", traits: traits{quirks: wire.RejectsReasoning | wire.NeedsMaxOutput | wire.CompletionTokens}},
 	{name: "mistral", address: "https://api.mistral.ai/v1", keys: []string{"MISTRAL_API_KEY"}, model: "mistral-medium-latest",
 		traits: traits{quirks: wire.ShortIDs | wire.NoUserAfterTool | wire.NoStreamOptions | wire.RejectsReasoning | wire.ThinkingContent | wire.CacheKey}},
-	{name: "azure", addressVariable: "AZURE_OPENAI_ENDPOINT", path: "/openai/v1", keys: []string{"AZURE_OPENAI_API_KEY", "AZURE_API_KEY"}},
+	{name: "xai", address: "https://api.x.ai/v1", keys: []string{"XAI_API_KEY"}, model: "grok-4.7", traits: traits{quirks: wire.CacheKey}},
+	{name: "bedrock", addressVariable: "ANTHROPIC_BEDROCK_BASE_URL", keys: []string{"AWS_BEARER_TOKEN_BEDROCK"}, api: messagesAPI,
+		model: "global.anthropic.claude-sonnet-5-5", regionalAddress: cloud.BedrockAddress, transport: cloud.Bedrock},
+	{name: "vertex", addressVariable: "ANTHROPIC_VERTEX_BASE_URL", path: "/v1", api: messagesAPI,
+		model: "claude-sonnet-5-5", regionalAddress: cloud.VertexAddress, transport: cloud.Vertex, traits: traits{quirks: wire.NeedsSignature}},
+	{name: "azure", addressVariable: "AZURE_OPENAI_ENDPOINT", path: "/openai/v1", keys: []string{"AZURE_OPENAI_API_KEY", "AZURE_API_KEY"},
+		traits: traits{quirks: wire.CompletionTokens}},
 	{name: "ollama", address: "http://127.0.0.1:" + ollamaPort + "/v1", addressVariable: "OLLAMA_HOST", path: "/v1", keys: []string{"OLLAMA_API_KEY"},
 		traits: traits{selfHosted: true, contextSetting: "OLLAMA_CONTEXT_LENGTH for `ollama serve`, or the context length in Ollama's app",
 			windowAPI: windowAPI{path: "/api/ps", models: "models", name: "name", window: "context_length", load: "/api/generate", expiry: "expires_at", truncates: true, renders: true}}},
@@ -67,8 +79,9 @@ var providers = []provider{
 }
 
 const (
-	openAIAddress = "https://api.openai.com/v1"
-	ollamaPort    = "11434"
+	anthropicAddress = "https://api.anthropic.com/v1"
+	openAIAddress    = "https://api.openai.com/v1"
+	ollamaPort       = "11434"
 )
 
 // hostedAt returns the hosted service whose address this is, with or without its /v1.
@@ -101,6 +114,10 @@ func providerNamed(name string) (provider, bool) {
 		name = "llamacpp"
 	case "lm-studio", "lm_studio":
 		name = "lmstudio"
+	case "amazon-bedrock":
+		name = "bedrock"
+	case "vertex_ai", "google-vertex":
+		name = "vertex"
 	case "ollama_chat":
 		name = "ollama"
 	}
@@ -128,7 +145,7 @@ func (p provider) key(getenv func(string) string) (key, variable string) {
 
 // KeyVariables lists every variable that may hold a model's key.
 func KeyVariables() []string {
-	variables := []string{"PATCHPAL_API_KEY", "ANTHROPIC_AUTH_TOKEN"}
+	variables := []string{"PATCHPAL_API_KEY", "ANTHROPIC_CUSTOM_HEADERS"}
 	for _, p := range providers {
 		variables = append(variables, p.keys...)
 	}

@@ -1,10 +1,12 @@
 package connect
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -21,9 +23,26 @@ var ErrNoModel = errors.New("no model is set up. Set a key such as ANTHROPIC_API
 // address of the user's own has a provider with no name.
 type target struct {
 	provider
-	model  string
-	key    *key
-	window int // as the server tells it; 0 if it does not
+	model   string
+	key     *key
+	headers http.Header
+	client  *http.Client
+	window  int     // as a self-hosted server tells it; 0 if it does not
+	listing listing // the model's entry in a hosted service's list, if that was asked for
+}
+
+func (t target) closeConnections() {
+	if t.client != nil {
+		t.client.CloseIdleConnections()
+	}
+}
+
+// wireFormat returns the one to use unless the api setting names another.
+func (t target) wireFormat() string {
+	if t.name == "vertex" && !strings.HasPrefix(baseName(t.model), "claude-") {
+		return chatAPI
+	}
+	return cmp.Or(t.api, chatAPI)
 }
 
 // customPrefix goes before a model at baseURL whose own name starts like a provider's, such as openai/gpt-oss-120b.
@@ -62,14 +81,18 @@ func resolve(ctx context.Context, o Options) (target, error) {
 	models, err := t.list(ctx)
 	switch {
 	case len(models) > 0 && (t.selfHosted || len(models) == 1):
-		t.model = models[0]
+		t.model = models[0].name
 	case t.model != "":
 	case o.Model == "" && t.name == "ollama":
-		return target{}, ErrNoModel
+		return t, ErrNoModel
 	case err != nil:
-		return target{}, fmt.Errorf("set PATCHPAL_MODEL (the model setting), since the server lists no models: %w", t.explain(err))
+		return t, fmt.Errorf("set PATCHPAL_MODEL (the model setting), since the server lists no models: %w", t.explain(err))
+	case len(models) == 0:
+		return t, errors.New("set PATCHPAL_MODEL (the model setting), since the server lists no models")
 	default:
-		return target{}, fmt.Errorf("set PATCHPAL_MODEL (the model setting) to one of the %d models at %s %v", len(models), withoutCredentials(t.address), models[:min(len(models), 8)])
+		names := t.titles(models)
+		return t, fmt.Errorf("no model is named, and %s has %d. Choose one in the model picker, or set PATCHPAL_MODEL (the model setting) to one such as: %s",
+			withoutCredentials(t.address), len(names), strings.Join(names[:min(len(names), 8)], ", "))
 	}
 	return t, nil
 }
@@ -123,9 +146,19 @@ func locate(o Options, p provider) (target, error) {
 	if err != nil {
 		return target{}, err
 	}
-	t := target{provider: p, key: findKey(o, p)}
+	t := target{provider: p, key: findKey(o, p), client: wire.NewClient()}
+	if t.headers, err = findHeaders(o, p); err != nil {
+		return target{}, err
+	}
+	for name := range t.headers {
+		t.key.otherSecrets = append(t.key.otherSecrets, strings.TrimPrefix(t.headers.Get(name), "Bearer "))
+	}
 	if address, err := url.Parse(p.address); err == nil {
-		t.key.password, _ = address.User.Password()
+		password, _ := address.User.Password()
+		t.key.otherSecrets = append(t.key.otherSecrets, password)
+	}
+	if t.key.source == "ANTHROPIC_AUTH_TOKEN" || p.transport != nil {
+		t.quirks |= wire.BearerKey
 	}
 	if t.key.source == "" && !p.selfHosted && p.address == usual {
 		return target{}, fmt.Errorf("%s needs a key: %s", p.name, t.key.advice)
@@ -144,6 +177,11 @@ func withAddress(o Options, p provider) (provider, error) {
 		p.address = o.Getenv(p.addressVariable)
 		if p.name == "ollama" {
 			p.address = ollamaAddress(p.address)
+		}
+	case p.regionalAddress != nil:
+		var err error
+		if p.address, err = p.regionalAddress(o.Getenv); err != nil {
+			return p, err
 		}
 	case p.address == "":
 		return p, fmt.Errorf("%s needs an address: set %s or baseURL", p.name, p.addressVariable)

@@ -41,6 +41,11 @@ func TestSettingsPickTheModelItsWireAndItsKey(t *testing.T) {
 		{options{Model: "ollama/q"}, env{"OLLAMA_HOST": "https://box.example"}, "https://box.example/v1"},
 		{options{Model: "lmstudio/q"}, keys, "http://127.0.0.1:1234/v1 ."},
 
+		{options{}, env{"XAI_API_KEY": "k"}, "xai/grok-4.7 chat https://api.x.ai/v1 XAI_API_KEY"},
+		{options{}, env{"ANTHROPIC_AUTH_TOKEN": "k"}, "messages https://api.anthropic.com/v1 ANTHROPIC_AUTH_TOKEN"},
+		{options{Model: "bedrock"}, keys, "set AWS_REGION"},
+		{options{Model: "bedrock"}, env{"AWS_REGION": "a.example/"}, "set AWS_REGION"},
+		{options{Model: "vertex"}, env{"CLOUD_ML_REGION": "US East"}, "set CLOUD_ML_REGION"},
 		{options{Model: "mistral/x"}, keys, "set MISTRAL_API_KEY"},
 		{options{Model: "azure/x"}, keys, "set AZURE_OPENAI_ENDPOINT"},
 		{options{Model: "antropic/x"}, keys, "names no provider"},
@@ -126,15 +131,19 @@ func TestAServerWithOneModelNeedsNoName(t *testing.T) {
 func TestWindowsAndPrices(t *testing.T) {
 	usage := llm.Usage{Input: 1_000_000, Cached: 500_000, CacheWrite: 100_000, Output: 100_000}
 	for model, want := range map[string]string{
-		"anthropic/claude-haiku-4-5-20251001":    "200000 1.075 true",
-		"openrouter/anthropic/claude-sonnet-5.5": "1000000 2.100 true",
-		"anthropic/claude-sonnet-5-6":            "1000000 2.100 true",
-		"openai/gpt-6-sol":                       "922000 3.800 true", // at the rate of a long prompt
-		"openai/gpt-6-sol-next":                  "128000 0.000 false",
-		"ollama/gpt-4o":                          "128000 0.000 true",
-		"groq/mine":                              "128000 1.200 true",
+		"anthropic/claude-haiku-4-5-20251001":                 "200000 1.075 true",
+		"openrouter/anthropic/claude-sonnet-5.5":              "1000000 2.100 true",
+		"anthropic/claude-sonnet-5-6":                         "1000000 2.100 true",
+		"openai/gpt-6-sol":                                    "922000 3.800 true", // at the rate of a long prompt
+		"openai/gpt-6-sol-next":                               "922000 0.000 false",
+		"openai/gpt-5-chat-latest":                            "128000 0.000 false",
+		"anthropic/claude-novel-9":                            "200000 0.000 false",
+		"bedrock/us.anthropic.claude-haiku-4-5-20251001-v1:0": "200000 1.075 true",
+		"vertex/claude-haiku-4-5@20251001":                    "200000 1.075 true",
+		"ollama/gpt-4o":                                       "128000 0.000 true",
+		"groq/mine":                                           "128000 1.200 true",
 	} {
-		m, err := connect.OpenUnmeasured(t.Context(), connect.Options{Model: model, Key: "k", Getenv: env{}.get, Prices: map[string]connect.Price{"mine": {Input: 1, Output: 2}}})
+		m, err := connect.OpenUnmeasured(t.Context(), connect.Options{Model: model, Key: "k", Getenv: env{"AWS_REGION": "us-east-1"}.get, Prices: map[string]connect.Price{"mine": {Input: 1, Output: 2}}})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -15,88 +15,61 @@ import (
 )
 
 const (
-	maxRetries      = 5
-	firstRetryDelay = 500 * time.Millisecond // doubles each time
-	maxRetryAfter   = 5 * time.Minute        // a longer wait is the user's to decide
+	maxRetries         = 5
+	maxOverloadRetries = 11                     // about five minutes in all
+	firstRetryDelay    = 500 * time.Millisecond // doubles each time, up to maxDelayFactor times as long
+	maxDelayFactor     = 120
+	maxRetryAfter      = 5 * time.Minute // a longer wait is the user's to decide
 )
 
 // A retrier sends a failed request again, changed if need be, when that may help.
 type retrier struct {
-	wire llm.Provider
-	// responses, if not nil, is used instead of wire once the service has asked for the Responses API.
-	responses     llm.Provider
-	usesResponses atomic.Bool
-
+	route      atomic.Pointer[route] // the last that has worked
 	target     target
 	guard      truncationGuard
 	firstDelay time.Duration
 
 	// replacements stand for messages that the service has refused, which would
 	// otherwise fail each later request of their conversation.
-	replacements       wire.Memo[*llm.Message]
-	warnedOfTruncation atomic.Bool
+	replacements                       wire.Memo[*llm.Message]
+	warnedOfTruncation, warnedOfCredit atomic.Bool
+}
+
+// attempts is the state of one request across its tries.
+type attempts struct {
+	history         []*llm.Message
+	route           *route
+	affordable      int // if not 0, the longest reply that the account can pay for
+	retries, stalls int
+	renewedKey      bool
 }
 
 func (r *retrier) Stream(ctx context.Context, request llm.Request, emit func(llm.Delta)) (llm.Reply, error) {
 	if err := r.guard.before(ctx, request); err != nil {
 		return llm.Reply{}, err
 	}
-	history := request.Messages
-	retries, stalls, rekeyed := 0, 0, false
+	first := r.route.Load()
+	a := &attempts{history: request.Messages, route: first}
 	for {
-		request.Messages = r.withReplacements(history)
-		current, shown := r.wire, false
-		if r.usesResponses.Load() {
-			current = r.responses
-		}
-		reply, err := current.Stream(ctx, request, func(delta llm.Delta) {
+		request.Messages = r.withReplacements(a.history)
+		shown := false
+		reply, err := a.route.limitedTo(a.affordable).Stream(ctx, request, func(delta llm.Delta) {
 			shown = true
 			emit(delta)
 		})
 		if err == nil {
-			if err := r.guard.after(request, reply.Usage); err != nil {
-				emit(llm.Delta{Restart: true})
-				return llm.Reply{}, err
+			if a.route != first && r.route.CompareAndSwap(first, a.route) && first.Has(wire.CacheMark) && !a.route.Has(wire.CacheMark) {
+				emit(llm.Delta{Notice: r.target.title() + " refuses cache marks, so each request is billed in full. If the gateway has Anthropic's own API, set api to messages"})
 			}
-			if warning := r.target.truncationWarning(request, reply.Usage); warning != "" && !r.warnedOfTruncation.Swap(true) {
-				emit(llm.Delta{Notice: warning})
-			}
-			return reply, nil
+			reply.OpaqueRefused = !slices.EqualFunc(a.history, request.Messages, func(a, b *llm.Message) bool { return a.Opaque == b.Opaque })
+			return r.checkTruncation(request, reply, emit)
 		}
 		if ctx.Err() != nil {
 			return llm.Reply{}, ctx.Err()
 		}
-		if errors.Is(err, wire.ErrStalled) {
-			stalls++
-		}
-
-		var wait time.Duration
-		notice := ""
-		kind := classify(err)
-		if isRefused(err) && r.target.name == "local" { // our own server, which the next try restarts
-			kind = transient
-		}
-		switch {
-		case kind == badKey && !rekeyed && r.target.key.expire():
-			rekeyed = true
-		case kind == needsResponses && r.responses != nil && current != r.responses:
-			r.usesResponses.Store(true)
-		case kind == badOpaque && r.replace(history, withoutOpaque):
-		case kind == badImage && r.replace(history, withoutImages):
-			notice = fmt.Sprintf("%s refused an image (%s); going on without the images", r.target.title(), r.target.quote(err))
-		case kind == transient && retries < maxRetries && stalls < 2:
-			wait = r.firstDelay << retries
-			wait -= rand.N(wait/4 + 1)
-			if refusal, ok := errors.AsType[*wire.Error](err); ok {
-				wait = cmp.Or(refusal.RetryAfter, wait)
-			}
-			if wait > maxRetryAfter {
-				return llm.Reply{}, fmt.Errorf("%w; try again in %s, or switch models", r.target.explain(err), wait.Round(time.Second))
-			}
-			retries++
-			notice = fmt.Sprintf("%s: %s; retry %d of %d in %s", r.target.title(), r.target.quote(err), retries, maxRetries, wait.Round(100*time.Millisecond))
-		default:
-			return llm.Reply{}, r.target.explain(err)
+		wait, notice, err := r.prepareRetry(a, err)
+		if err != nil {
+			return llm.Reply{}, err
 		}
 		if shown {
 			emit(llm.Delta{Restart: true})
@@ -110,6 +83,63 @@ func (r *retrier) Stream(ctx context.Context, request llm.Request, emit func(llm
 		case <-time.After(wait):
 		}
 	}
+}
+
+func (r *retrier) checkTruncation(request llm.Request, reply llm.Reply, emit func(llm.Delta)) (llm.Reply, error) {
+	if err := r.guard.after(request, reply.Usage); err != nil {
+		emit(llm.Delta{Restart: true})
+		return llm.Reply{}, err
+	}
+	if warning := r.target.truncationWarning(request, reply.Usage); warning != "" && !r.warnedOfTruncation.Swap(true) {
+		emit(llm.Delta{Notice: warning})
+	}
+	return reply, nil
+}
+
+// prepareRetry changes what may have caused a failure, and returns how long to wait and
+// what to tell the user. If no further try would help, it returns the error for the user.
+func (r *retrier) prepareRetry(a *attempts, failure error) (wait time.Duration, notice string, err error) {
+	t, kind := r.target, classify(failure)
+	if isRefused(failure) && t.name == "local" { // our own server, which the next try restarts
+		kind = transient
+	}
+	if errors.Is(failure, wire.ErrStalled) {
+		a.stalls++
+	}
+	if adjusted := a.route.adjustedFor(failure, kind); adjusted != nil {
+		a.route = adjusted
+		return 0, "", nil
+	}
+	limit := maxRetries
+	if kind == overloaded {
+		kind, limit = transient, maxOverloadRetries
+	}
+	switch affordable := affordableTokens(failure); {
+	case kind == badKey && !a.renewedKey && t.key.expire():
+		a.renewedKey = true
+	case kind == badOpaque && r.replace(a.history, withoutOpaque):
+	case kind == badImage && r.replace(a.history, withoutImages):
+		notice = fmt.Sprintf("%s refused an image (%s); going on without the images", t.title(), t.quote(failure))
+	case affordable > 0 && affordable != a.affordable && a.retries < limit:
+		a.affordable = affordable
+		if a.retries++; !r.warnedOfCredit.Swap(true) {
+			notice = fmt.Sprintf("%s: your credit is low, so replies are limited to %d tokens", t.title(), affordable)
+		}
+	case kind == transient && a.retries < limit && a.stalls < 2:
+		wait = r.firstDelay * time.Duration(min(1<<a.retries, maxDelayFactor))
+		wait -= rand.N(wait/4 + 1)
+		if refusal, ok := errors.AsType[*wire.Error](failure); ok {
+			wait = cmp.Or(refusal.RetryAfter, wait)
+		}
+		if wait > maxRetryAfter {
+			return 0, "", fmt.Errorf("%w; try again in %s, or switch models", t.explain(failure), wait.Round(time.Second))
+		}
+		a.retries++
+		notice = fmt.Sprintf("%s: %s; retry %d of %d in %s", t.title(), t.quote(failure), a.retries, limit, wait.Round(100*time.Millisecond))
+	default:
+		err = t.explain(failure)
+	}
+	return wait, notice, err
 }
 
 func (r *retrier) withReplacements(history []*llm.Message) []*llm.Message {

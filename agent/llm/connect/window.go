@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -33,9 +34,24 @@ type windowAPI struct {
 	renders   bool // it can show what it would read of a prompt, without running the model
 }
 
-// queryWindow returns the window that the server gives the model, or 0 if it does
+// queryWindow asks the service about a model whose window is not built in.
+func (t *target) queryWindow(ctx context.Context, notice func(string)) (err error) {
+	if t.selfHosted {
+		t.window, err = t.selfHostedWindow(ctx, notice)
+		return err
+	}
+	if t.modelInfo().window == 0 {
+		models, _ := t.list(ctx) // many services have no list, and the request itself explains a bad key
+		if i := slices.IndexFunc(models, func(l listing) bool { return l.name == t.model }); i >= 0 {
+			t.listing = models[i]
+		}
+	}
+	return ctx.Err()
+}
+
+// selfHostedWindow returns the window that the server gives the model, or 0 if it does
 // not tell. An error means that asking again later may tell.
-func (t target) queryWindow(ctx context.Context, notice func(string)) (int, error) {
+func (t target) selfHostedWindow(ctx context.Context, notice func(string)) (int, error) {
 	g := t.windowAPI
 	if g.path == "" || t.runsInOllamaCloud() {
 		return 0, nil

@@ -4,10 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
-	"net/http"
-	"strings"
-	"sync/atomic"
 
 	sdk "github.com/sashabaranov/go-openai"
 	"github.com/tidwall/gjson"
@@ -19,8 +15,7 @@ import (
 // Chat is a model behind Chat Completions.
 type Chat struct {
 	*wire.Endpoint
-	cache            wire.Cache
-	longReplyRefused atomic.Bool
+	cache wire.Cache
 }
 
 // longReply, in tokens, holds a large file and the reasoning before it.
@@ -40,8 +35,14 @@ func (c *Chat) Stream(ctx context.Context, request llm.Request, emit func(llm.De
 
 	// No temperature is sent, nor a length limit unless it is needed: services disagree on both.
 	settings := sdk.ChatCompletionRequest{Model: c.Model}
-	if c.Has(wire.NeedsMaxOutput) && !c.longReplyRefused.Load() {
-		settings.MaxCompletionTokens = longReply
+	limit := c.MaxOutput
+	if c.Has(wire.NeedsMaxOutput) {
+		limit = cmp.Or(limit, longReply)
+	}
+	if c.Has(wire.CompletionTokens) {
+		settings.MaxCompletionTokens = limit
+	} else {
+		settings.MaxTokens = limit //nolint:staticcheck // only OpenAI has replaced this field
 	}
 	if !c.Has(wire.EffortObject | wire.NeverReasons) {
 		settings.ReasoningEffort = c.Effort
@@ -51,20 +52,14 @@ func (c *Chat) Stream(ctx context.Context, request llm.Request, emit func(llm.De
 	}
 	stream, err := client.CreateChatCompletionStream(ctx, settings)
 	if err != nil {
-		err = exchange.Failure(err)
-		// Groq's free plan counts the limit against its tokens per minute, and a small model allows fewer.
-		if refusal, ok := errors.AsType[*wire.Error](err); ok && settings.MaxCompletionTokens > 0 &&
-			(refusal.Status == http.StatusRequestEntityTooLarge || strings.Contains(refusal.Message, "max_completion_tokens")) {
-			c.longReplyRefused.Store(true)
-			return c.Stream(ctx, request, emit)
-		}
-		return llm.Reply{}, err
+		return llm.Reply{}, exchange.Failure(err)
 	}
 	reply := chatReply{Draft: wire.Draft{Emit: emit}}
 	for {
 		chunk, err := stream.RecvRaw()
 		if err != nil {
 			if reply.finished || reply.started && exchange.Done() {
+				reply.content.flush(&reply.Draft)
 				reply.storeReasoning(c.Endpoint)
 				return reply.Reply(c.Maker, request.Messages), nil
 			}

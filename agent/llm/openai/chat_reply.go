@@ -18,7 +18,7 @@ type chatReply struct {
 	wire.Draft
 	started, finished bool
 
-	answer  wire.DraftPart // a chat reply has a single text, so its place among the calls is not kept
+	content thinkSplitter
 	last    *wire.DraftPart
 	byIndex map[int64]*wire.DraftPart
 
@@ -61,10 +61,11 @@ func (r *chatReply) takeUsage(usage gjson.Result) {
 	if input := count("prompt_tokens"); input > 0 {
 		r.Usage = llm.Usage{
 			Input:      input,
-			Cached:     cmp.Or(count("prompt_tokens_details.cached_tokens"), count("prompt_cache_hit_tokens")),
-			CacheWrite: count("prompt_tokens_details.cache_write_tokens"),
+			Cached:     cmp.Or(count("prompt_tokens_details.cached_tokens"), count("prompt_cache_hit_tokens"), count("cache_read_input_tokens")),
+			CacheWrite: cmp.Or(count("prompt_tokens_details.cache_write_tokens"), count("cache_creation_input_tokens")),
 			// Gemini bills reasoning as output, but counts it only in the total.
-			Output: max(count("completion_tokens"), count("total_tokens")-input),
+			Output:  max(count("completion_tokens"), count("total_tokens")-input),
+			Dollars: wire.ReportedCost(usage),
 		}
 	}
 }
@@ -129,10 +130,10 @@ func (r *chatReply) takeDelta(delta gjson.Result) {
 	}
 	r.AddReasoning(thought)
 	if content.Str != "" {
-		r.AddText(&r.answer, content.Str)
+		r.content.add(&r.Draft, content.Str)
 	} else if content.IsArray() {
 		for _, part := range content.Array() {
-			r.AddText(&r.answer, cmp.Or(part.Str, part.Get("text").Str))
+			r.content.add(&r.Draft, cmp.Or(part.Str, part.Get("text").Str))
 			r.signature = cmp.Or(part.Get("signature").Str, r.signature)
 			for _, thinking := range part.Get("thinking").Array() {
 				r.thoughtInContent = true
@@ -231,6 +232,8 @@ func (r *chatReply) storeReasoning(e *wire.Endpoint) {
 		if r.signature != "" {
 			kept["signature"] = r.signature
 		}
+	case r.content.found:
+		kept["field"] = thinkOpen
 	case r.reasoningField != "" && !e.Has(wire.RejectsReasoning):
 		kept["field"] = r.reasoningField
 	}

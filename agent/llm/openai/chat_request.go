@@ -16,9 +16,6 @@ func (c *Chat) body(request llm.Request) (body wire.Body, err error) {
 	if key := cacheKey(c.Endpoint, request.Session); key != "" {
 		body.Extra["prompt_cache_key"] = key
 	}
-	if c.Has(wire.CacheMark) {
-		body.Extra["cache_control"] = wire.Fields{"type": "ephemeral"}
-	}
 	if c.Has(wire.EffortObject) && c.Effort != "" {
 		body.Extra["reasoning"] = sdk.ResponseReasoning{Effort: c.Effort}
 	}
@@ -26,14 +23,31 @@ func (c *Chat) body(request llm.Request) (body wire.Body, err error) {
 		return body, err
 	}
 	if request.System != "" {
-		system, err := wire.Elements(sdk.ChatCompletionMessage{Role: sdk.ChatMessageRoleSystem, Content: request.System})
+		system, err := wire.Elements(c.marked(sdk.ChatCompletionMessage{Role: sdk.ChatMessageRoleSystem, Content: request.System}))
 		if err != nil {
 			return body, err
 		}
 		body.History = [][]byte{system}
 	}
-	body.History, err = c.cache.History(body.History, wire.Groups(request.Messages), c.messages)
+	body.History, err = c.cache.History(body.History, wire.Groups(request.Messages), c.Has(wire.CacheMark), c.messages)
 	return body, err
+}
+
+// marked puts a cache mark on the message's last part, if the model needs one.
+func (c *Chat) marked(message sdk.ChatCompletionMessage) any {
+	if !c.Has(wire.CacheMark) {
+		return message
+	}
+	if message.Content != "" {
+		message.MultiContent = []sdk.ChatMessagePart{{Type: sdk.ChatMessagePartTypeText, Text: message.Content}}
+	}
+	var parts []wire.Extended
+	for _, part := range message.MultiContent {
+		parts = append(parts, wire.Extended{Value: part})
+	}
+	parts[len(parts)-1].Extra = wire.Fields{"cache_control": wire.Fields{"type": "ephemeral"}}
+	message.Content, message.MultiContent = "", nil
+	return wire.Extended{Value: message, Extra: wire.Fields{"content": parts}}
 }
 
 func chatTool(spec llm.ToolSpec) any {
@@ -41,7 +55,7 @@ func chatTool(spec llm.ToolSpec) any {
 }
 
 // messages converts one of wire.Groups.
-func (c *Chat) messages(group []*llm.Message) (messages []any) {
+func (c *Chat) messages(group []*llm.Message, cacheMark bool) (messages []any) {
 	if group[0].Role == llm.Assistant {
 		for _, m := range group {
 			messages = append(messages, c.assistantMessage(m))
@@ -72,6 +86,9 @@ func (c *Chat) messages(group []*llm.Message) (messages []any) {
 	}
 	for _, m := range fromUser {
 		messages = append(messages, userMessage(m.Text, m.Images))
+	}
+	if last, ok := messages[len(messages)-1].(sdk.ChatCompletionMessage); ok && cacheMark {
+		messages[len(messages)-1] = c.marked(last)
 	}
 	return messages
 }
@@ -123,6 +140,8 @@ func (c *Chat) assistantMessage(m *llm.Message) wire.Extended {
 	}
 	switch field := stored.Get("field").Str; field {
 	case "":
+	case thinkOpen: // some models, such as MiniMax's, need it back as they wrote it
+		extra["content"] = thinkOpen + m.Reasoning + thinkClose + "\n\n" + m.Text
 	case "content":
 		extra[field] = contentWithThinking(m, stored.Get("signature").Str)
 	default:

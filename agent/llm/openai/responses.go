@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
-	"strings"
-	"sync/atomic"
 
 	sdk "github.com/sashabaranov/go-openai"
 	"github.com/tidwall/gjson"
@@ -19,8 +16,7 @@ import (
 // service: reasoning comes encrypted, and goes back with the history.
 type Responses struct {
 	*wire.Endpoint
-	cache      wire.Cache
-	unverified atomic.Bool // the service has refused to show summaries of the reasoning
+	cache wire.Cache
 }
 
 // Stream implements llm.Provider.
@@ -35,24 +31,22 @@ func (r *Responses) Stream(ctx context.Context, request llm.Request, emit func(l
 	}
 	defer exchange.Close()
 
-	settings := sdk.CreateResponseRequest{Model: r.Model, Instructions: request.System, Store: new(false), PromptCacheKey: cacheKey(r.Endpoint, request.Session)}
+	settings := sdk.CreateResponseRequest{
+		Model: r.Model, Instructions: request.System, MaxOutputTokens: r.MaxOutput,
+		Store: new(false), PromptCacheKey: cacheKey(r.Endpoint, request.Session),
+	}
 	if !r.Has(wire.NeverReasons) {
 		settings.Include = []sdk.ResponseInclude{"reasoning.encrypted_content"}
-		if r.Effort != "" || r.Has(wire.Reasons) {
+		if r.Effort != "" || r.Has(wire.Reasons|wire.ReasoningSummary) {
 			settings.Reasoning = &sdk.ResponseReasoning{Effort: r.Effort}
 		}
-		if r.Has(wire.Reasons) && !r.unverified.Load() {
+		if r.Has(wire.ReasoningSummary) {
 			settings.Reasoning.Summary = "auto"
 		}
 	}
 	stream, err := client.CreateResponseStream(ctx, settings)
 	if err != nil {
-		err = exchange.Failure(err)
-		// OpenAI shows summaries only to verified organisations.
-		if refusal, ok := errors.AsType[*wire.Error](err); ok && strings.Contains(refusal.Message, "reasoning summar") && !r.unverified.Swap(true) {
-			return r.Stream(ctx, request, emit)
-		}
-		return llm.Reply{}, err
+		return llm.Reply{}, exchange.Failure(err)
 	}
 	reply := responsesReply{Draft: wire.Draft{Emit: emit}, items: map[string]*outputItem{}}
 	for !reply.finished {
@@ -72,7 +66,7 @@ func (r *Responses) body(request llm.Request) (body wire.Body, err error) {
 	if body.Tools, err = r.cache.Tools(request.Tools, responsesTool); err != nil {
 		return body, err
 	}
-	body.History, err = r.cache.History(nil, wire.Groups(request.Messages), r.items)
+	body.History, err = r.cache.History(nil, wire.Groups(request.Messages), false, r.items)
 	return body, err
 }
 
@@ -83,7 +77,7 @@ func responsesTool(spec llm.ToolSpec) any {
 }
 
 // items converts one of wire.Groups.
-func (r *Responses) items(group []*llm.Message) (items []any) {
+func (r *Responses) items(group []*llm.Message, _ bool) (items []any) {
 	for _, m := range group {
 		switch m.Role {
 		case llm.Assistant:

@@ -140,7 +140,7 @@ func (r *responsesReply) finish(kind string, response gjson.Result) error {
 	}
 	count := func(path string) int { return max(0, int(response.Get("usage."+path).Int())) }
 	r.Usage = llm.Usage{
-		Input: count("input_tokens"), Output: count("output_tokens"),
+		Input: count("input_tokens"), Output: count("output_tokens"), Dollars: wire.ReportedCost(response.Get("usage")),
 		Cached: count("input_tokens_details.cached_tokens"), CacheWrite: count("input_tokens_details.cache_write_tokens"),
 	}
 	r.Cut = r.Cut || kind == "response.incomplete" || response.Get("status").Str == "incomplete"

@@ -37,7 +37,7 @@ func (e Extended) MarshalJSON() ([]byte, error) {
 	if err != nil || len(e.Extra) == 0 {
 		return encoded, err
 	}
-	fields, err := splitFields(encoded)
+	fields, err := SplitFields(encoded)
 	if err != nil {
 		return nil, err
 	}
@@ -45,8 +45,8 @@ func (e Extended) MarshalJSON() ([]byte, error) {
 	return Marshal(fields)
 }
 
-// splitFields leaves each field's value encoded, so that the order within it is kept.
-func splitFields(object []byte) (Fields, error) {
+// SplitFields parses a JSON object. It leaves each field's value encoded, so that the order within it is kept.
+func SplitFields(object []byte) (Fields, error) {
 	var encoded map[string]jsontext.Value
 	err := json.Unmarshal(object, &encoded, lenient)
 	fields := Fields{}
@@ -67,7 +67,7 @@ type Body struct {
 // Join returns the whole request as a list of buffers. The tools and the history
 // are not copied or parsed again, which would be most of the work of a step.
 func (b Body) Join(settings []byte) (net.Buffers, error) {
-	fields, err := splitFields(settings)
+	fields, err := SplitFields(settings)
 	if err != nil {
 		return nil, err
 	}

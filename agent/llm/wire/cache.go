@@ -68,12 +68,18 @@ func Groups(history []*llm.Message) (groups [][]*llm.Message) {
 }
 
 // History appends the JSON of each group to encoded. convert makes the SDK's values for one group.
-func (c *Cache) History(encoded [][]byte, groups [][]*llm.Message, convert func([]*llm.Message) []any) ([][]byte, error) {
-	for _, group := range groups {
+// With markLast it is told to put a cache mark on the last group, which is then
+// not cached, since the next request has that group without the mark.
+func (c *Cache) History(encoded [][]byte, groups [][]*llm.Message, markLast bool, convert func(group []*llm.Message, mark bool) []any) ([][]byte, error) {
+	for i, group := range groups {
+		if markLast && i == len(groups)-1 {
+			marked, err := Elements(convert(group, true)...)
+			return append(encoded, marked), err
+		}
 		last := group[len(group)-1]
 		cached, _ := c.groups.Load(last)
 		if !slices.EqualFunc(cached.messages, group, func(p weak.Pointer[llm.Message], m *llm.Message) bool { return p.Value() == m }) {
-			elements, err := Elements(convert(group)...)
+			elements, err := Elements(convert(group, false)...)
 			if err != nil {
 				return nil, err
 			}

@@ -1,9 +1,13 @@
 package wire
 
 import (
+	"cmp"
 	"crypto/rand"
 	"fmt"
+	"math"
 	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"patchpal-lsp/agent/llm"
 )
@@ -81,6 +85,35 @@ func (d *Draft) AddReasoning(text string) {
 		d.reasoning.WriteString(text)
 		d.Emit(llm.Delta{Reasoning: text})
 	}
+}
+
+// Text returns the text so far.
+func (d *Draft) Text() string { return d.text.String() }
+
+// HasReasoning reports whether any reasoning has come.
+func (d *Draft) HasReasoning() bool { return d.reasoning.Len() > 0 }
+
+// MoveTextToReasoning takes back the text so far, all of which is in part, and adds it as reasoning.
+func (d *Draft) MoveTextToReasoning(part *DraftPart) {
+	if text := d.text.String(); text != "" {
+		part.text = 0
+		d.text.Reset()
+		d.Emit(llm.Delta{Restart: true, SameRequest: true})
+		d.AddReasoning(text)
+	}
+}
+
+// ReportedCost returns the dollars that a usage object names, as OpenRouter's and xAI's do, or 0.
+func ReportedCost(usage gjson.Result) float64 {
+	const ticksPerDollar = 1e10
+	dollars := cmp.Or(usage.Get("cost").Num, usage.Get("cost_in_usd_ticks").Num/ticksPerDollar)
+	if usage.Get("is_byok").Bool() { // with the user's own key for the upstream service, cost is only the router's fee
+		dollars += usage.Get("cost_details.upstream_inference_cost").Num
+	}
+	if dollars < 0 || math.IsInf(dollars, 0) || math.IsNaN(dollars) {
+		return 0
+	}
+	return dollars
 }
 
 // Reply finishes the draft as the answer to history.

@@ -15,8 +15,9 @@ type Endpoint struct {
 	Model   string // as the service names it
 	Maker   string // the wire format and model; only opaque data with this llm.Opaque.Maker is sent back
 	Effort  string // the reasoning effort; if empty, the service chooses
-	// MaxOutput is the longest reply in tokens, for wires that must name one.
+	// MaxOutput is the longest reply to ask for, in tokens; 0 leaves it to the wire format.
 	MaxOutput int
+	Headers   http.Header // are added to each request, and replace the SDK's
 	Key       func(context.Context) (string, error)
 	Client    *http.Client
 	Stall     time.Duration // how long the service may send nothing before the request fails
@@ -30,8 +31,10 @@ type Quirks uint
 const (
 	// CacheKey: the cache is routed by prompt_cache_key.
 	CacheKey Quirks = 1 << iota
-	// CacheMark: on chat, nothing is cached without cache_control.
+	// CacheMark: the history is cached only if its last block has cache_control. This is Claude anywhere but at Anthropic.
 	CacheMark
+	// AutoCache: on messages, the service moves a top-level cache_control to the last block by itself.
+	AutoCache
 	// Reasons: the model reasons by default, and can be asked to show it.
 	Reasons
 	// NeverReasons: the service rejects any reasoning parameter.
@@ -60,6 +63,16 @@ const (
 	NoStreamOptions
 	// NeedsMaxOutput: on chat, a reply is cut at a few thousand tokens unless more are asked for.
 	NeedsMaxOutput
+	// CompletionTokens: on chat, the limit on a reply is called max_completion_tokens, not max_tokens.
+	CompletionTokens
+	// LongOutput: on messages, the model can write 64,000 tokens.
+	LongOutput
+	// ReasoningSummary: on responses, reasoning is shown only if a summary is asked for.
+	ReasoningSummary
+	// EagerInput: a call's arguments are streamed only with eager_input_streaming. Without it, a large write is silent for minutes.
+	EagerInput
+	// BearerKey: on messages, the key goes in Authorization, not in X-Api-Key.
+	BearerKey
 )
 
 // Has reports whether the endpoint has the quirk.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"time"
 )
@@ -77,6 +78,7 @@ func (x *Exchange) send(request *http.Request) (*http.Response, error) {
 		request.ContentLength += int64(len(buffer))
 	}
 	request.Header.Set("User-Agent", "patchpal-lsp")
+	maps.Copy(request.Header, x.endpoint.Headers)
 	// Lets net/http send it again at once if a kept connection proves dead. A nil header is not sent.
 	request.Header["Idempotency-Key"] = nil
 
