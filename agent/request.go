@@ -103,6 +103,9 @@ func (w *worker) stream(ctx context.Context, model *connect.Model, request llm.R
 	if w.subagent == nil {
 		w.turn.session.transcript.EndReply()
 	}
+	if reply.OpaqueRefused {
+		w.history.DropOpaque()
+	}
 	// What the user has read of a cancelled reply stays in the history, so that they can refer to it.
 	if err != nil && ctx.Err() != nil && strings.TrimSpace(partial.String()) != "" {
 		w.history.Append(&llm.Message{Role: llm.Assistant, Text: partial.String()})
@@ -136,7 +139,9 @@ func (w *worker) send(ctx context.Context, model *connect.Model, request llm.Req
 		streamed = 0
 	}
 	reply, err := model.Stream(ctx, request, func(d llm.Delta) {
-		if d.Restart {
+		if d.Restart && d.SameRequest {
+			streamed = 0
+		} else if d.Restart {
 			chargeUnfinished()
 		}
 		streamed += len(d.Text) + len(d.Reasoning)

@@ -15,9 +15,7 @@ func TestTheManualNamesEachProvidersKey(t *testing.T) {
 	page, err := os.ReadFile("../docs/models.md")
 	must(t, err)
 	for _, variable := range connect.KeyVariables() {
-		if variable != "ANTHROPIC_AUTH_TOKEN" { // it is only kept from commands
-			contains(t, string(page), "`"+variable+"`")
-		}
+		contains(t, string(page), "`"+variable+"`")
 	}
 }
 

@@ -66,6 +66,8 @@ func (l *loader) decode(k key, n node) (any, error) {
 		return l.policies(k, n), nil
 	case variableSet:
 		return entries(l, k.name, n, nil, l.Env, asVariable), nil
+	case headerSet: // they replace those in force, which may be for another address
+		return entries(l, k.name, n, nil, nil, l.header), nil
 	case addressSet:
 		return entries(l, k.name, n, k.choices, l.WebAddresses, asAddress), nil
 	case priceSet:
@@ -114,6 +116,15 @@ func asVariable(m member) (string, error) {
 		return "", errors.New("not a name that a variable can have")
 	}
 	return asWord(m.node)
+}
+
+func (l *loader) header(m member) (string, error) {
+	value, err := asWord(m.node)
+	var unset []string
+	if value = l.expand(value, &unset); len(unset) > 0 && !l.untrusted {
+		return "", errors.New("set the variable " + unset[0] + ", or give a default as in ${" + unset[0] + ":-value}")
+	}
+	return value, err
 }
 
 func asAddress(m member) (string, error) {

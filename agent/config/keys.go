@@ -19,6 +19,7 @@ const (
 	policySet
 	ruleSet
 	variableSet
+	headerSet
 	addressSet
 	priceSet
 	serverSet
@@ -52,6 +53,8 @@ func keysOf(s *Settings) []key {
 			about: "The model service's address. With it any model name works, and no key is needed"},
 		{name: "apiKeyCommand", field: &s.APIKeyCommand,
 			about: "A command that prints the API key"},
+		{name: "headers", kind: headerSet, field: &s.Headers,
+			about: "HTTP headers for the model service, by name. `${NAME}` in a value is that environment variable"},
 		{name: "api", kind: choice, field: &s.API, variable: "PATCHPAL_API", choices: []string{"chat", "responses", "messages"},
 			about: "The wire format. Unset: the provider's own"},
 		{name: "reasoningEffort", kind: choice, field: &s.ReasoningEffort, variable: "PATCHPAL_REASONING_EFFORT",
@@ -61,6 +64,8 @@ func keysOf(s *Settings) []key {
 			about: "The window in tokens. Unset or 0: by model"},
 		{name: "dropOldOutput", kind: boolean, field: &s.DropOldOutput, variable: "PATCHPAL_DROP_OLD_OUTPUT",
 			about: "Past about 50,000 tokens, leaves old tool calls and their output out of requests, to save money"},
+		{name: "maxOutputTokens", kind: count, field: &s.MaxOutputTokens, variable: "PATCHPAL_MAX_OUTPUT_TOKENS",
+			about: "The longest reply to ask for, in tokens. Unset or 0: by model"},
 		{name: "prices", kind: priceSet, field: &s.Prices,
 			about: "By model, dollars for a million tokens: `input`, `output`, and optionally `cached` and `cacheWrite`"},
 		{name: "maxSteps", kind: count, field: &s.MaxSteps, variable: "PATCHPAL_MAX_ITERATIONS", untrusted: lower,

@@ -14,7 +14,8 @@ import (
 // everything gives each key a value that is not its default.
 const everything = `{
 	"model": "openai/é", "baseURL": "https://me:SECRET@models.example/v1?key=SECRET", "apiKeyCommand": "echo SECRET",
-	"api": "chat", "reasoningEffort": "high", "contextWindow": 9000, "dropOldOutput": false, "prices": {"m": {"input": 1, "output": 2}},
+	"headers": {"X-Key": "SECRET"}, "api": "chat", "reasoningEffort": "high", "contextWindow": 9000, "dropOldOutput": false, "maxOutputTokens": 4000,
+	"prices": {"m": {"input": 1, "output": 2}},
 	"maxSteps": 500, "maxCost": 2.5, "mode": "yolo", "profile": "all", "coreTools": ["read_file"],
 	"policies": {"allow-shell": true}, "rules": {"allow": ["run_shell"], "deny": ["web_fetch"]},
 	"outsideWorkspace": "allow", "allowSudo": true, "sandbox": "off", "shell": "zsh",

@@ -60,7 +60,7 @@ func schemaOf(k key) schema {
 		return schema{"anyOf": []schema{closed(k.choices, of("boolean")), listOf(schema{"enum": k.choices})}}
 	case ruleSet:
 		return closed(k.choices, rules)
-	case variableSet:
+	case variableSet, headerSet:
 		return byName(word)
 	case addressSet:
 		return closed(k.choices, link)
@@ -183,7 +183,7 @@ func TestSchemaAndLoaderAgree(t *testing.T) {
 			t.Fatal(err)
 		}
 		failure := resolved.Validate(value)
-		problems := setup{user: text, env: vars{"TRACKER_TOKEN": "t"}}.load(t).Problems
+		problems := setup{user: text, env: vars{"TRACKER_TOKEN": "t", "GATEWAY_KEY": "k"}}.load(t).Problems
 		if (failure == nil) != want || (problems == nil) != want {
 			t.Errorf("%s\nvalid should be %v; schema: %v; loader: %v", text, want, failure, problems)
 		}

@@ -4,16 +4,18 @@ package config
 
 // Settings is the configuration in force.
 type Settings struct {
-	Model           string           `json:"model"`
-	BaseURL         string           `json:"baseURL"`
-	APIKeyCommand   string           `json:"apiKeyCommand"`
-	API             string           `json:"api"`
-	ReasoningEffort string           `json:"reasoningEffort"`
-	ContextWindow   int              `json:"contextWindow"` // tokens; 0 leaves it to the model
-	DropOldOutput   bool             `json:"dropOldOutput"`
-	Prices          map[string]Price `json:"prices"` // by model name
-	MaxSteps        int              `json:"maxSteps"`
-	MaxCost         float64          `json:"maxCost"` // dollars in a turn; 0 is no limit
+	Model           string            `json:"model"`
+	BaseURL         string            `json:"baseURL"`
+	APIKeyCommand   string            `json:"apiKeyCommand"`
+	Headers         map[string]string `json:"headers"`
+	API             string            `json:"api"`
+	ReasoningEffort string            `json:"reasoningEffort"`
+	ContextWindow   int               `json:"contextWindow"` // tokens; 0 leaves it to the model
+	DropOldOutput   bool              `json:"dropOldOutput"`
+	MaxOutputTokens int               `json:"maxOutputTokens"` // in one reply; 0 leaves it to the model
+	Prices          map[string]Price  `json:"prices"`          // by model name
+	MaxSteps        int               `json:"maxSteps"`
+	MaxCost         float64           `json:"maxCost"` // dollars in a turn; 0 is no limit
 
 	Mode             string          `json:"mode"`
 	Profile          string          `json:"profile"`

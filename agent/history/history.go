@@ -106,6 +106,15 @@ func (h *History) BlockImages() {
 	h.replace(messages)
 }
 
+// DropOpaque takes the signed reasoning off all messages, also in the stored session.
+// A service that has refused it once would refuse it again after each restart.
+func (h *History) DropOpaque() {
+	h.mu.Lock()
+	h.messages = llm.WithoutOpaque(h.messages)
+	h.mu.Unlock()
+	h.record(store.Record{DropOpaque: true})
+}
+
 func (h *History) replace(messages []*llm.Message) {
 	h.mu.Lock()
 	h.messages = messages

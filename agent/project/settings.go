@@ -69,6 +69,7 @@ func (p *Project) load(editor json.RawMessage, flags config.Flags, pickedModel, 
 	s.ModelOptions = connect.Options{
 		Model: s.Model, Choice: pickedModel, BaseURL: s.BaseURL, OpenAIBaseURL: s.OpenAIBaseURL, API: s.API, Key: s.Key,
 		KeyCommand: s.APIKeyCommand, ReasoningEffort: s.ReasoningEffort, ContextWindow: s.ContextWindow,
+		Headers: s.Headers, MaxOutputTokens: s.MaxOutputTokens,
 		Prices: map[string]connect.Price{}, CacheDir: p.Dirs.Cache, Getenv: p.Getenv,
 	}
 	if s.Model == "" {

@@ -15,6 +15,7 @@ type Record struct {
 	Message     *llm.Message      `json:"message,omitzero"`
 	Reset       []*llm.Message    `json:"reset,omitzero"` // if not nil, replaces the history; Message comes after it
 	Drop        *Drop             `json:"drop,omitzero"`
+	DropOpaque  bool              `json:"dropOpaque,omitzero"` // the messages so far lose their Opaque data
 	Todos       json.RawMessage   `json:"todos,omitempty"`
 	Seen        map[string]string `json:"seen,omitempty"` // adds to the earlier ones
 	Model       string            `json:"model,omitzero"`
@@ -103,6 +104,9 @@ func (s *State) apply(r Record) {
 	}
 	if r.Drop != nil {
 		s.Messages = r.Drop.Apply(pairCalls(s.Messages))
+	}
+	if r.DropOpaque {
+		s.Messages = llm.WithoutOpaque(s.Messages)
 	}
 	if r.Message != nil {
 		s.Messages = append(s.Messages, r.Message)

@@ -36,7 +36,11 @@ func TestPassingFailuresAreRetriedVisibly(t *testing.T) {
 			c := start(t, connect.Options{API: api}, failure, Say("whole"))
 			equal(t, c.step().Message.Text, "whole")
 			equal(t, c.shown.String(), "whole")
-			contains(t, c.notices, want, map[bool]string{false: "retry 1 of 5", true: "retry 1 of 11"}[want == "Overloaded"])
+			limit := "5"
+			if strings.Contains(want, "Overloaded") {
+				limit = "11"
+			}
+			contains(t, c.notices, want, "retry 1 of "+limit)
 		}
 	})
 }

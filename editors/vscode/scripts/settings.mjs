@@ -7,7 +7,7 @@ const manifestFile = new URL('../package.json', import.meta.url);
 const read = (file) => JSON.parse(readFileSync(file, 'utf8'));
 
 /** These run no program, loosen no permission and redirect no key. Any other is machine-scoped. */
-const perWorkspace = ['reasoningEffort', 'contextWindow', 'maxSteps', 'maxCost', 'shellTimeout', 'maxFileSize', 'maxImageSize'];
+const perWorkspace = ['reasoningEffort', 'contextWindow', 'maxOutputTokens', 'maxSteps', 'maxCost', 'shellTimeout', 'maxFileSize', 'maxImageSize'];
 const first = ['model', 'mode', 'baseURL', 'reasoningEffort', 'maxCost'];
 
 export function settings() {

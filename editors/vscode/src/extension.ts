@@ -36,7 +36,7 @@ export function activate(context: vscode.ExtensionContext): void {
     showHunks(server, diffs),
     registerCommands(server, conversation, chat, keys),
     vscode.window.registerWebviewViewProvider('patchpal.chat', chat, { webviewOptions: { retainContextWhenHidden: true } }),
-    vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration('patchpal') && server.refresh()),
+    vscode.workspace.onDidChangeConfiguration((change) => ['patchpal', 'http'].some((section) => change.affectsConfiguration(section)) && server.refresh()),
     vscode.workspace.onDidGrantWorkspaceTrust(() => server.refresh()),
   );
   void server.restart();

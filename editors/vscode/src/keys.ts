@@ -1,11 +1,13 @@
 import * as vscode from 'vscode';
 import { configuration } from './settings';
 
-const hosted = { anthropic: 'Anthropic', openai: 'OpenAI', gemini: 'Google Gemini', openrouter: 'OpenRouter', deepseek: 'DeepSeek', groq: 'Groq', mistral: 'Mistral' };
+const hosted = { anthropic: 'Anthropic', openai: 'OpenAI', gemini: 'Google Gemini', openrouter: 'OpenRouter', deepseek: 'DeepSeek', groq: 'Groq', mistral: 'Mistral', xai: 'xAI' };
 
 /** The services that set-up offers, and the variable from which the server takes each one's key. */
 const providers: (vscode.QuickPickItem & { name: string; variable?: string })[] = [
   ...Object.entries(hosted).map(([name, label]) => ({ label, name, variable: `${name.toUpperCase()}_API_KEY` })),
+  { label: 'Amazon Bedrock', name: 'bedrock', description: 'with your AWS credentials and AWS_REGION' },
+  { label: 'Google Vertex AI', name: 'vertex', description: 'with your gcloud credentials' },
   { label: 'Ollama', name: 'ollama', description: 'already running; no key' },
   { label: 'LM Studio', name: 'lmstudio', description: 'already running; no key' },
   { label: 'An open model on this machine', name: 'local', description: 'no account; asks before the download' },
@@ -22,6 +24,13 @@ export class Keys {
 
   /** The variables to add to the server's environment. */
   async environment(): Promise<Record<string, string>> {
+    const keys = await this.variables();
+    // The user never set these variables, so an error about a key must not name them.
+    const origin = `VS Code's secret storage. To enter it again, run "PatchPal: Set Up Model and Key…"`;
+    return { ...keys, PATCHPAL_KEY_ORIGINS: JSON.stringify(Object.fromEntries(Object.keys(keys).map((name) => [name, origin]))) };
+  }
+
+  private async variables(): Promise<Record<string, string>> {
     const stored = await this.stored().catch((): Record<string, string> => ({})); // no keyring, so nothing was stored
     const address = process.env.PATCHPAL_BASE_URL || configuration().get('baseURL', '');
     // With a model such as openai/…, the server would send that provider's key to the address.

@@ -5,7 +5,7 @@ import * as vscode from 'vscode';
 import type { LanguageClient, Middleware } from 'vscode-languageclient/node';
 import type { Keys } from './keys';
 import { complain, describe, type Ways } from './messages';
-import { configuration, serverSettings } from './settings';
+import { configuration, proxyVariables, serverSettings } from './settings';
 
 /** A server that crashes this often within crashWindow milliseconds stays down. */
 const maxCrashes = 4;
@@ -77,7 +77,7 @@ export class Server {
   private async launch() {
     const bundled = vscode.Uri.joinPath(this.extension.extensionUri, 'out', process.platform === 'win32' ? 'patchpal-lsp.exe' : 'patchpal-lsp');
     const path = configuration().get('serverPath', '').replace(/^~(?=[/\\])/, homedir) || bundled.fsPath;
-    return { path, keys: await this.keys.environment() };
+    return { path, variables: { ...proxyVariables(), ...(await this.keys.environment()) } };
   }
 
   private async replace(old?: LanguageClient): Promise<LanguageClient> {
@@ -87,7 +87,7 @@ export class Server {
     const settings = serverSettings(this.extension);
     this.sent = { launch: JSON.stringify(launch), settings: JSON.stringify(settings) };
     // Not in the project, where Windows would look for the program first.
-    const child = spawn(launch.path, ['--stdio'], { cwd: homedir(), env: { ...process.env, ...launch.keys }, windowsHide: true });
+    const child = spawn(launch.path, ['--stdio'], { cwd: homedir(), env: { ...process.env, ...launch.variables }, windowsHide: true });
     await once(child, 'spawn').catch((error: NodeJS.ErrnoException) => {
       throw new Error(`${launch.path} ${error.code === 'ENOENT' ? 'is missing' : `cannot be run (${error.code})`}. Install the extension for this platform, or set patchpal.serverPath`);
     });

@@ -33,6 +33,16 @@ export function serverSettings(extension: vscode.Extension<unknown>): Record<str
   return settings;
 }
 
+/** VS Code's proxy settings, as the variables from which the server takes them. Without settings, it inherits ours. */
+export function proxyVariables(): Record<string, string> {
+  const http = vscode.workspace.getConfiguration('http');
+  // A workspace's own value is not taken, since it could route the conversation through any host.
+  const proxy = http.inspect<string>('proxy')?.globalValue?.trim();
+  const direct = http.inspect<string[]>('noProxy')?.globalValue?.join(',');
+  if (http.get('proxySupport') === 'off') return {};
+  return { ...(proxy && { HTTPS_PROXY: proxy, HTTP_PROXY: proxy }), ...(direct && { NO_PROXY: direct }) };
+}
+
 function interpreter(): string | undefined {
   const python = vscode.extensions.getExtension<{ environments?: PythonEnvironments } | undefined>('ms-python.python');
   const chosen = python?.isActive ? python.exports?.environments?.getActiveEnvironmentPath(vscode.workspace.workspaceFolders?.[0]?.uri) : undefined;

@@ -11,7 +11,7 @@ test("the settings are the server's", () => {
 });
 
 test('a workspace cannot set what runs a program, loosens permissions or redirects a key', () => {
-  const keys = 'serverPath apiKeyCommand shell shellWrapper env python mcpServers mode rules policies sandbox allowSudo outsideWorkspace model baseURL webAddresses';
+  const keys = 'serverPath apiKeyCommand shell shellWrapper env python mcpServers mode rules policies sandbox allowSudo outsideWorkspace model baseURL headers webAddresses';
   for (const key of keys.split(' ')) assert.equal(contributes.configuration.properties[`patchpal.${key}`].scope, 'machine', key);
 });
 

@@ -42,6 +42,10 @@ export default () => {
     assert.doesNotMatch(JSON.stringify(stage.headers.at(-1)), /key-for-the-address/);
     assert.doesNotMatch(fs.readFileSync(join(stage.temp, 'data/Machine/settings.json'), 'utf8'), /key-for/);
 
+    await user.script({ fail: 401, body: 'wrong key' });
+    await user.send('with a wrong key');
+    await user.chat('body', "check the key from VS Code's secret storage").waitFor();
+
     // A gateway's models have such names too.
     await user.script(say('Hello from the gateway.'));
     await user.set('patchpal.baseURL', `${stage.modelURL}/`);
@@ -60,6 +64,17 @@ export default () => {
       fs.rmSync(join(stage.temp, 'config/patchpal/settings.json'));
       await user.command('patchpal.restart');
     }
+  });
+
+  scenario("the server gets VS Code's proxy", async () => {
+    const folder = await user.host(({ vscode }) => vscode.extensions.getExtension('patchpal-lsp.patchpal').extensionPath);
+    const [script, seen] = [join(stage.temp, 'proxied'), join(stage.temp, 'proxy')];
+    fs.writeFileSync(script, `#!/bin/sh\necho "$HTTPS_PROXY $NO_PROXY" > '${seen}'\nexec '${folder}/out/patchpal-lsp' "$@"\n`, { mode: 0o755 });
+    await user.set('patchpal.serverPath', script);
+    const proxy = new URL(stage.modelURL).origin;
+    await user.set('http.noProxy', ['a.example', '.b.example']);
+    await user.set('http.proxy', proxy);
+    await eventually(() => assert.equal(fs.readFileSync(seen, 'utf8'), `${proxy} a.example,.b.example\n`));
   });
 
   scenario('a missing server gives a way forward', async () => {
