@@ -33,7 +33,7 @@ func (a *Agent) Doctor(ctx context.Context, out io.Writer) bool {
 	}
 	available, detail := shell.SandboxStatus()
 	if !available {
-		detail = "unavailable, so tests and builds ask first: " + detail
+		detail = "unavailable, so commands that do more than read ask first: " + detail
 	}
 	fmt.Fprintf(out, "Sandbox: %s\n", detail)
 	if s.Check() != nil {

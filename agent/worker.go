@@ -43,7 +43,7 @@ func newWorker(t *Turn, h *history.History, user *ui.Channel, mode func() string
 	s, a := t.session, t.session.agent
 	w := &worker{turn: t, history: h, user: user}
 	w.pipeline = &pipeline.Pipeline{
-		Files: a.Project.Files, Applier: a.applier, Changes: t.changes, Tell: s.Tell, User: user, Choices: s.Choices, Mode: mode,
+		Files: a.Project.Files, Applier: a.applier, Changes: t.changes, Tell: s.Tell, User: user, Choices: s.Choices, Mode: mode, SwitchMode: t.switchMode,
 		Env:         tools.Env{Seen: &h.Seen, Scratch: &s.Scratch, Jobs: &s.jobs, Services: &a.services},
 		Diagnostics: a.Diagnostics, SavePrompts: &t.savePrompts, FolderInstructions: w.folderInstructions,
 		JobsChanged: func() { s.emitJobs(true) },

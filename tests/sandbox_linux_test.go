@@ -44,8 +44,7 @@ func TestAnOrdinaryTaskNeedsNoDialog(t *testing.T) {
 	for i, want := range []string{"Add sums", "./sum/sum.go", "sum/sum.go:3:", "wrong sum", "a - b", "sum/sum.go", "ok  \tm/sum", " M sum/sum.go", "+func Sum(a, b int) int { return a + b }"} {
 		contains(t, results[i], want)
 	}
-	contains(t, results[6], "Sandboxed")
-	lacks(t, ed.told(), "hunter2", "no plain pass")
+	lacks(t, ed.told(), "hunter2", "Sandboxed", "no plain pass")
 	equal(t, "what git sees", p.git("status", "--short", "--ignored"), " M sum/sum.go\n!! .env\n")
 }
 
@@ -79,7 +78,7 @@ func TestTestsThatMissTheirDatabaseAskOnceToRunOutside(t *testing.T) {
 func TestPlanModeMayAskForVersionsAndStillWritesNothing(t *testing.T) {
 	needsSandbox(t)
 	before := files{".venv/bin/python": "#!/bin/sh\ntouch planted 2>/dev/null; echo Python 3.99\n"}
-	ed := startIn(t, "plan", before, shell("python --version"), shell("python --version && python -m pytest"), done)
+	ed := startIn(t, "plan", before, shell("python --version"), shell("python --version > version"), done)
 	must(t, os.Chmod(filepath.Join(ed.root, ".venv/bin/python"), 0o755))
 	ed.Prompt("which Python?").Done()
 	contains(t, ed.results()[0], "Python 3.99")

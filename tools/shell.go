@@ -30,7 +30,7 @@ func planShell(_ context.Context, env *Env, args shellArgs) (Plan, error) {
 		return Plan{}, errors.New("timeout is negative; give a number of seconds")
 	}
 	command, err := shell.Judge(shell.Request{
-		Text: args.Command, Dir: args.Path, Unsandboxed: args.Unsandboxed,
+		Text: args.Command, Dir: args.Path, Unsandboxed: args.Unsandboxed, Background: args.Background,
 		Options: env.Options.Shell, Files: env.Files, Scratch: env.Scratch, Rules: env.FileRules, Folders: &env.Search,
 	})
 	if err != nil {
@@ -39,7 +39,7 @@ func planShell(_ context.Context, env *Env, args shellArgs) (Plan, error) {
 	run := func(ctx context.Context, approval Approval) (Result, error) {
 		defer env.Seen.WatchRemovals()()
 		outcome, err := env.Shell.Run(ctx, command, shell.RunOptions{
-			Session: env.Jobs, Background: args.Background, Progress: approval.Progress, JobEnded: approval.JobEnded, ReadOnlyPaths: approval.ReadOnlyPaths,
+			Session: env.Jobs, Progress: approval.Progress, JobEnded: approval.JobEnded, ReadOnlyPaths: approval.ReadOnlyPaths,
 			Consented: approval.Consented, Outside: env.Permits(command.Line.Outside("")), Unguarded: env.Permits(command.Line.WithoutGuards("")),
 			Timeout: time.Duration(min(args.Timeout, maxShellTimeout.Seconds()) * float64(time.Second)),
 		})

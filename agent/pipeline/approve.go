@@ -19,10 +19,12 @@ import (
 
 // A consent is what one call may do: what the policy allows, and what the user has agreed to during the call.
 type consent struct {
-	tool    *tools.Tool
-	choices *project.Choices
-	mode    func() string
-	user    *ui.Channel
+	tool       *tools.Tool
+	choices    *project.Choices
+	mode       func() string
+	switchMode func(mode string) error
+	user       *ui.Channel
+	scratch    *workspace.Scratch
 
 	policy       policy.Policy
 	given        []*need.Need
@@ -31,8 +33,8 @@ type consent struct {
 	userWords    string // what the user added to their answer
 }
 
-func newConsent(tool *tools.Tool, choices *project.Choices, mode func() string, user *ui.Channel, given []*need.Need) *consent {
-	c := &consent{tool: tool, choices: choices, mode: mode, user: user, given: given}
+func newConsent(p *Pipeline, tool *tools.Tool, given []*need.Need) *consent {
+	c := &consent{tool: tool, choices: p.Choices, mode: p.Mode, switchMode: p.SwitchMode, user: p.User, scratch: p.Env.Scratch, given: given}
 	c.refreshPolicy()
 	return c
 }
@@ -43,6 +45,10 @@ func (c *consent) refreshPolicy() {
 }
 
 func (c *consent) decide(n *need.Need) policy.Decision {
+	if n.Outside && c.scratch.IsWritable(n.Path) {
+		inScratch := *n
+		inScratch.Scratch, n = true, &inScratch
+	}
 	d := c.policy.Decide(c.tool.Name, n)
 	if d.Verdict == policy.Ask && slices.ContainsFunc(c.given, func(given *need.Need) bool { return covers(given, n) }) {
 		return policy.Decision{Verdict: policy.Allow, Consented: true}
@@ -86,7 +92,7 @@ func (c *consent) harmless(plan tools.Plan) bool {
 	case tools.Edits, tools.Acts, tools.Delegates:
 		return false
 	case tools.Runs:
-		return c.verdictIn(policy.ModePlan, plan.Needs...) != policy.Deny
+		return c.policy.Mode == policy.ModePlan || !slices.ContainsFunc(plan.Needs, func(n *need.Need) bool { return n.Line == nil || !n.Line.OnlyInquires() })
 	}
 	return true
 }
@@ -169,6 +175,10 @@ func (c *consent) ask(ctx context.Context, d ui.Dialog, needs []*need.Need, gran
 
 func (c *consent) remember(choice string, grants []policy.Rule) {
 	switch choice {
+	case ui.AllowAndAutoEdit:
+		if err := c.switchMode(policy.ModeAutoEdit); err != nil {
+			c.user.Warn("The mode could not be switched: %v", err)
+		}
 	case ui.AllowForSession:
 		c.choices.Grant(grants)
 	case ui.AlwaysAllow:

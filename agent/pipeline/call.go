@@ -39,7 +39,7 @@ type call struct {
 }
 
 func (p *Pipeline) newCall(request Request) *call {
-	return &call{Pipeline: p, request: request, consent: newConsent(request.Tool, p.Choices, p.Mode, p.User, slices.Concat(p.mentioned, p.approved[request.ID], request.Consent))}
+	return &call{Pipeline: p, request: request, consent: newConsent(p, request.Tool, slices.Concat(p.mentioned, p.approved[request.ID], request.Consent))}
 }
 
 func (c *call) run(ctx context.Context) Outcome {
@@ -110,7 +110,8 @@ func (c *call) perform(ctx context.Context) (result tools.Result, err error) {
 func (c *call) toolEnv() *tools.Env {
 	env := c.Env
 	env.CallID, env.CalledAs, env.Options = c.request.ID, c.request.Name, c.Choices.Settings().ToolOptions
-	env.Files, env.Permits = c.Files.View(c.permitsRead), c.permits
+	env.FileRules = c.consent.policy.FileRules()
+	env.Files, env.Permits = c.Files.View(c.permitsRead).WithScratch(env.Scratch, env.FileRules.SandboxesAll), c.permits
 	return &env
 }
 

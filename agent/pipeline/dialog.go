@@ -51,6 +51,12 @@ func (c *consent) dialog(plan tools.Plan, needs []*need.Need) (ui.Dialog, []poli
 	for _, n := range needs {
 		if n.Kind == need.Command {
 			d.Kind, d.Detail = ui.CommandDialog, n.Line.Text
+			if c.verdictIn(policy.ModeAutoEdit, needs...) == policy.Allow {
+				d.Flag = "--mode auto-edit or --yolo"
+				if c.switchMode != nil { // it comes last, so that the other choices keep their numbers
+					d.Choices = append(d.Choices, ui.AllowAndAutoEdit)
+				}
+			}
 			if n.Line.Remark != "" {
 				d.Message += " " + capitalise(strings.TrimSuffix(n.Line.Remark, ".")) + "."
 			}

@@ -33,6 +33,8 @@ type Pipeline struct {
 	Mode func() string
 	// Tell gives the session's model news that comes after a call has ended. It is called from any goroutine.
 	Tell func(note string)
+	// SwitchMode changes the mode for the rest of the session, when a dialog is answered so.
+	SwitchMode func(mode string) error
 	// Env is what tools get. The pipeline fills in the fields that differ from call to call.
 	Env tools.Env
 	// Diagnostics are waited for after the last edit of a reply, unless they are nil.

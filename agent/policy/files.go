@@ -10,11 +10,14 @@ import (
 // FileRules returns what the policy says about files, for the shell runner.
 func (p *Policy) FileRules() workspace.FileRules {
 	rules := workspace.FileRules{
-		Unreadable:  globs(readTool, p.Deny, p.Ask),
-		Readable:    globs(readTool, p.Allow, p.Grants),
-		ReadOutside: p.Mode == ModeYolo || p.Outside == "allow" || namesTool(slices.Concat(p.Allow, p.Grants), readTool),
-		ReadSecrets: p.Mode == ModeYolo,
-		Closed:      p.Outside == "deny",
+		Unreadable:   globs(readTool, p.Deny, p.Ask),
+		Unwritable:   globs(editTool, p.Deny, p.Ask),
+		SandboxesAll: p.Mode == ModeAutoEdit || p.Mode == ModePlan,
+		ReadOnly:     p.Mode == ModePlan,
+		Readable:     globs(readTool, p.Allow, p.Grants),
+		ReadOutside:  p.Mode == ModeYolo || p.Outside == "allow" || namesTool(slices.Concat(p.Allow, p.Grants), readTool),
+		ReadSecrets:  p.Mode == ModeYolo,
+		Closed:       p.Outside == "deny",
 	}
 	for _, glob := range rules.Readable {
 		if workspace.IsSecret(namedPath(string(glob))) {

@@ -50,7 +50,7 @@ func grantLine(line *need.Line) ([]Rule, string) {
 	if len(rules) == 0 {
 		rules, covers = []Rule{exactRule(line)}, "this exact command"
 	}
-	if line.Sandbox && !line.Confined && line.Has(need.Check) {
+	if line.Sandbox && !line.Confined && (line.Has(need.Check) || line.Unsandboxed) {
 		covers += ", outside the sandbox"
 	}
 	return rules, covers
@@ -59,7 +59,7 @@ func grantLine(line *need.Line) ([]Rule, string) {
 // grantCalls covers a line by the stems of its commands and the hosts that it
 // probes, if that is all that it needs.
 func grantCalls(line *need.Line) (rules []Rule, covers string) {
-	if !line.Plain || line.Unguarded || slices.ContainsFunc(line.Accesses(), func(n *need.Need) bool { return n.Secret || n.Outside }) {
+	if !line.Plain || line.Unguarded || line.UsesOwnTmp || slices.ContainsFunc(line.Accesses(), func(n *need.Need) bool { return n.Secret || n.Outside }) {
 		return nil, ""
 	}
 	var parts []string
@@ -79,13 +79,26 @@ func grantCalls(line *need.Line) (rules []Rule, covers string) {
 				}
 			}
 		default:
-			stem := quoteStem(call.Words[:call.Stem])
-			if stem == "" || !add(grantOne(shellTool, stem, "commands that start with \""+stem+"\"")) {
-				return nil, ""
+			for _, stem := range withCompanions(quoteStem(call.Words[:call.Stem])) {
+				if stem == "" || !add(grantOne(shellTool, stem, "commands that start with \""+stem+"\"")) {
+					return nil, ""
+				}
 			}
 		}
 	}
 	return rules, strings.Join(parts, " and ")
+}
+
+// companions are commands that people think of as one, so a grant for either covers both.
+var companions = [][]string{{"git add", "git commit"}, {"npm install", "npm i"}}
+
+func withCompanions(stem string) []string {
+	for _, group := range companions {
+		if slices.Contains(group, stem) {
+			return group
+		}
+	}
+	return []string{stem}
 }
 
 // quoteStem returns "" for words that a rule could not match literally.

@@ -20,8 +20,9 @@ func (p *Policy) decideLine(line *need.Line) Decision {
 	switch {
 	case restriction.Verdict == Deny:
 		return restriction
-	case p.Mode == ModePlan && !line.OnlyInquires():
-		return deny("plan mode runs only read-only commands, without redirects or substitutions; describe the step instead, or ask the user to switch modes")
+	case p.Mode == ModePlan && !line.OnlyInquires() && !fitsPlanMode(line):
+		return deny("plan mode changes nothing, and this command cannot run in its read-only sandbox" + strings.TrimSuffix(": "+line.Remark, ": ") +
+			"; describe the step instead, or ask the user to switch modes")
 	case restriction.Verdict == Ask:
 		return restriction
 	case line.Confined && line.Unsandboxed:
@@ -39,10 +40,16 @@ func (p *Policy) decideLine(line *need.Line) Decision {
 		return harmless
 	case p.allowsLine(line):
 		return consented
-	case free && line.Sandbox && !line.AsksFirst && line.Plain && !line.Has(need.Other) && !line.Has(need.Probe):
+	case free && line.Sandbox && line.AsksFirst == "" && !line.Has(need.Probe) && (line.OnlyChecks() || p.Mode == ModeAutoEdit || p.Mode == ModePlan):
 		return harmless
 	}
 	return ask
+}
+
+// fitsPlanMode reports whether a line can run in a sandbox whose workspace is read-only.
+func fitsPlanMode(line *need.Line) bool {
+	writes := func(n *need.Need) bool { return n.Kind == need.Edit && !n.Scratch }
+	return line.Sandbox && !line.Unsandboxed && line.AsksFirst == "" && !slices.ContainsFunc(line.Paths, writes)
 }
 
 // bar returns why no mode or rule can allow the line, or "".
@@ -79,7 +86,7 @@ func (p *Policy) allowsLine(line *need.Line) bool {
 	if namesTool(rules, shellTool) {
 		return true
 	}
-	if !line.Plain || !p.mayHave(line.Paths) {
+	if !line.Plain || line.UsesOwnTmp || !p.mayHave(line.Paths) {
 		return false
 	}
 	ruled := false

@@ -96,7 +96,7 @@ func (p *Policy) restriction(tool string, n *need.Need) Decision {
 			return deny("the deny rule " + rule.String() + " forbids it")
 		}
 	}
-	if n.Outside && p.Outside == "deny" {
+	if n.Outside && !n.Scratch && p.Outside == "deny" {
 		return deny(n.Name + " is outside the workspace, and outsideWorkspace is \"deny\"")
 	}
 	for _, rule := range p.Ask {
@@ -111,6 +111,8 @@ func (p *Policy) decideAccess(tool string, n *need.Need) Decision {
 	switch {
 	case p.Mode == ModeYolo:
 		return consented
+	case n.Scratch && !n.Secret && !n.Protected:
+		return harmless
 	case n.Kind == need.Read && !n.Secret && (!n.Outside || p.Outside == "allow"):
 		return harmless
 	case p.Mode == ModePlan && n.Kind != need.Read && n.Kind != need.Web && !n.ReadOnly:

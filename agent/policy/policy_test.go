@@ -106,9 +106,11 @@ func TestPermissionTable(t *testing.T) {
 		{"ask ask ask consented", []string{"read ../x", "read .env", "run cat .env", "run ls ..", "leave ls", "bare go version", "web go.dev", "run ping -c1 example.test"}},
 		{"ask free deny consented", []string{"edit main.go", "edit new/file.txt", "edit .github/README.md"}},
 		{"ask ask deny consented", []string{"edit ../x", "edit .git/config", "edit .patchpal/settings.json", "edit .vscode/tasks.json", "edit .env"}},
-		{"free free deny consented", []string{"run go test ./... | tail", "run uv run pytest", "run npx tsc", "run go version && go build", "run tox", "run uv run python -V", "run pnpm test"}},
-		{"ask ask deny consented", []string{"bare go test", "leave go test", "run go test; cat .env", "run go test; ping example.test"}},
-		{"ask ask deny consented", []string{"run touch m", "run ls > m", "run ls '", "mcp mcp__s__t", "memory"}},
+		{"free free free consented", []string{"run go test ./... | tail", "run uv run pytest", "run npx tsc", "run go version && go build", "run tox", "run uv run python -V", "run pnpm test"}},
+		{"ask ask deny consented", []string{"bare go test", "leave go test", "bare touch m", "run git commit -m x", "run npm i x", "mcp mcp__s__t", "memory"}},
+		{"ask ask ask consented", []string{"run go test; cat .env", "run go test; ping example.test"}},
+		{"ask free free consented", []string{"run touch m", "run python -c 'print(1)'", "run ls '"}},
+		{"ask free deny consented", []string{"run ls > m"}},
 		{"deny deny deny deny", []string{"run sudo ls", "run su", "run doas ls"}},
 	} {
 		for i, mode := range []string{"ask", "auto-edit", "plan", "yolo"} {
@@ -155,7 +157,7 @@ func TestAllowRulesCoverNoMoreThanTheySay(t *testing.T) {
 		"run make lint; pytest", "run make lint; cat ../x", "run grep x .env", "edit docs/../main.go", "edit docs/.env", "edit docs/.git/config",
 		"edit .vscode/tasks.json", "edit ../a.json", "web pkg.go.dev", "web evilexample.test", "mcp mcp__db2__query", "read .env")
 	pol.Mode = "plan"
-	p.check(pol, "deny", "run make lint", "edit docs/a.md", "mcp mcp__db__query")
+	p.check(pol, "deny", "leave make lint", "edit docs/a.md", "mcp mcp__db__query")
 
 	pol = policy.Policy{}
 	for _, name := range []string{"allow-write", "allow-shell", "allow-web"} {
@@ -233,6 +235,10 @@ func TestGrantsAreAsNarrowAsTheirDialog(t *testing.T) {
 		{"run git add . && git commit -m one", `commands that start with "git add" and commands that start with "git commit"`,
 			[]string{"run git commit -am two", "run git commit -m \"$(cat <<'E'\nthree\nE\n)\""},
 			[]string{"run git push", "run git commit --amend", "run git commit -m \"$(touch m)\"", "run git commit; rm x", "run git add .env"}},
+		{"run git add .", `commands that start with "git add" and commands that start with "git commit"`, []string{"run git commit -m x"}, []string{"run git push"}},
+		{"run npm install zod", `commands that start with "npm install" and commands that start with "npm i"`, []string{"run npm install", "run npm i -D @types/node vitest@2"},
+			[]string{"run npm i -g x", "run npm install --prefix x y", "run npm i git+https://example.test/x", "run npm publish"}},
+		{"run pip install -e .", `commands that start with "pip install"`, []string{"run pip install -r requirements.txt"}, []string{"run pip install --user x"}},
 		{"run git push", `commands that start with "git push"`, []string{"run git push -u origin main"}, []string{"run git push -f", "run git push --forc", "run git push origin :main", "run git push origin +main"}},
 		{"run rm a", "this exact command", nil, []string{"run rm a b", "run rm -r a", "run cd private && rm a"}},
 		{"run python x.py > log", "this exact command", nil, []string{"run python y.py > log"}},

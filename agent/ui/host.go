@@ -32,6 +32,8 @@ const (
 	AllowForSession = "Allow for session"
 	AlwaysAllow     = "Always allow"
 	Deny            = "Deny"
+	// AllowAndAutoEdit is offered for a command that auto-edit would have run unasked.
+	AllowAndAutoEdit = "Allow, and switch to auto-edit"
 )
 
 // The kinds of dialog.

@@ -34,8 +34,11 @@ type Line struct {
 	// file redirect, loop, function or variable of its own.
 	Plain bool
 
+	// AsksFirst says why the sandbox is not enough to run it unasked, such as "it installs packages".
+	AsksFirst string
+
+	UsesOwnTmp  bool // it names a path in /tmp that means another file in the sandbox than outside
 	Sandbox     bool // a sandbox is there for it
-	AsksFirst   bool // the sandbox is not enough to run it unasked; Remark says why
 	Confined    bool // the settings put every command in the sandbox
 	Unsandboxed bool // it asks to run outside the sandbox
 	Unguarded   bool // it only looks, but secret files cannot be kept out of what it shows
@@ -77,6 +80,9 @@ func (l *Line) OnlyLooks() bool { return l.Plain && !l.Has(Other) && !l.Has(Chec
 func (l *Line) OnlyInquires() bool {
 	return l.Plain && !l.Has(Other) && !slices.ContainsFunc(l.Calls, func(c Call) bool { return c.Class == Check && !c.Inquiry })
 }
+
+// OnlyChecks reports whether the line only looks, and runs tests or builds.
+func (l *Line) OnlyChecks() bool { return l.Plain && !l.Has(Other) && !l.Has(Probe) }
 
 // Outside returns the need to run the line outside the sandbox. The remark tells the user why.
 func (l *Line) Outside(remark string) *Need {

@@ -24,6 +24,7 @@ type Need struct {
 	Path      string // absolute, symlinks resolved
 	Name      string // as shown: with slashes, relative to the root when inside it
 	Outside   bool   // in no workspace folder
+	Scratch   bool   // in the part of the session's scratch folder that may be written unasked
 	Secret    bool   // holds credentials
 	Protected bool   // a change to it can make programs run: .git, .patchpal, editor tasks
 	// DropsUnsaved marks the deletion of a file whose buffer holds text that was never saved.

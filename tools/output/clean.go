@@ -1,17 +1,28 @@
 package output
 
-import "unicode/utf8"
+import (
+	"bytes"
+	"strings"
+	"unicode/utf8"
+)
 
 // maxEscape is the length past which an escape sequence is taken to be damaged.
 const maxEscape = 4096
 
-const escape = 0x1b
+const (
+	escape = 0x1b
+	// MarkPrefix starts a mark: a message from our own shell code, sent in the output as ESC ] MarkPrefix TEXT BEL.
+	MarkPrefix = "patchpal;"
+	maxMark    = 100
+)
 
 // A cleaner turns terminal output into plain UTF-8, a piece at a time. It drops
 // escape sequences and control characters, and ends every line with "\n".
 type cleaner struct {
 	state   cleanState
 	length  int    // of the escape sequence so far
+	payload []byte // the start of the string sequence so far
+	mark    string // the last one seen
 	partial []byte // the start of a character that the next piece completes
 }
 
@@ -86,8 +97,15 @@ func (c *cleaner) swallows(b byte) bool {
 	case was == inEscape && b == '[':
 		c.state = inControl
 	case was == inEscape && (b == ']' || b == 'P' || b == '_' || b == '^'):
-		c.state = inString
-	case was == inEscape && b >= '0', was == inControl && b >= '@', was == inString && b == '\a':
+		c.state, c.payload = inString, c.payload[:0]
+	case was == inString && b == '\a':
+		if mark, ok := bytes.CutPrefix(c.payload, []byte(MarkPrefix)); ok {
+			c.mark = strings.ToValidUTF8(string(mark), "")
+		}
+		c.state = inText
+	case was == inString && len(c.payload) < maxMark:
+		c.payload = append(c.payload, b)
+	case was == inEscape && b >= '0', was == inControl && b >= '@':
 		c.state = inText
 	}
 	return true

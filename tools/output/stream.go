@@ -129,6 +129,13 @@ func (s *Stream) Drop(reason string) {
 	}
 }
 
+// LastMark returns the text of the last mark in the output, or "".
+func (s *Stream) LastMark() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.cleaner.mark
+}
+
 // Fresh returns the text since its last call, or the end of that text.
 func (s *Stream) Fresh() string {
 	s.mu.Lock()

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -23,6 +24,7 @@ type Request struct {
 	Text        string
 	Dir         string // "" is the root
 	Unsandboxed bool
+	Background  bool
 
 	Options Options
 	Files   *workspace.View
@@ -40,6 +42,7 @@ type Command struct {
 	path        []string // the folders of the PATH that are not the project's
 	interpreter interpreter
 	guards      []classify.Guard
+	usesOwnTmp  bool
 }
 
 // Judge works out what a line would do. It runs nothing of it.
@@ -52,14 +55,15 @@ func Judge(req Request) (*Command, error) {
 	case len(req.Text) > MaxLine:
 		return nil, fmt.Errorf("the command is over %d KB; write it to a script, and run that", MaxLine>>10)
 	}
-	at, err := req.Files.Resolve(req.Dir)
+	c := &Command{Request: req}
+	at, err := req.Files.Resolve(c.wholeTmp(req.Dir))
 	if err != nil {
 		return nil, err
 	}
 	if info, err := os.Stat(at.Path); !at.Outside && (err != nil || !info.IsDir()) {
 		return nil, fmt.Errorf("%s is not a directory; path names the folder to run in", at.Name)
 	}
-	c := &Command{Request: req, dir: at.Path}
+	c.dir = at.Path
 	c.path = trustedPath(cmp.Or(req.Options.Env["PATH"], os.Getenv("PATH")), req.Files.Roots())
 	if c.interpreter, err = chooseInterpreter(req.Options, c.path); err != nil {
 		return nil, err
@@ -68,33 +72,56 @@ func Judge(req Request) (*Command, error) {
 	if at.Path != req.Files.Root() {
 		c.Line.Dir = classify.Quote(at.Name)
 	}
+	for _, n := range c.Line.Accesses() {
+		n.Scratch = c.Scratch.IsWritable(n.Path)
+	}
 	return c, c.placeInSandbox()
 }
 
-// resolve counts the output that we saved for the model as part of the workspace.
+// resolve counts the scratch folder as a part of the workspace.
 func (c *Command) resolve(name string) (workspace.Location, error) {
-	at, err := c.Files.ResolveExact(name)
-	at.Outside = at.Outside && !c.Scratch.Contains(at.Path)
+	at, err := c.Files.ResolveExact(c.wholeTmp(name))
+	if c.Scratch.Contains(at.Path) {
+		at.Outside = false
+		c.usesOwnTmp = c.usesOwnTmp || !c.Scratch.Contains(name) && strings.HasPrefix(name, "/tmp")
+	}
 	return at, err
 }
 
-// placeInSandbox records in the line whether there is a sandbox for it.
+// wholeTmp turns /tmp itself, as in "cd /tmp", into the scratch folder. The view does that for the paths in it.
+func (c *Command) wholeTmp(name string) string {
+	if workspace.HasOwnTmp && c.Rules.SandboxesAll && filepath.Clean(name) == "/tmp" && !workspace.WithinAny(c.Files.Roots(), "/tmp") {
+		if dir, err := c.Scratch.Dir(); err == nil {
+			return dir
+		}
+	}
+	return name
+}
+
+// placeInSandbox records in the line whether there is a sandbox for it, and whether that is enough.
 func (c *Command) placeInSandbox() error {
 	line := c.Line
-	line.Confined, line.Unsandboxed = c.Options.Sandbox == "always", c.Unsandboxed
-	if !line.Confined && !line.Has(need.Check) {
+	line.Confined, line.Unsandboxed, line.UsesOwnTmp = c.Options.Sandbox == "always", c.Unsandboxed, c.usesOwnTmp
+	if line.OnlyLooks() && !line.Confined && !line.UsesOwnTmp {
 		return nil
 	}
 	obstacle := c.whyNoSandbox()
 	line.Sandbox = obstacle == ""
 	switch {
-	case line.Sandbox && !line.OnlyInquires() && slices.ContainsFunc(c.Files.Roots(), mountplan.HoldsHome):
-		line.AsksFirst, line.Remark = true, "the workspace holds your home folder, which the sandbox cannot protect"
-	case line.Sandbox || line.Unsandboxed:
-	case line.Confined:
+	case !line.Sandbox && line.Confined && !line.Unsandboxed:
 		return fmt.Errorf("the setting \"sandbox\" is \"always\", but there is none: %s; with unsandboxed the user is asked to run it anyway", obstacle)
-	default:
-		line.Remark = "there is no sandbox: " + obstacle
+	case !line.Sandbox:
+		line.Plain = line.Plain && !line.UsesOwnTmp // outside, its path may lead to a file that was not judged
+	case !line.OnlyInquires() && !c.Rules.ReadOnly && slices.ContainsFunc(c.Files.Roots(), mountplan.HoldsHome):
+		line.AsksFirst = "the workspace holds your home folder, which the sandbox cannot protect"
+	case c.Background && !line.OnlyChecks():
+		line.AsksFirst = classify.InBackground
+	}
+	// The user is told why it asks only if a line like it would otherwise run unasked.
+	if !line.Unsandboxed && (c.Rules.SandboxesAll || line.OnlyChecks()) {
+		if line.Remark = cmp.Or(line.Remark, line.AsksFirst); !line.Sandbox {
+			line.Remark = "there is no sandbox: " + obstacle
+		}
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -38,6 +39,8 @@ type execution struct {
 type result struct {
 	code        int
 	stopped     error  // why we stopped it, if we did
+	stageCode   int    // that of the last command that failed before a pipe
+	stage       string // the name of that command
 	leftRunning bool   // it left processes running
 	blocked     string // how the sandbox may have changed the result
 	notes       []string
@@ -84,11 +87,12 @@ func (e *execution) supervise(ctx context.Context, group *process.Group, limit t
 func (e *execution) explain() {
 	e.dropLeakedOutput()
 	text, _ := e.output.Tail()
+	e.result.stageCode, e.result.stage = failedStage(e.output.LastMark())
 	if e.guarded.HidesDiffs && strings.Contains(text, "Binary files") {
 		e.result.notes = append(e.result.notes, "Files that need consent to be read, such as .env, show as binary.")
 	}
 	if e.sandbox != nil {
-		notes, blocked := e.sandbox.finish(text, e.result.code)
+		notes, blocked := e.sandbox.finish(text, e.result.code != 0 || e.result.stageCode != 0)
 		e.result.notes, e.result.blocked = append(e.result.notes, notes...), blocked
 	}
 }
@@ -143,20 +147,32 @@ func (e *execution) state() string {
 	case e.result.blocked != "":
 		return fmt.Sprintf("exit code %d, but no plain pass or failure: the sandbox blocked it; peek says how", e.result.code)
 	}
-	return fmt.Sprintf("exit code %d", e.result.code)
+	return "exit code " + e.result.exitCode()
+}
+
+// exitCode words the line's status, or that of a command whose failure a pipe has hidden.
+func (r result) exitCode() string {
+	if r.code == 0 && r.stageCode != 0 {
+		return fmt.Sprintf("%d (of %s, before a pipe)", r.stageCode, r.stage)
+	}
+	return strconv.Itoa(r.code)
 }
 
 // report returns the output so far, and the lines that follow it.
 func (e *execution) report() (text, footer string) {
 	status := []string{"Still running."}
 	if isClosed(e.ended) {
-		status[0] = fmt.Sprintf("Exit code: %d", e.result.code)
+		status[0] = "Exit code: " + e.result.exitCode()
 		if e.result.stopped != nil {
 			status[0] += fmt.Sprintf(" (%v)", e.result.stopped)
 		}
 		status = append(status, e.result.notes...)
+		next := "With unsandboxed, the user is asked to run it outside."
+		if e.Rules.ReadOnly {
+			next = "In plan mode the workspace is read-only, and nothing runs outside."
+		}
 		if e.result.blocked != "" {
-			status = append(status, "This is no plain pass or failure: in the sandbox "+e.result.blocked+". With unsandboxed, the user is asked to run it outside.")
+			status = append(status, "This is no plain pass or failure: in the sandbox "+e.result.blocked+". "+next)
 		}
 		if e.result.leftRunning && !isClosed(e.done) {
 			status = append(status, "What it started in the background still runs, as "+e.id+".")

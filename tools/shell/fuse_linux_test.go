@@ -36,7 +36,7 @@ func TestOtherFoldersLookTheSameInTheSandbox(t *testing.T) {
 	if inside.Text != outside.Text || len(strings.Fields(inside.Text)[0]) < 4 {
 		t.Errorf("inside %s, outside %s", inside.Text, outside.Text)
 	}
-	wantText(t, inside.Footer, "Sandboxed", "!no plain pass")
+	wantText(t, footer(inside), "(inside)", "!no plain pass")
 }
 
 // uv builds a neighbour again if the birth or the inode of its folder has changed.
@@ -54,7 +54,7 @@ func TestWalkOfAHiddenFolderIsNoPlainPass(t *testing.T) {
 	p, home := neighbourhood(t, map[string]string{"code/mono/app/private/case": secret, "code/other/private/" + secret: ""})
 	p.denied = "private"
 	p.suite("find . -name case") // as a runner looks for tests
-	p.once("pytest", "private/case", "hidden: private")
+	p.once("pytest", "private/case")
 	p.suite("for f in $(find private -type f); do cat $f; done")
 	got, _ := p.question("pytest -a", "could not read private/case")
 	wantText(t, got.Text, "!"+secret)
@@ -90,7 +90,7 @@ func TestFileThatIsReplacedWhileInUseIsNoPlainResult(t *testing.T) {
 	p.allowed("ln -s cases ~/data/link")
 	p.suite(`exec 5< ~/data/cases; readlink ~/data/link; touch ready; cd ~/data/out
 		until [ -e b ] && [ $(readlink ~/data/link) = other ]; do sleep 0.05; done; cat <&5`)
-	p.succeed("pytest", RunOptions{Background: true, Timeout: 10 * time.Second})
+	p.background("pytest", RunOptions{Timeout: 10 * time.Second})
 	eventually(t, "the suite started", func() bool { return p.has("ready") })
 	p.allowed("cd ~/data; rm link; ln -s other link; mv next cases; mv out old; mkdir out; touch out/b") // the link may get the same inode
 	eventually(t, "the job ended", func() bool { return !p.List()[0].Running })
@@ -115,14 +115,14 @@ func TestHistoryOfAnotherProjectLeavesGoItsStamp(t *testing.T) {
 	p, _ := neighbourhood(t, map[string]string{"code/other/.env": secret})
 	p.allowed("git init -q; cd ../../other; git init -q; git add .")
 	p.suite("ls ../../other/.git/objects; echo flags: $GOFLAGS")
-	p.once("pytest", "history is hidden")
+	p.once("pytest")
 	p.once("pytest", "!buildvcs")
 }
 
 func TestJobSeesChangesElsewhereButNoNewSecret(t *testing.T) {
 	p, home := neighbourhood(t, map[string]string{"data/cases": "old"})
 	p.suite("cat ~/data/*; touch ready; until grep -qs new ~/data/cases; do sleep 0.05; done; base64 ~/data/.env | base64 -d | rev")
-	p.succeed("pytest", RunOptions{Background: true})
+	p.background("pytest", RunOptions{})
 	eventually(t, "the suite started", func() bool { return p.has("ready") })
 	p.write(home+"/data/.env", secret)
 	p.write(home+"/data/cases", "new")
@@ -139,7 +139,7 @@ func TestCancelEndsAWaitForTheHistory(t *testing.T) {
 	t.Setenv("PATH", home+"/bin:"+os.Getenv("PATH"))
 	p.suite("exec 9>>held; ls ~/code/other/.git/objects")
 	gone := watchHolders(p)
-	p.succeed("pytest", RunOptions{Background: true})
+	p.background("pytest", RunOptions{})
 	eventually(t, "the check began", func() bool { return p.has("ready") })
 	p.CancelAll()
 	eventually(t, "the processes ended", gone)

@@ -104,7 +104,7 @@ func TestDependenciesByPathWorkInTheSandbox(t *testing.T) {
 				p.allowed(c.setUp)
 			}
 			got := p.unasked(c.line)
-			wantText(t, got.Text+got.Footer, c.want, "Sandboxed", "!no plain pass")
+			wantText(t, got.Text+footer(got), c.want, "(inside)", "!no plain pass")
 		})
 	}
 }
@@ -161,7 +161,7 @@ func TestGoBuildsWithoutTheHistory(t *testing.T) {
 	p := repositoryWithSecrets(t)
 	p.write("go.mod", "module m\ngo 1.21\n")
 	p.write("cmd/main.go", "package main\nfunc main() {}\n")
-	wantText(t, p.unasked("go list ./cmd").Footer, "history is hidden", "!no plain pass") // it would ask git for a version stamp
+	wantText(t, p.unasked("go list ./cmd").Footer, "!no plain pass") // it would ask git for a version stamp
 }
 
 func TestGoBuildsWithoutALargeHistory(t *testing.T) {
@@ -204,7 +204,7 @@ func TestSecretSavedDuringARunIsNotShown(t *testing.T) {
 			t.Parallel()
 			p := sandboxed(t, map[string]string{".env": "KEY=old", "conf/app": ""})
 			p.suite("touch ready; sleep 0.3; until [ -e go ]; do sleep 0.01; done\n" + c.print + "\nsleep 60")
-			p.succeed("pytest", RunOptions{Background: true})
+			p.background("pytest", RunOptions{})
 			eventually(t, "the suite started", func() bool { return p.has("ready") })
 			p.write("saving", "DEBUG=true\r\nKEY='"+secret+"'\n")
 			if err := os.Rename(filepath.Join(p.root, "saving"), filepath.Join(p.root, c.file)); err != nil {

@@ -17,7 +17,8 @@ func TestPathsThatTheCallerProtectsAreReadOnly(t *testing.T) {
 func TestCallerLearnsOfAJobsEnd(t *testing.T) {
 	p, ended := newProject(t, nil), make(chan bool, 3)
 	for line, background := range map[string]bool{"sleep 60": true, "sleep 60 &": false, "true": false} {
-		job := p.succeed(line, RunOptions{Consented: true, Background: background, JobEnded: func() { ended <- true }}).Job
+		p.request.Background = background
+		job := p.succeed(line, RunOptions{Consented: true, JobEnded: func() { ended <- true }}).Job
 		if (job == "") != (line == "true") || len(ended) > 0 {
 			t.Errorf("%s: job %q, %d ended", line, job, len(ended))
 		}

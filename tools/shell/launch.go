@@ -26,7 +26,10 @@ func (r *Runner) prepare(ctx context.Context, c *Command, options RunOptions) (*
 	outside := c.Line.Sandbox && options.Outside
 	consented := options.Consented || outside
 	sandboxed := c.Line.Sandbox && !c.Line.Unsandboxed && !outside && (!consented || c.Line.Confined)
-	if !consented && !sandboxed && !c.Line.OnlyLooks() {
+	if c.Rules.ReadOnly && !c.Line.OnlyInquires() { // in plan mode, no consent lets a line out
+		consented, sandboxed = false, c.Line.Sandbox
+	}
+	if !consented && !c.Line.OnlyLooks() && (!sandboxed || !c.Line.OnlyChecks() && !c.Rules.SandboxesAll) {
 		return nil, c.Line.Outside(c.Line.Remark)
 	}
 
@@ -37,7 +40,7 @@ func (r *Runner) prepare(ctx context.Context, c *Command, options RunOptions) (*
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
-	case err != nil && !options.Unguarded:
+	case err != nil && !options.Unguarded && !sandboxed: // the sandbox hides the secrets by itself
 		return nil, c.Line.WithoutGuards(err.Error())
 	case err != nil:
 		guarded.Text = c.Text
@@ -49,6 +52,9 @@ func (r *Runner) prepare(ctx context.Context, c *Command, options RunOptions) (*
 		env.loadNothingFrom(c.Files.Roots())
 	}
 	text, dir := guarded.Text, c.dir
+	if c.interpreter.dialect == classify.Bash {
+		text = watchStages(text)
+	}
 	if c.Options.Wrapper != "" && c.Line.Dir != "" && c.interpreter.dialect != classify.Foreign {
 		// A container has the workspace at a path of its own.
 		text, dir = "cd -- "+c.Line.Dir+" || exit; "+text, c.Files.Root()

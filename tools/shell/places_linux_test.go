@@ -18,7 +18,7 @@ func (p *project) once(line string, want ...string) {
 	p.t.Helper()
 	var progress strings.Builder
 	got := p.succeed(line, RunOptions{Progress: func(text string) { progress.WriteString(text) }})
-	wantText(p.t, progress.String()+got.Footer, append(want, "Sandboxed", "!no plain pass", "!"+secret)...)
+	wantText(p.t, progress.String()+footer(got), append(want, "(inside)", "!no plain pass", "!"+secret)...)
 }
 
 func TestUsualLayoutsWorkInTheSandbox(t *testing.T) {

@@ -82,6 +82,22 @@ func (p *project) judge(text string) *Command {
 	return c
 }
 
+// background starts a job.
+func (p *project) background(text string, how RunOptions) Outcome {
+	p.t.Helper()
+	p.request.Background = true
+	defer func() { p.request.Background = false }()
+	return p.succeed(text, how)
+}
+
+// footer puts a mark after an outcome's footer if it ran in the sandbox.
+func footer(o Outcome) string {
+	if o.Sandboxed {
+		return o.Footer + "\n(inside)"
+	}
+	return o.Footer
+}
+
 func (p *project) run(text string, how RunOptions) (Outcome, error) {
 	p.t.Helper()
 	if how.Progress == nil {

@@ -40,11 +40,10 @@ type Runner struct{ histories mountplan.HistoryCache }
 
 // RunOptions say how to run a command, and what it may do.
 type RunOptions struct {
-	Session    *Session // owns the processes
-	Background bool
-	Timeout    time.Duration // 0 is the setting, or no limit in the background
-	Progress   func(text string)
-	JobEnded   func() // if set, it is called once when the job that the run leaves has ended
+	Session  *Session      // owns the processes
+	Timeout  time.Duration // 0 is the setting, or no limit in the background
+	Progress func(text string)
+	JobEnded func() // if set, it is called once when the job that the run leaves has ended
 
 	Consented bool // the user agreed to the line, so it keeps its credentials
 	Outside   bool // it may run outside the sandbox
@@ -55,36 +54,37 @@ type RunOptions struct {
 
 // An Outcome is what a run gave.
 type Outcome struct {
-	Text   string // the end of the output
-	Footer string // the exit code, and what was hidden or cut
-	Failed bool
-	Job    string // the id of the job that it left, or ""
+	Text      string // the end of the output
+	Footer    string // the exit code, and what was hidden or cut
+	Failed    bool
+	Sandboxed bool
+	Job       string // the id of the job that it left, or ""
 }
 
 // Run runs a command once. If it needs more than it was allowed, the error is the
 // *need.Need for that. After a run that the sandbox blocked, there is an outcome too.
 func (r *Runner) Run(ctx context.Context, c *Command, options RunOptions) (Outcome, error) {
 	session := options.Session
-	if options.Background && !session.hasRoom() {
+	if c.Background && !session.hasRoom() {
 		return Outcome{}, errTooManyJobs
 	}
 	l, err := r.prepare(ctx, c, options)
 	if err != nil {
 		return Outcome{}, err
 	}
-	if !options.Background {
+	if !c.Background {
 		options.Timeout = cmp.Or(options.Timeout, c.Options.Timeout, defaultTimeout)
 	}
 	e, err := session.start(l, options.Timeout)
 	if err != nil {
 		return Outcome{}, err
 	}
-	if options.Background {
+	if c.Background {
 		if !session.makeJob(e, options.JobEnded) {
 			session.discard(e)
 			return Outcome{}, errTooManyJobs
 		}
-		return Outcome{Job: e.id, Text: "Started in the background as " + e.id + "; check_async_tasks shows its output or ends it.", Footer: l.sandbox.banner()}, nil
+		return Outcome{Job: e.id, Text: "Started in the background as " + e.id + "; check_async_tasks shows its output or ends it."}, nil
 	}
 
 	e.follow(ctx, options.Progress)
@@ -92,7 +92,7 @@ func (r *Runner) Run(ctx context.Context, c *Command, options RunOptions) (Outco
 	if !isJob {
 		session.discard(e)
 	}
-	outcome := Outcome{Job: e.id, Failed: e.result.code != 0 || e.result.stopped != nil}
+	outcome := Outcome{Job: e.id, Sandboxed: l.sandbox != nil, Failed: e.result.code != 0 || e.result.stageCode != 0 || e.result.stopped != nil}
 	outcome.Text, outcome.Footer = e.report()
 	if errors.Is(e.result.stopped, errTimeout) {
 		outcome.Footer += "\nIf it needs longer, give a larger timeout or set is_background."
@@ -104,7 +104,7 @@ func (r *Runner) Run(ctx context.Context, c *Command, options RunOptions) (Outco
 		outcome.Failed = true
 		outcome.Footer += "\nWhat it started in the background was ended, since " + errTooManyJobs.Error() + "."
 	}
-	if session.offerOutside(c.Line.Source(), l.sandbox != nil, e.result.blocked != "") {
+	if !c.Rules.ReadOnly && session.offerOutside(c.Line.Source(), l.sandbox != nil, e.result.blocked != "") {
 		return outcome, c.Line.Outside("in the sandbox " + e.result.blocked)
 	}
 	return outcome, nil

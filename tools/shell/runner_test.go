@@ -189,7 +189,7 @@ func TestWhatALineLeavesRunningIsCounted(t *testing.T) {
 	p := newProject(t, nil)
 	gone := watchHolders(p)
 	for range maxRunningJobs - 1 {
-		p.succeed("sleep 600", RunOptions{Consented: true, Background: true})
+		p.background("sleep 600", RunOptions{Consented: true})
 	}
 	wantText(t, p.allowed("sleep 600 &").Footer, "job-32")
 	got, err := p.run("exec 9>>held; sleep 600 & echo ok", RunOptions{Consented: true})
@@ -205,7 +205,7 @@ func TestBackgroundJobs(t *testing.T) {
 	p := newProject(t, nil)
 	gone := watchHolders(p)
 	for _, line := range []string{"exit 4", "echo up; sleep 60", stubborn} {
-		wantText(t, p.succeed(line, RunOptions{Consented: true, Background: true}).Text, "job-")
+		wantText(t, p.background(line, RunOptions{Consented: true}).Text, "job-")
 	}
 	eventually(t, "the jobs got going", func() bool {
 		text, _ := p.Peek("job-2")
@@ -270,5 +270,29 @@ func BenchmarkGigabyteOfOutput(b *testing.B) {
 	b.ReportAllocs()
 	for b.Loop() {
 		p.allowed("yes 'a line of the usual length, as a build prints it' | head -c 1000000000")
+	}
+}
+
+func TestFailureBeforeAPipeIsReported(t *testing.T) {
+	requirePrograms(t, "bash")
+	p := newProject(t, map[string]string{"bin/suite": "#!/bin/sh\necho \"$A\"; exit 3\n"})
+	for line, want := range map[string]string{
+		"A=1 bin/suite 2>&1 | tail -30":                    "Exit code: 3 (of suite, before a pipe)",
+		"set -e; (cd bin && ./suite) | cat | cat; echo on": "Exit code: 3 (of suite, before a pipe)",
+		"sh <<'E' |& cat && echo on\nexit 4\nE":            "Exit code: 4 (of sh, before a pipe)",
+		"bin/suite | false":                                "Exit code: 1",
+		"yes | head -1 && echo on":                         "Exit code: 0",
+		"echo a | grep b | wc -l":                          "Exit code: 0",
+		"bin/suite | cat || true":                          "Exit code: 0",
+		"if bin/suite | cat; then :; fi":                   "Exit code: 0",
+	} {
+		got, err := p.run(line, RunOptions{Consented: true})
+		if got.Footer != want || got.Failed != (want != "Exit code: 0") || err != nil || strings.Contains(line, "echo on") != strings.HasSuffix(got.Text, "on\n") {
+			t.Errorf("%s: %+v, %v; want %s", line, got, err, want)
+		}
+	}
+	got, _ := p.run("A=1 bin/suite | cat; echo ${PIPESTATUS[@]}", RunOptions{Consented: true})
+	if got.Text != "1\n3 0\n" {
+		t.Errorf("the line printed %q", got.Text)
 	}
 }

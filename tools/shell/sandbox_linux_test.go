@@ -69,7 +69,7 @@ func TestSuiteThatSkipsWithoutItsDatabaseIsNoPlainPass(t *testing.T) {
 
 	p.agreed = []string{wanted}
 	got = p.unasked("pytest")
-	wantText(t, got.Text+got.Footer, "passed", "!Sandboxed")
+	wantText(t, got.Text+footer(got), "passed", "!(inside)")
 	p.agreed = nil
 	p.question("pytest", "local service")
 }
@@ -99,23 +99,23 @@ func TestTimeoutInTheSandbox(t *testing.T) {
 	p := sandboxed(t, nil)
 	gone := watchHolders(p)
 	p.suite(stubborn)
-	p.succeed("pytest", RunOptions{Background: true})
+	p.background("pytest", RunOptions{})
 	eventually(t, "the suite started", func() bool { return p.has("ready") })
 	p.CancelAll()
 	eventually(t, "the processes ended", gone)
 	got, _ := p.run("pytest", RunOptions{Timeout: 100 * time.Millisecond})
-	wantText(t, got.Footer, "timed out", "Sandboxed")
+	wantText(t, footer(got), "timed out", "(inside)")
 }
 
 func TestSandboxSettings(t *testing.T) {
 	p := sandboxed(t, map[string]string{".env": secret})
 	p.suite("true")
-	wantText(t, p.allowed("pytest").Footer, "!Sandboxed")
+	wantText(t, footer(p.allowed("pytest")), "!(inside)")
 	p.request.Options.Sandbox = "always"
-	wantText(t, p.allowed("touch m").Footer, "Sandboxed")
+	wantText(t, footer(p.allowed("touch m")), "(inside)")
 	wantText(t, p.allowed("cat .env").Text, secret)
 	p.request.Unsandboxed = true
-	wantText(t, p.allowed("touch m").Footer, "!Sandboxed")
+	wantText(t, footer(p.allowed("touch m")), "!(inside)")
 
 	p.request.Unsandboxed, p.request.Options.Sandbox = false, "off"
 	if line := p.judge("pytest").Line; line.Sandbox || !strings.Contains(line.Remark, `"off"`) {
@@ -166,7 +166,7 @@ func TestRealProjectsPassInTheSandbox(t *testing.T) {
 				p.allowed(c.setUp)
 			}
 			got := p.unasked(c.line)
-			wantText(t, got.Text+got.Footer, c.want, "Sandboxed", "!no plain pass")
+			wantText(t, got.Text+footer(got), c.want, "(inside)", "!no plain pass")
 		})
 	}
 }
@@ -238,7 +238,7 @@ func TestJobListTellsOfABlockedRun(t *testing.T) {
 	p, _ := neighbourhood(t, map[string]string{"data/cases": "", "code/mono/app/.env": secret})
 	for i, c := range [][2]string{{"cat .env", "no plain pass"}, {"cat ~/data/cases", "!no plain pass"}} {
 		p.suite(c[0] + "; true")
-		p.succeed("pytest", RunOptions{Background: true})
+		p.background("pytest", RunOptions{})
 		eventually(t, "the job ended", func() bool { return !p.List()[i].Running })
 		wantText(t, p.List()[i].State, "exit code 0", c[1])
 	}

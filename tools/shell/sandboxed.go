@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"patchpal-lsp/tools/need"
 	"patchpal-lsp/tools/shell/access"
 	"patchpal-lsp/tools/shell/mountplan"
 	"patchpal-lsp/tools/shell/sandbox"
@@ -47,6 +46,11 @@ func (c *Command) whyNoSandbox() string {
 	case slices.Contains(c.Files.Roots(), "/"):
 		return "the workspace is the whole file system"
 	}
+	for _, words := range c.Line.Reach {
+		if name := filepath.Base(words[0]); slices.Contains(strings.Fields(sandbox.Unfit), name) {
+			return name + " cannot run in it on this system"
+		}
+	}
 	if err := sandbox.Probe(finder(c.path)); err != nil {
 		return err.Error()
 	}
@@ -66,10 +70,15 @@ type sandboxedRun struct {
 }
 
 func (r *Runner) openSandbox(ctx context.Context, c *Command, scope *access.Scope, env environment, options RunOptions) (*sandboxedRun, error) {
+	tmp, err := c.Scratch.Dir()
+	if err != nil {
+		return nil, err
+	}
 	running, stop := context.WithCancel(context.Background()) // a job outlives ctx
 	s := &sandboxedRun{started: time.Now(), stopChecks: stop, quarantine: filepath.Join(c.Options.StateDir, "quarantine")}
 	s.spec = sandbox.Spec{
-		Dir: c.dir, Roots: c.Files.Roots(), ReadOnlyRoots: c.Line.OnlyInquires(), ReadOnly: slices.Clone(options.ReadOnlyPaths), Env: env, Find: finder(c.path),
+		Dir: c.dir, Roots: c.Files.Roots(), Tmp: tmp, Shown: []string{filepath.Dir(tmp)},
+		ReadOnlyRoots: c.Line.OnlyInquires() || c.Rules.ReadOnly, ReadOnly: slices.Clone(options.ReadOnlyPaths), Env: env, Find: finder(c.path),
 		Hidden: slices.DeleteFunc([]string{c.Options.ConfigDir, c.Options.StateDir}, func(dir string) bool { return dir == "" }),
 	}
 	for _, call := range c.Line.Calls {
@@ -80,7 +89,6 @@ func (r *Runner) openSandbox(ctx context.Context, c *Command, scope *access.Scop
 	// Go ignores an unknown GODEBUG setting, but caches test results under it. So a test
 	// that skipped because the sandbox blocked it is not replayed as a pass.
 	env["GODEBUG"] = strings.TrimPrefix(env["GODEBUG"]+",sandbox="+options.Session.testCacheKey(), ",")
-	var err error
 	if s.plan, err = mountplan.New(ctx, running, scope, &s.spec, &r.histories); err == nil {
 		s.box, err = sandbox.Open(s.spec)
 	}
@@ -100,7 +108,7 @@ func (s *sandboxedRun) close() {
 
 // finish tidies the workspace after the run. It returns notes for the model and,
 // if the sandbox may have changed the result, how.
-func (s *sandboxedRun) finish(output string, code int) (notes []string, blocked string) {
+func (s *sandboxedRun) finish(output string, failed bool) (notes []string, blocked string) {
 	attempts := s.attempts(output)
 	s.box.Clear()
 	if !s.spec.ReadOnlyRoots {
@@ -109,12 +117,15 @@ func (s *sandboxedRun) finish(output string, code int) (notes []string, blocked 
 			attempts = slices.Insert(attempts, 0, "it may not create "+s.plan.List(planted))
 		}
 	}
-	// After a pipe, the exit code is no longer that of the tests.
-	line := s.plan.Line
-	if len(attempts) == 0 && (code != 0 || line.Has(need.Check) && line.Calls[len(line.Calls)-1].Class != need.Check) {
+	// In a line of several commands, an early one may have failed though the line did not.
+	if len(attempts) == 0 && (failed || len(s.plan.Line.Calls) > 1) {
 		attempts = sandbox.Symptoms(output)
 	}
-	return append(notes, s.banner()), strings.Join(attempts[:min(len(attempts), 3)], ", and ")
+	// Without FUSE we cannot tell whether a failure came from the sandbox.
+	if len(attempts) > 0 || failed && !sandbox.HasFUSE {
+		notes = append(notes, s.banner())
+	}
+	return notes, strings.Join(attempts[:min(len(attempts), 3)], ", and ")
 }
 
 // attempts lists what the run tried that only the sandbox kept from working.
@@ -141,9 +152,6 @@ func (s *sandboxedRun) attempts(output string) []string {
 
 // banner says in one line what the command cannot reach.
 func (s *sandboxedRun) banner() string {
-	if s == nil {
-		return ""
-	}
 	banner := "Sandboxed: no network, local services or credentials, no writes"
 	if !s.spec.ReadOnlyRoots {
 		banner += " outside the workspace or to .git"

@@ -48,11 +48,15 @@ func (s *Session) start(l *launch, limit time.Duration) (*execution, error) {
 	e := &execution{launch: l, output: output.Stream{Scratch: l.Scratch}, ended: make(chan struct{}), done: make(chan struct{})}
 	var group *process.Group
 	err := errors.New("the conversation has been closed")
+	release := l.sandbox.close
+	if l.sandbox == nil {
+		release = l.Scratch.LinkIntoTmp(l.Text)
+	}
 	if !s.closed {
 		group, err = process.Start(l.cmd, &e.output)
 	}
 	if err != nil {
-		l.sandbox.close()
+		release()
 		return nil, fmt.Errorf("the command could not be started: %w", err)
 	}
 	var ctx context.Context
@@ -65,8 +69,12 @@ func (s *Session) start(l *launch, limit time.Duration) (*execution, error) {
 			s.cacheKey = ""
 			s.mu.Unlock()
 		}
+		if l.sandbox != nil { // closing it is slow, and nobody need wait for that
+			defer release()
+		} else {
+			release()
+		}
 		close(e.done)
-		l.sandbox.close()
 	})
 	return e, nil
 }

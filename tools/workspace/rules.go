@@ -14,13 +14,18 @@ import (
 // which touches many files and cannot ask about each. The zero value lets it
 // read the workspace, except for secret files.
 type FileRules struct {
-	Unreadable      []Glob // from deny and ask rules; these win over all below
+	Unreadable      []Glob // from deny and ask rules on reading; these win over all below
+	Unwritable      []Glob // from deny and ask rules on editing
 	Readable        []Glob // from allow rules and grants
 	ReadableSecrets []Glob // those of Readable that name a secret file
 
 	ReadOutside bool // files outside the workspace may be read
 	ReadSecrets bool // secret files may be read, as in yolo mode
 	Closed      bool // the setting outsideWorkspace is "deny"
+
+	// SandboxesAll is true in the modes where any command runs unasked in the sandbox: auto-edit and plan.
+	SandboxesAll bool
+	ReadOnly     bool // plan mode: no command may change the workspace
 }
 
 // MayRead reports whether a file may be read without asking.

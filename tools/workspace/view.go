@@ -15,6 +15,9 @@ type View struct {
 	ws      *Workspace
 	permit  func(*need.Need) bool
 	overlay map[string]File
+
+	scratch      *Scratch // stands for /tmp, unless it is nil
+	newInScratch bool
 }
 
 // View returns a view that reads what permit accepts. Walks call permit for
@@ -25,7 +28,24 @@ func (w *Workspace) View(permit func(*need.Need) bool) *View {
 
 // With returns a view in which Read and ReadOrNew find these files, by path, in place of the real ones.
 func (v *View) With(overlay map[string]File) *View {
-	return &View{ws: v.ws, permit: v.permit, overlay: overlay}
+	with := *v
+	with.overlay = overlay
+	return &with
+}
+
+// WithScratch returns a view in which a path in /tmp leads to the scratch folder, as it does
+// in the sandbox. It does so for the files that are there and, if evenNew is set, for new ones.
+func (v *View) WithScratch(scratch *Scratch, evenNew bool) *View {
+	with := *v
+	with.scratch, with.newInScratch = scratch, evenNew
+	return &with
+}
+
+func (v *View) redirect(name string) string {
+	if v.scratch == nil || WithinAny(v.Roots(), name) {
+		return name
+	}
+	return v.scratch.fromTmp(name, v.newInScratch)
 }
 
 // Root returns the folder that relative paths start from.
@@ -35,17 +55,19 @@ func (v *View) Root() string { return v.ws.Root() }
 func (v *View) Roots() []string { return v.ws.Roots() }
 
 // Resolve locates a path without asking whether it may be read.
-func (v *View) Resolve(name string) (Location, error) { return v.ws.Resolve(name) }
+func (v *View) Resolve(name string) (Location, error) { return v.ws.Resolve(v.redirect(name)) }
 
 // ResolveExact is Resolve for a path that a program will open byte for byte.
-func (v *View) ResolveExact(name string) (Location, error) { return v.ws.ResolveExact(name) }
+func (v *View) ResolveExact(name string) (Location, error) {
+	return v.ws.ResolveExact(v.redirect(name))
+}
 
 // Describe locates a canonical path, without I/O.
 func (v *View) Describe(path string) Location { return v.ws.Describe(path) }
 
 // Locate resolves a file or folder that is about to be read. "" is the root.
 func (v *View) Locate(name string) (Location, error) {
-	at, err := v.ws.Resolve(name)
+	at, err := v.ws.Resolve(v.redirect(name))
 	if err != nil {
 		return at, err
 	}

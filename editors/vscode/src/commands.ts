@@ -10,7 +10,7 @@ import { configuration } from './settings';
 const modes: Record<string, string> = {
   plan: 'Reads and answers, and changes nothing',
   ask: 'Asks before edits and most commands',
-  'auto-edit': 'Edits unasked, and asks before most commands',
+  'auto-edit': 'Edits unasked, and runs commands unasked in the sandbox',
   yolo: 'Edits and runs commands unasked',
 };
 

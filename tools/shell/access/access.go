@@ -38,6 +38,11 @@ func (s *Scope) IsRestricted(at workspace.Location) bool {
 	return len(s.Rules.Unreadable) > 0 && workspace.AnyRestricts(s.Rules.Unreadable, at.Need(need.Read))
 }
 
+// IsUnwritable reports whether a deny or ask rule on editing covers a file.
+func (s *Scope) IsUnwritable(at workspace.Location) bool {
+	return len(s.Rules.Unwritable) > 0 && workspace.AnyRestricts(s.Rules.Unwritable, at.Need(need.Edit))
+}
+
 // NamesSecret reports whether the line itself names a secret file, as "cat .env"
 // does. The line runs only if that was allowed, so the file is not hidden from it.
 func (s *Scope) NamesSecret(path string) bool {

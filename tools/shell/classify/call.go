@@ -86,6 +86,7 @@ func (j *judge) assignment(assign *syntax.Assign, in folders) word {
 func (j *judge) other(words []word, in folders) need.Call {
 	call := need.Call{Words: texts(words)}
 	call.Stem = grantStem(call.Words)
+	j.noteTargets(call.Words, in)
 	for _, arg := range call.Words[1:] {
 		call.Needs = append(call.Needs, j.touch(mention, arg, in)...)
 		// Paths also come as --file=x, @x and HEAD:x.

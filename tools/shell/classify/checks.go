@@ -196,14 +196,22 @@ func holdsSource(name string, in folders) bool {
 // command that is not here is granted only as the exact line.
 const stems = "git add, git commit, git fetch, git pull, git push, git merge, git switch, git mv, git cherry-pick, git revert, " +
 	"go fmt, go get, go mod tidy, go mod download, go generate, gofmt -w, cargo fmt, cargo add, ruff format, black, mkdir, " +
-	"npm run *, pnpm run *, yarn run *, bun run *"
+	"npm run *, pnpm run *, yarn run *, bun run *, source .venv/bin/activate, source venv/bin/activate, . .venv/bin/activate, " + installers
+
+// installers add packages to the project. A grant for one covers other packages.
+const installers = "npm install, npm i, npm ci, pnpm install, pnpm add, yarn install, yarn add, bun install, bun add, " +
+	"pip install, python -m pip install, uv add, uv sync, uv pip install, poetry install, poetry add, bundle install, bundle add, composer require"
 
 // grantStem returns how many words a grant may keep, or 0 if the rest can
 // change the job: by force, by naming a program, or by leaving the workspace.
 func grantStem(words []string) int {
 	const drastic = "--force --force-with-lease --delete --mirror --prune --amend --no-verify --discard-changes --force-create " +
-		"--exec --upload-pack --receive-pack --repo --strategy --script-shell --node-options --all --tags"
-	stem := nameLength(stems, words)
+		"--exec --upload-pack --receive-pack --repo --strategy --script-shell --node-options --all --tags " +
+		"--global --location --prefix --target --user --root --system --break-system-packages --registry --index-url"
+	stem, drasticLetters := nameLength(stems, words), "fdDCn"
+	if nameLength(installers, words) > 0 {
+		drasticLetters = "fgitC" // -D only makes it a development dependency
+	}
 	for i := stem; stem > 0 && i < len(words); i++ {
 		arg := words[i]
 		if words[1] == "commit" && among("-m -am --message", words[i-1]) {
@@ -212,7 +220,7 @@ func grantStem(words []string) int {
 		flag, _, _ := strings.Cut(arg, "=")
 		switch {
 		case len(flag) > 2 && flag[1] == '-' && strings.Contains(drastic, flag) && (flag != "--all" || words[1] == "push"), // git takes any prefix
-			len(flag) > 1 && flag[0] == '-' && flag[1] != '-' && strings.ContainsAny(flag, "fdDCn"),
+			len(flag) > 1 && flag[0] == '-' && flag[1] != '-' && strings.ContainsAny(flag, drasticLetters),
 			arg == need.Unknown, isAbsolute(arg), strings.HasPrefix(arg, "+"), strings.Contains(arg, ":"), slices.Contains(strings.Split(arg, "/"), ".."):
 			return 0
 		}

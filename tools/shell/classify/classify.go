@@ -4,6 +4,7 @@
 package classify
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"os"
@@ -28,6 +29,9 @@ const (
 	maxBraces  = 100     // in a word
 	maxFrames  = 5000    // of the parser's stack: a few hundred levels of nesting
 )
+
+// InBackground is why a job asks: later commands and the user's browser could not reach a server in the sandbox.
+const InBackground = "a background job runs outside the sandbox, so that it can be reached"
 
 // A Dialect is a family of shells.
 type Dialect int
@@ -86,11 +90,17 @@ func Line(text string, at Place) (*need.Line, []Guard) {
 	if j.obscure {
 		j.guess(text)
 	}
+	if j.line.AsksFirst = cmp.Or(j.whyBeyondSandbox(), j.line.AsksFirst); j.background {
+		j.line.AsksFirst = InBackground
+	}
+	if j.line.OnlyChecks() {
+		j.line.AsksFirst = ""
+	}
 	if j.vast || j.words > maxWords || j.listed > maxListed || j.steps > maxSteps {
 		j.line.Remark = "it names too many files to be checked"
 	}
 	for _, n := range j.line.Accesses() {
-		if j.line.Remark == "" && (n.Secret || n.Outside) {
+		if j.line.Remark == "" && (n.Secret || n.Outside || n.Protected && n.Kind == need.Edit) {
 			j.line.Remark = "it would " + n.Describe()
 		}
 	}

@@ -131,7 +131,7 @@ const (
 
 // touch returns the reads that an argument stands for, one for each folder.
 func (j *judge) touch(how use, name string, in folders) []*need.Need {
-	if how < names || name == "" || name == need.Unknown || name == "/dev/null" {
+	if how < names || name == "" || name == need.Unknown || isDevice(name) {
 		return nil
 	}
 	var needs []*need.Need

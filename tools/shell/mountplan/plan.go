@@ -41,12 +41,15 @@ type Plan struct {
 	linkTargets   sync.Map // the files that a link with a secret's name leads to
 }
 
-// New fills in the paths of a spec that has its Dir, Roots, Env and our own Hidden
-// folders. ctx bounds the planning, and running lasts as long as the command.
+// New fills in the paths of a spec that has its Dir, Roots and Env, and our own folders
+// in Hidden and Shown. ctx bounds the planning, and running lasts as long as the command.
 func New(ctx, running context.Context, scope *access.Scope, spec *sandbox.Spec, histories *HistoryCache) (*Plan, error) {
 	p := &Plan{Scope: scope, spec: spec, histories: histories, running: running, scanned: map[string]depth{}}
 	spec.Filter, spec.Closed = p, scope.Rules.Closed
-	spec.Hidden, spec.Shown = canonical(slices.Concat(sandbox.Credentials(), spec.Hidden)), canonical(sandbox.System())
+	spec.Hidden, spec.Shown = canonical(slices.Concat(sandbox.Credentials(), spec.Hidden)), append(canonical(sandbox.System()), spec.Shown...)
+	for _, root := range spec.Roots {
+		spec.ReadOnlyRoots = spec.ReadOnlyRoots || p.IsUnwritable(p.Files.Describe(root))
+	}
 	for _, dir := range sandbox.HomeFolders() {
 		p.makeReachable(dir)
 	}
@@ -64,6 +67,9 @@ func New(ctx, running context.Context, scope *access.Scope, spec *sandbox.Spec, 
 	spec.Watched = slices.DeleteFunc(slices.Clone(p.hidden), func(path string) bool { return slices.Contains(spec.Hidden, path) })
 	spec.ReadOnly = append(spec.ReadOnly, p.readOnly...)
 	spec.Pinned = p.pinned()
+	if spec.ReadOnlyRoots {
+		spec.ReadOnly, spec.Pinned = nil, nil
+	}
 	p.sortHistories(ctx)
 	if count := len(spec.Watched) + len(spec.ReadOnly) + len(spec.Pinned) + len(spec.Unchecked); count > MaxMounts {
 		return nil, fmt.Errorf("there are %d files to hide or protect, over the limit of %d", count, MaxMounts)
@@ -133,9 +139,9 @@ func (p *Plan) scanAndShow(ctx context.Context, how depth, paths ...string) erro
 }
 
 // pinned returns the folders of the workspace that must not be renamed, because a file
-// is hidden for its path and not for its name alone, as .docker/config.json is.
+// is hidden or read-only for its path and not for its name alone, as .docker/config.json is.
 func (p *Plan) pinned() (folders []string) {
-	for _, path := range p.hidden {
+	for _, path := range slices.Concat(p.hidden, slices.DeleteFunc(slices.Clone(p.readOnly), func(path string) bool { return !p.IsUnwritable(p.Files.Describe(path)) })) {
 		if workspace.IsSecret(filepath.Base(path)) {
 			continue
 		}

@@ -73,9 +73,9 @@ func (p *Plan) RemovePlanted(dir string) (planted, notes []string) {
 			planted = append(planted, path)
 			name := p.Files.Describe(path).Name
 			if moved, err := moveAway(path, filepath.Join(folder, name)); err != nil {
-				notes = append(notes, name+" appeared during the run and could not be moved away ("+err.Error()+"). Tell the user: it can make programs run.")
+				notes = append(notes, name+" appeared during the run and could not be moved away ("+err.Error()+"). Tell the user: it may make programs run.")
 			} else {
-				notes = append(notes, name+" appeared during the run. It can make programs run, so it was moved to "+moved+". Tell the user.")
+				notes = append(notes, name+" appeared during the run. Commands may not create it, so it was moved to "+moved+". Tell the user.")
 			}
 		}
 	}

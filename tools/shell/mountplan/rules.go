@@ -15,8 +15,14 @@ import (
 
 // hideRestricted hides the files under a rule that neither a scan nor FUSE would catch: those in
 // installed software, which is not scanned, and those behind a link, since FUSE judges a file by its real path.
+// It also protects the packages in the workspace that a rule on editing names.
 func (p *Plan) hideRestricted() {
-	for _, match := range p.restrictedPaths() {
+	for _, path := range canonical(p.matches(p.Rules.Unwritable)) {
+		if workspace.WithinAny(p.spec.Roots, path) && !workspace.WithinAny(p.readOnly, path) {
+			p.readOnly = append(p.readOnly, path)
+		}
+	}
+	for _, match := range p.matches(p.Rules.Unreadable) {
 		if !p.IsRestricted(p.Files.Describe(match)) {
 			continue
 		}
@@ -30,9 +36,9 @@ func (p *Plan) hideRestricted() {
 	}
 }
 
-// restrictedPaths returns the paths that the rules match. It skips the rules with "**", which would take a walk.
-func (p *Plan) restrictedPaths() (paths []string) {
-	for _, rule := range p.Rules.Unreadable {
+// matches returns the paths that the rules match. It skips the rules with "**", which would take a walk.
+func (p *Plan) matches(rules []workspace.Glob) (paths []string) {
+	for _, rule := range rules {
 		glob := strings.TrimSuffix(string(rule), "/**")
 		if strings.Contains(glob, "**") {
 			continue

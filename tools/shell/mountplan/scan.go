@@ -26,7 +26,7 @@ var errTooLarge = errors.New("too large to scan before each command")
 type findings struct {
 	hidden      []string
 	gitSettings []string          // that hold a password
-	protected   []string          // the workspace's protected files and folders
+	protected   []string          // the workspace's protected files and folders, and those under a rule on editing
 	readOnly    []string          // the same, with each link resolved
 	objects     []string          // folders of git's objects
 	checkouts   map[string]string // by the top of each, the folder where git keeps its data
@@ -100,6 +100,7 @@ func (s *scanner) visit(ctx context.Context, path string, kind fs.FileMode) bool
 	s.files++
 	at := s.Files.Describe(path)
 	hide := at.Secret || s.hides(at)
+	at.Protected = at.Protected || s.IsUnwritable(at)
 	if at.Protected && !at.Outside && !workspace.WithinAny(s.protected, path) {
 		s.protected = append(s.protected, path)
 	}

@@ -15,6 +15,9 @@ const (
 	Name    = "bubblewrap"
 )
 
+// Unfit are the programs that cannot run in the sandbox.
+const Unfit = ""
+
 const missing = "bwrap is not on the PATH; install the package bubblewrap"
 
 var systemSymptoms [][2]string
@@ -33,6 +36,7 @@ type system struct {
 	watcher
 	mounts       mounts
 	fuse         *fusefs.Mount
+	cacheHome    string // the folder of caches, if it is replaced by a throwaway one
 	placeholders []string
 }
 
@@ -57,7 +61,7 @@ func (b *Box) build(program string) error {
 	}
 	s.Env["TMPDIR"] = "/tmp"
 	delete(s.Env, "GOTMPDIR")
-	b.prefix = slices.Concat([]string{program}, isolation, b.mounts.arguments(b.mountPoint()), protections, covers, sockets,
+	b.prefix = slices.Concat([]string{program}, isolation, b.mountArguments(), protections, covers, sockets,
 		[]string{"--chdir", s.Dir, "/bin/sh", "-c", initScript, "sh"})
 	return nil
 }

@@ -51,7 +51,7 @@ func gitSettings() []string {
 type cache struct {
 	users    string // the programs for which it is opened
 	variable string // names another place for base
-	base     string // "~" is the home folder, and "@" that of caches
+	base     string // "~" is the home folder, "@" the system's folder of caches, and "%" is ~/.cache on macOS too
 	folders  string // in base; "." is base itself
 }
 
@@ -69,9 +69,9 @@ var caches = []cache{
 	{"cargo" + builders, "CARGO_HOME", "~/.cargo", "registry git .package-cache .package-cache-mutate .global-cache"},
 	{"cargo" + builders, "CARGO_TARGET_DIR", "", "."},
 	{nodeUsers, "npm_config_cache", "~/.npm", "_cacache _logs"},
-	{"uv", "UV_CACHE_DIR", "@/uv", "."},
+	{"uv", "UV_CACHE_DIR", "%/uv", "."},
 	{"deno", "DENO_DIR", "@/deno", "."},
-	{"zig", "ZIG_GLOBAL_CACHE_DIR", "@/zig", "."},
+	{"zig", "ZIG_GLOBAL_CACHE_DIR", "%/zig", "."},
 	{"pylint", "PYLINTHOME", "@/pylint", "."},
 	{builders, "CCACHE_DIR", "@/ccache", "."},
 	{"mvn mvnw" + builders, "", "~/.m2", "repository"},
@@ -113,7 +113,12 @@ func (s *Spec) uses(programs string) bool {
 func (s *Spec) base(c cache) string {
 	home, _ := os.UserHomeDir()
 	cacheHome, _ := os.UserCacheDir()
-	return cmp.Or(s.setting(c.variable), strings.NewReplacer("~", home, "@", cacheHome).Replace(c.base))
+	xdgHome := cmp.Or(s.Env["XDG_CACHE_HOME"], filepath.Join(home, ".cache"))
+	// uv prefers ~/Library/Caches/uv if that exists, so making it would cut uv off from its real cache for good.
+	if c.users == "uv" && exists(filepath.Join(cacheHome, "uv")) {
+		xdgHome = cacheHome
+	}
+	return cmp.Or(s.setting(c.variable), strings.NewReplacer("~", home, "@", cacheHome, "%", xdgHome).Replace(c.base))
 }
 
 // setting returns a variable. Go also keeps its own in a file.

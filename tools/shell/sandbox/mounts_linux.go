@@ -15,6 +15,9 @@ import (
 // maxTmpNeighbours is how many folders are put in the private /tmp of a workspace that lies there. Each takes a mount.
 const maxTmpNeighbours = 32
 
+// maxCacheLinks is how many entries of ~/.cache are shown, since bubblewrap takes at most 9,000 arguments.
+const maxCacheLinks = 500
+
 // A mountKind is how a path, and all below it, is mounted in the sandbox.
 type mountKind int
 
@@ -38,7 +41,14 @@ func (b *Box) planMounts() {
 	}
 	sources := slices.DeleteFunc(slices.Clone(sourceFolders), func(dir string) bool { return workspace.WithinAny(s.Roots, dir) || isEmpty(dir) })
 	caches := s.caches()
-	want(throughFUSE, slices.Concat(sources, b.tmpNeighbours(), topsInPrivate(slices.Concat(s.Reachable, s.Shown, s.Roots, caches))))
+	if s.Tmp != "" {
+		caches = append(caches, s.Tmp)
+	}
+	private := private
+	if b.cacheHome = s.throwawayCacheHome(); b.cacheHome != "" {
+		private = append(slices.Clone(private), b.cacheHome)
+	}
+	want(throughFUSE, slices.Concat(sources, b.tmpNeighbours(), topsIn(private, slices.Concat(s.Reachable, s.Shown, s.Roots, caches))))
 	want(readable, s.Shown)
 	want(writable, caches)
 	want(replaced, private)
@@ -57,8 +67,8 @@ func (b *Box) planMounts() {
 	}
 }
 
-// topsInPrivate returns the folders at the top of private ones that hold these paths, such as /run/media.
-func topsInPrivate(paths []string) (tops []string) {
+// topsIn returns the folders at the top of private ones that hold these paths, such as /run/media.
+func topsIn(private, paths []string) (tops []string) {
 	for _, path := range paths {
 		for _, dir := range private {
 			if rest, ok := strings.CutPrefix(path, dir+"/"); ok && !Replaces(path) {
@@ -103,8 +113,9 @@ func (m mounts) isDirect(path string) bool {
 	return kind == readable || kind == writable
 }
 
-// arguments returns bubblewrap's arguments for the mounts.
-func (m mounts) arguments(fuseRoot string) (args []string) {
+// mountArguments returns bubblewrap's arguments for the mounts.
+func (b *Box) mountArguments() (args []string) {
+	m, fuseRoot := b.mounts, b.mountPoint()
 	for _, path := range slices.Sorted(maps.Keys(m)) {
 		switch kind := m[path]; {
 		case kind == throughFUSE: // a folder in /tmp may be gone by then
@@ -115,8 +126,58 @@ func (m mounts) arguments(fuseRoot string) (args []string) {
 			args = append(args, "--bind", path, path)
 		case path == "/dev" || path == "/proc":
 			args = append(args, "--"+path[1:], path)
+		case path == "/tmp" && b.spec.Tmp != "":
+			b.freeMountPoints()
+			args = append(args, "--bind", b.spec.Tmp, path)
 		default:
 			args = append(args, "--tmpfs", path)
+		}
+	}
+	return append(args, b.cacheLinks()...)
+}
+
+// freeMountPoints removes what an earlier command has left in /tmp in the way of a mount, such as a link.
+func (b *Box) freeMountPoints() {
+	for path := range b.mounts {
+		if filepath.Dir(path) != "/tmp" {
+			continue
+		}
+		point := filepath.Join(b.spec.Tmp, filepath.Base(path))
+		source, _ := os.Stat(path)
+		if info, err := os.Lstat(point); err == nil && source != nil && info.Mode().Type() != source.Mode().Type() {
+			os.RemoveAll(point)
+		}
+	}
+}
+
+// throwawayCacheHome returns ~/.cache, which the sandbox replaces so that any tool can make a cache
+// for the time of one run. It returns "" if the folder is mounted or hidden as a part of another.
+func (s *Spec) throwawayCacheHome() string {
+	dir, err := os.UserCacheDir()
+	if dir = workspace.Canonical(dir); err != nil || s.Tmp == "" || s.Shows(dir) || Replaces(dir) || workspace.WithinAny(slices.Concat(s.Roots, s.Hidden, s.Watched), dir) {
+		return ""
+	}
+	if err := os.Mkdir(dir, 0o700); err != nil && !os.IsExist(err) {
+		return ""
+	}
+	return dir
+}
+
+// cacheLinks keep what the real ~/.cache holds readable, such as browsers and models. Links cost far less than mounts.
+func (b *Box) cacheLinks() []string {
+	const realCache = "/run/patchpal-cache"
+	if b.cacheHome == "" {
+		return nil
+	}
+	args := []string{"--ro-bind", b.mountPoint() + b.cacheHome, realCache}
+	entries, _ := os.ReadDir(b.cacheHome)
+	for _, entry := range entries[:min(len(entries), maxCacheLinks)] {
+		path, target := filepath.Join(b.cacheHome, entry.Name()), filepath.Join(realCache, entry.Name())
+		if entry.Type() == fs.ModeSymlink && !workspace.IsSecret(path) { // a relative link would lead astray from there
+			target = workspace.Canonical(path)
+		}
+		if b.mounts[path] == 0 {
+			args = append(args, "--symlink", target, path)
 		}
 	}
 	return args

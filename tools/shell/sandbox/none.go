@@ -10,6 +10,9 @@ const (
 	Name    = ""
 )
 
+// Unfit are the programs that cannot run in the sandbox.
+const Unfit = ""
+
 const missing = "only Linux and macOS have one"
 
 var private []string

@@ -4,29 +4,23 @@
 package sandbox
 
 import (
-	"context"
-	"errors"
-	"fmt"
-	"io/fs"
+	"cmp"
 	"os"
-	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
-	"sync"
-	"time"
 
 	"patchpal-lsp/tools/shell/sandbox/fusefs"
 	"patchpal-lsp/tools/workspace"
 )
-
-const probeTimeout = 5 * time.Second
 
 // A Spec says what a command may do. Its paths are canonical.
 type Spec struct {
 	Dir           string   // the folder to run in
 	Roots         []string // the workspace's folders, which are writable
 	ReadOnlyRoots bool     // the roots are not writable after all
+	Tmp           string   // writable, and on Linux also mounted as /tmp; with "", that is a new empty folder
 	Closed        bool     // no other project may be read, even on a system without FUSE
 	ReadOnly      []string // paths inside the roots
 	Pinned        []string // folders inside the roots that cannot be renamed
@@ -44,12 +38,6 @@ type Spec struct {
 	Filter fusefs.Filter
 }
 
-// showAll is the filter of the probe, which reads no file of the user's.
-type showAll struct{}
-
-func (showAll) Visibility(string, fs.FileMode) fusefs.Visibility { return fusefs.Plain }
-func (showAll) IsClean(string) bool                              { return true }
-
 // A Box is the sandbox of one run. Its owner must call Close.
 type Box struct {
 	// Files must be passed to the command, from descriptor 3 on.
@@ -66,40 +54,6 @@ type Box struct {
 	system
 }
 
-var probes struct {
-	sync.Mutex
-	working []string
-}
-
-// Probe tries a sandbox with the programs that find knows. Only success is remembered.
-func Probe(find func(program string) string) error {
-	program := find(Program)
-	if program == "" {
-		return errors.New(missing)
-	}
-	probes.Lock()
-	defer probes.Unlock()
-	if slices.Contains(probes.working, program) {
-		return nil
-	}
-	box, err := Open(Spec{Dir: "/", Shown: System(), Env: map[string]string{}, Find: find, Filter: showAll{}})
-	if err != nil {
-		return err
-	}
-	defer box.Close()
-	ctx, cancel := context.WithTimeout(context.Background(), probeTimeout)
-	defer cancel()
-	argv := box.Wrap([]string{"/bin/sh", "-c", ":"})
-	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	cmd.Env, cmd.ExtraFiles, cmd.WaitDelay = []string{}, box.Files, time.Second
-	if output, err := cmd.CombinedOutput(); err != nil {
-		reason, _, _ := strings.Cut(strings.TrimSpace(string(output))+"\n", "\n")
-		return fmt.Errorf("%s does not work here (%w): %.200s", Program, err, reason)
-	}
-	probes.working = append(probes.working, program)
-	return nil
-}
-
 // Open prepares a sandbox.
 func Open(spec Spec) (*Box, error) {
 	dir, err := os.MkdirTemp(boxFolder(spec.Roots), fusefs.FolderPrefix)
@@ -114,9 +68,17 @@ func Open(spec Spec) (*Box, error) {
 	if spec.uses("mvn mvnw" + builders) {
 		spec.Env["MAVEN_OPTS"] = strings.TrimSpace(spec.Env["MAVEN_OPTS"] + " -Daether.enhancedLocalRepository.trackingFilename=_sandbox.repositories")
 	}
+	if spec.Tmp != "" {
+		spec.Env["SPAWN_WRAP_SHIM_ROOT"] = spec.Tmp // nyc would put its files in the home folder
+	}
 	if err = b.build(spec.Find(Program)); err != nil {
 		b.Close()
 		return nil, err
+	}
+	if spec.ReadOnlyRoots && spec.Tmp != "" { // these would fail, or warn, as they cannot write in the project
+		spec.Env["CARGO_TARGET_DIR"] = cmp.Or(spec.Env["CARGO_TARGET_DIR"], filepath.Join(spec.Tmp, "cargo-target"))
+		spec.Env["PYTEST_ADDOPTS"] = strings.TrimSpace(spec.Env["PYTEST_ADDOPTS"] + " -o cache_dir=" + filepath.Join(spec.Tmp, "pytest-cache"))
+		spec.Env["RUFF_NO_CACHE"], spec.Env["MYPY_CACHE_DIR"] = "true", os.DevNull
 	}
 	return b, nil
 }
@@ -158,9 +120,12 @@ func (b *Box) Close() {
 	os.Remove(b.dir)
 }
 
+// harmlessWarning is what Apple's git and cc print if they cannot write their cache. They work all the same.
+var harmlessWarning = regexp.MustCompile(`couldn't create cache file '[^']*xcrun_db.*`)
+
 // Symptoms looks in a failed run's output for signs that the sandbox caused the failure.
 func Symptoms(output string) []string {
-	output = strings.ToLower(output)
+	output = harmlessWarning.ReplaceAllString(strings.ToLower(output), "")
 	for _, symptom := range append([][2]string{
 		{"read-only file system", "it could not write outside the workspace, or to a protected file"},
 		{"device or resource busy", "it could not remove or replace a protected file"},

@@ -1,0 +1,53 @@
+package classify
+
+import (
+	"path"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// answersByStatus are the programs whose status 1 is an answer, such as "no match", and no failure.
+const answersByStatus = "grep egrep fgrep rg ag diff cmp test [ which command type xargs pgrep"
+
+// PipedCommands returns the offsets in a bash line of the commands whose failure a pipe would
+// hide, such as pytest in "pytest | tail". It leaves out those that the line tests itself.
+func PipedCommands(text string) (offsets []int) {
+	if !strings.Contains(text, "|") || readsDifferently(text) {
+		return nil
+	}
+	file, err := syntax.NewParser().Parse(shallowReader{strings.NewReader(text)}, "")
+	if err != nil {
+		return nil
+	}
+	var visit func(piped bool, list ...*syntax.Stmt)
+	visit = func(piped bool, list ...*syntax.Stmt) {
+		for i, stmt := range list {
+			if stmt == nil || stmt.Background || stmt.Negated {
+				continue
+			}
+			hidden := piped && i == len(list)-1 // a list has the status of its last command
+			switch cmd := stmt.Cmd.(type) {
+			case *syntax.CallExpr:
+				if hidden && len(cmd.Args) > 0 && !among(answersByStatus, path.Base(cmd.Args[0].Lit())) && !(len(cmd.Args) > 1 && cmd.Args[1].Lit() == "grep") {
+					offsets = append(offsets, int(cmd.Args[0].Pos().Offset()))
+				}
+			case *syntax.BinaryCmd:
+				if cmd.Op != syntax.OrStmt {
+					visit(hidden || cmd.Op != syntax.AndStmt, cmd.X)
+				}
+				visit(hidden, cmd.Y)
+			case *syntax.Subshell:
+				visit(hidden, cmd.Stmts...)
+			case *syntax.Block:
+				visit(hidden, cmd.Stmts...)
+			case *syntax.ForClause:
+				visit(hidden, cmd.Do...)
+			case *syntax.TimeClause:
+				visit(hidden, cmd.Stmt)
+			}
+		}
+	}
+	visit(false, file.Stmts...)
+	return offsets
+}
