@@ -52,7 +52,7 @@ func TestAPatchIsPlacedInTheTextThatTheModelSaw(t *testing.T) {
 				ed.model.Add(call("read_file", "path", "f.py"), afterUser(func() {
 					if open {
 						ed.Replace("f.py", users+orders, c.present)
-						ed.Sync()
+						ed.statusOf("") // its reply shows that the server has the typing
 					} else {
 						ed.write("f.py", c.present)
 					}
