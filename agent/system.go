@@ -28,8 +28,8 @@ const workingPrompt = `
 - Do not ask for permission in words: make the call, and the user is asked if need be. If they deny it, do not reach the same end another way.
 - When a call fails, read the error and change something before you try again.
 - In a long task, old tool output leaves your context. State a finding that you will need later in a sentence, which stays.
-- End with what changed, how you checked it, and what is left. The user has seen the diffs.
-- <environment> tags come from PatchPal, not from the user. A later line replaces an earlier one.`
+- End with what changed, how you checked it, and what is left. Do not repeat the diffs.
+- An <environment> block that ends a user message comes from PatchPal. A later line replaces an earlier one.`
 
 // emptyRequest returns a worker's next request without its messages: the system prompt and the tools.
 // Nothing in them changes from step to step, so that services can cache them. What does change is in environment.go.

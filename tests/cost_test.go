@@ -150,7 +150,7 @@ func TestOldStepsAreDroppedInBatchesAndAResumeSendsTheSameBytes(t *testing.T) {
 				contains(t, string(requests[at].Body), fmt.Sprintf("text%d.", pair-9), fmt.Sprintf("new%d.", pair-10))
 			}
 			contains(t, p.told(), "a first prompt", "An answer.", "the long task", "Reproduce", "paint it", "You said: Finding0.",
-				`- read_file {"path":"f0"}: ok; call again`, `- edit_file on f0 (read the file for its text): "Edited f0."`)
+				`- read_file {"path":"f0"}: ok; output dropped, call again`, `- edit_file on f0 (read the file for its text): "Edited f0."`)
 			equal(t, "the denial stays", slices.Contains(p.results(), denial), true)
 			lacks(t, string(p.lastRequest().Body), "text0.", "new0.", "read beside a todo")
 

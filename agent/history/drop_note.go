@@ -64,7 +64,7 @@ func describeResult(result *llm.Message) string {
 	case result.Failed && strings.HasPrefix(first, "Error:"):
 		return fmt.Sprintf("failed, starting %q", textedit.HeadBytes(first, maxKeptResult))
 	case result.Failed:
-		return "failed; call again for the output"
+		return "failed; output dropped, call again if needed"
 	}
-	return "ok; call again for the output"
+	return "ok; output dropped, call again if needed"
 }
