@@ -126,9 +126,9 @@ func TestOldStepsAreDroppedInBatchesAndAResumeSendsTheSameBytes(t *testing.T) {
 	for _, api := range wires {
 		t.Run(api, func(t *testing.T) {
 			t.Parallel()
-			todo := call("todo_write", "todos", []object{{"content": "paint it", "status": "pending"}})
+			todo := call("TodoWrite", "todos", []object{{"content": "paint it", "status": "pending"}})
 			p := newProject(t, files{"big": strings.Repeat("read beside a todo\n", 300)},
-				call("use_skill", "skill_name", "debug"), llmtest.Calls(todo, call("read_file", "path", "big")).WithReasoning("first"),
+				call("Skill", "skill_name", "debug"), llmtest.Calls(todo, call("read_file", "path", "big")).WithReasoning("first"),
 				call("run_shell", "command", "touch refused"), say("An answer."))
 			p.env["PATCHPAL_API"], p.env["PATCHPAL_CONTEXT_LIMIT"], p.env["PATCHPAL_MAX_ITERATIONS"] = api, "1000000", "200"
 			ed := p.open(fake.Ours, nil)

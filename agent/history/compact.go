@@ -89,7 +89,7 @@ func dropOutput(messages []*llm.Message) []*llm.Message {
 		for _, call := range m.Calls {
 			isSkill[call.ID] = call.Name == "use_skill"
 		}
-		if m.Role == llm.Tool && m.Typed == "" && !isSkill[m.CallID] && isBulky(m) {
+		if m.Role == llm.Tool && m.Typed == "" && !isSkill[m.CallID] && m.OwnName != "use_skill" && isBulky(m) {
 			shorter[i] = &llm.Message{Role: llm.Tool, CallID: m.CallID, Failed: m.Failed, Text: droppedOutput}
 		}
 	}

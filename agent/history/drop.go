@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -51,7 +52,8 @@ var lastingTools = []string{"use_skill", "load_tools", "ask_user", "submit_plan"
 
 // isLasting reports whether a result must outlive its step.
 func isLasting(call llm.Call, result *llm.Message) bool {
-	return result.Typed != "" || result.Denied || strings.HasPrefix(call.Name, "todo_") || slices.Contains(lastingTools, call.Name)
+	name := cmp.Or(result.OwnName, call.Name)
+	return result.Typed != "" || result.Denied || strings.HasPrefix(name, "todo_") || slices.Contains(lastingTools, name)
 }
 
 // DropOldSteps replaces old calls and their output with a line each, if that pays.
