@@ -9,8 +9,11 @@ import (
 
 	"patchpal-lsp/agent/changes"
 	"patchpal-lsp/agent/pipeline"
+	"patchpal-lsp/agent/policy"
 	"patchpal-lsp/agent/ui"
+	"patchpal-lsp/tools/need"
 	"patchpal-lsp/tools/textedit"
+	"patchpal-lsp/tools/workspace"
 )
 
 // UndoOptions say which turn to undo or redo, and how.
@@ -123,12 +126,28 @@ func (a *Agent) tell(session, note string) (err error) {
 // Revert takes back changes that the user has picked in the review, and tells the sessions that made them.
 func (a *Agent) Revert(ctx context.Context, choices []changes.Choice) error {
 	const maxShown = 4 << 10
+	canShow := func(f workspace.File) bool {
+		return f.Exists && !workspace.IsBinary(f.Text) && a.Current().mayShow(f.Location)
+	}
 	bySession, err := a.Changes.Revert(ctx, choices)
 	for session, reverted := range bySession {
 		note := "The user reverted a part of your changes. Do not make it again unless they ask:\n"
-		err = errors.Join(err, a.tell(session, note+textedit.HeadBytes(pipeline.Diffs(reverted), maxShown)))
+		for _, c := range reverted {
+			if !canShow(c.Before) || !canShow(c.After) {
+				note += c.After.Name + " is as it was before.\n"
+			} else if len(note) < maxShown {
+				note += pipeline.Diffs([]workspace.Change{c})
+			}
+		}
+		err = errors.Join(err, a.tell(session, textedit.HeadBytes(note, maxShown)))
 	}
 	return err
+}
+
+// mayShow reports whether the model may read a file unasked. A command can change one that it may not.
+func (s *Session) mayShow(at workspace.Location) bool {
+	rules := s.Choices.Policy()
+	return rules.Decide("read_file", at.Need(need.Read)).Verdict == policy.Allow
 }
 
 // undoCommand is "/undo" and "/redo".
@@ -145,7 +164,7 @@ func undoCommand(do func(*Session, context.Context, UndoOptions) (changes.Result
 
 // describeStaging returns what stands for $CHANGES in a skill: how to stage this conversation's changes alone.
 func (s *Session) describeStaging() string {
-	staging, err := s.agent.Changes.Staging(s.ids())
+	staging, err := s.agent.Changes.Staging(s.ids(), s.mayShow)
 	var lines []string
 	if err == nil && staging.Patch != "" {
 		var path string

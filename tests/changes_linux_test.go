@@ -57,6 +57,20 @@ func TestACommandAsksWhereTooMuchCouldNotBeRestored(t *testing.T) {
 	equal(t, "it did not run", os.IsNotExist(err), true)
 }
 
+func TestTheSandboxsOwnPlaceholdersAreNoChangesOfAJob(t *testing.T) {
+	t.Parallel()
+	needsSandbox(t)
+	needs(t, "make")
+	p := newProject(t, files{"Makefile": "test:\n\techo 1 >made; sleep 600\n"}, call("run_shell", "command", "make test", "is_background", true), done)
+	ed := p.inGit().open(fake.Ours, autoEdit)
+	ed.Prompt("run the tests").Done()
+	p.awaitPath(ed.Path("made"))
+	ed.Must(ed.Command("patchpal.cancel", object{}, nil))
+	ed.awaitPending("create made +1 -0")
+	lacks(t, ed.Messages(), "deleted")
+	contains(t, ed.does("patchpal.undo", forced), ": made.")
+}
+
 func TestWhatABlockedRunChangedIsTakenBackBeforeItRunsOutside(t *testing.T) {
 	for choice, want := range map[string]string{"Allow": "1\nx\nwritten\n", "Deny": "1\nx\n"} {
 		t.Run(choice, func(t *testing.T) {

@@ -271,6 +271,22 @@ func TestWorkThatGitRemovedComesBack(t *testing.T) {
 	})
 }
 
+func TestAWipedFolderComesBackOnDiskInEveryEditor(t *testing.T) {
+	inEachEditor(t, func(t *testing.T, habits fake.Habits) {
+		before := files{"locked": "1\n"}
+		for i := range 60 {
+			before[fmt.Sprint("src/", i)] = fmt.Sprintln(i)
+		}
+		ed := newProject(t, before, shell("rm -r src; echo 2 >>locked; chmod 444 locked"), done).open(habits, yolo)
+		ed.Prompt("go").Done()
+		ed.undo()
+		ed.wantTree(before)
+		info, err := os.Stat(ed.Path("locked"))
+		must(t, err)
+		equal(t, "the mode", info.Mode(), 0o644)
+	})
+}
+
 func TestUndoMovesNoBranch(t *testing.T) {
 	for command, said := range map[string]string{
 		"git checkout -q other":       "switched from the branch main to the branch other",

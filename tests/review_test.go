@@ -138,6 +138,19 @@ func TestAHunkKnowsItsConversationWhichHearsOfItsRevert(t *testing.T) {
 	contains(t, ed.told(), "reverted", "-one")
 }
 
+func TestTheTextOfADeniedFileReachesTheModelNeitherByARevertNorByAPatch(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, files{"private/a": "SECRET\n", "change.sh": "echo more >>private/a\n"}, shell("sh change.sh"), done, done, done).inGit()
+	p.configure(`{"rules": {"deny": ["read_file(private/**)"]}}`)
+	ed := p.open(fake.Ours, yolo)
+	ed.Prompt("go").Done()
+	ed.Prompt("/commit").Done()
+	ed.reviews("revert", "private/a")
+	ed.Prompt("and now?").Done()
+	contains(t, p.told(), "need `git add`: private/a.", "private/a is as it was before")
+	lacks(t, p.told(), "SECRET", "git apply")
+}
+
 func TestTheCommitSkillStagesOnlyThisConversationsHunks(t *testing.T) {
 	t.Parallel()
 	stage := llmtest.Func(func(r llmtest.Request) llmtest.Step {

@@ -34,22 +34,29 @@ func (p *plan) apply(ctx context.Context, turn *Turn) (landed []workspace.Change
 	for _, c := range all {
 		fromSpecial, toSpecial := c.Before.Mode.Type() != 0, c.After.Mode.Type() != 0
 		creation := workspace.Change{Before: workspace.File{Location: c.Before.Location}, After: c.After}
+		// A read-only file cannot be written over, but it can be removed and made again.
+		readOnly := !fromSpecial && c.After.Exists && !c.Before.Unsaved && c.Before.Writable() != nil
 		switch {
 		case fromSpecial:
 			removed = append(removed, c.Before.Remove())
-		case toSpecial && c.Before.Exists:
+		case toSpecial && c.Before.Exists, readOnly:
 			files = append(files, c.Before.Remove())
 		}
 		switch {
 		case toSpecial:
 			made = append(made, creation)
-		case c.After.Exists && (fromSpecial || p.waitsForFolder(c.After.Path)):
+		case c.After.Exists && (fromSpecial || readOnly || p.waitsForFolder(c.After.Path)):
 			waiting = append(waiting, creation)
 		case !fromSpecial:
 			files = append(files, c)
 		}
 	}
-	if landed, err = turn.commit(ctx, p.record.Applier, p.joinMoves(files)); err != nil {
+	applier := p.record.Applier
+	if len(all) > maxThroughEditor {
+		applier = closedToDisk{applier, p.record.Files}
+		defer applier.Reload(ctx)
+	}
+	if landed, err = turn.commit(ctx, applier, p.joinMoves(files)); err != nil {
 		return landed, err
 	}
 	slices.Reverse(removed)
@@ -60,8 +67,24 @@ func (p *plan) apply(ctx context.Context, turn *Turn) (landed []workspace.Change
 	if err != nil {
 		return landed, err
 	}
-	last, err := turn.commit(ctx, p.record.Applier, waiting)
+	last, err := turn.commit(ctx, applier, waiting)
 	return append(landed, last...), err
+}
+
+// maxThroughEditor is how many changes all go through the editor, which loads each file and may leave it unsaved.
+const maxThroughEditor = 50
+
+// closedToDisk is an applier that leaves the editor out where that has no buffer of the file.
+type closedToDisk struct {
+	workspace.Applier
+	files *workspace.Workspace
+}
+
+func (a closedToDisk) Apply(ctx context.Context, c workspace.Change) ([]workspace.Change, error) {
+	if _, open := a.files.Buffer(c.Before.Path); open {
+		return a.Applier.Apply(ctx, c)
+	}
+	return workspace.Disk{}.Apply(ctx, c)
 }
 
 // joinMoves makes one rename of the two changes that move an open file, so that it keeps its tab and its unsaved text.

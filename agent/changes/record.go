@@ -58,10 +58,12 @@ func New(options Options) *Record {
 	return &Record{Options: options, unstored: map[*Turn]bool{}}
 }
 
-// Close removes the copies that were made for commands. All commands must have ended.
+// Close records the last changes of jobs, which must have been stopped, and removes the copies that were made for commands.
 func (r *Record) Close() {
 	r.writing.Lock()
 	defer r.writing.Unlock()
+	r.compareForJobs()
+	r.watcher.running = nil
 	_ = r.storeWaiting() // a last try; the user was told when it first failed
 	r.watcher.dropSnapshot()
 }

@@ -28,7 +28,8 @@ type Staging struct {
 }
 
 // Staging returns the uncommitted changes of these sessions, whether or not the user has reviewed them.
-func (r *Record) Staging(sessions []string) (staging Staging, err error) {
+// The patch holds only files that mayShow accepts.
+func (r *Record) Staging(sessions []string, mayShow func(workspace.Location) bool) (staging Staging, err error) {
 	r.writing.Lock()
 	defer r.writing.Unlock()
 	r.compareForJobs()
@@ -54,7 +55,7 @@ func (r *Record) Staging(sessions []string) (staging Staging, err error) {
 		case p.empty() && f.files[path].created() && file.Exists && !index.Exists:
 			staging.Mixed = append(staging.Mixed, file.Name)
 		case p.empty() || p.deleted() && !index.Exists:
-		case !p.hasLines() || p.file.Encoding != workspace.Plain || p.origin.Encoding != workspace.Plain:
+		case !p.hasLines() || !mayShow(file.Location) || p.file.Encoding != workspace.Plain || p.origin.Encoding != workspace.Plain:
 			staging.Whole = append(staging.Whole, file.Name)
 		default:
 			patch, parted := stagePatch(name, &p, index)

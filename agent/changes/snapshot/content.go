@@ -101,7 +101,7 @@ func findInGit(ctx context.Context, files []candidate) (rest []candidate) {
 	}
 	for _, file := range files {
 		n := file.fresh
-		top := topOf(n.Path[:max(len(n.Path)-len(n.Name)-1, 1)])
+		top := topOf(filepath.Dir(n.Path))
 		if _, asked := indexes[top]; !asked && top != "" {
 			indexes[top] = git.Index(ctx, top)
 		}
