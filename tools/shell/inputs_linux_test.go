@@ -3,6 +3,8 @@ package shell
 import (
 	"path/filepath"
 	"testing"
+
+	"patchpal-lsp/tools/shell/access"
 )
 
 func TestPathsThatTheCallerProtectsAreReadOnly(t *testing.T) {
@@ -25,5 +27,15 @@ func TestCallerLearnsOfAJobsEnd(t *testing.T) {
 	}
 	if p.Close(); len(ended) != 2 {
 		t.Errorf("%d jobs ended", len(ended))
+	}
+}
+
+func TestScriptGetsTheCacheOfTheProjectsBuildTool(t *testing.T) {
+	cache := t.TempDir()
+	t.Setenv("GOCACHE", cache)
+	p := sandboxed(t, map[string]string{"go.mod": "module m\n", "check.sh": "#!/bin/sh\ntouch $GOCACHE/entry\n"})
+	p.request.Rules.SandboxesAll = true
+	if got := p.unasked("./check.sh"); !got.Sandboxed || !access.Exists(cache+"/entry") {
+		t.Errorf("%+v", got)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"patchpal-lsp/tools/need"
 	"patchpal-lsp/tools/shell/access"
 	"patchpal-lsp/tools/shell/mountplan"
 	"patchpal-lsp/tools/shell/sandbox"
@@ -19,6 +20,9 @@ var quietTools = []string{
 	"npm_config_update_notifier=false", "NO_UPDATE_NOTIFIER=1", "PIP_DISABLE_PIP_VERSION_CHECK=1", "DO_NOT_TRACK=1",
 	"DOTNET_CLI_TELEMETRY_OPTOUT=1", "NEXT_TELEMETRY_DISABLED=1", "DENO_NO_UPDATE_CHECK=1", "PYRIGHT_PYTHON_IGNORE_WARNINGS=1",
 }
+
+// toolOfManifest tells which build tool a script of the project may run, and so whose cache it needs.
+var toolOfManifest = map[string]string{"go.mod": "go", "Cargo.toml": "cargo", "package.json": "npm", "uv.lock": "uv", "pom.xml": "mvn"}
 
 // SandboxStatus says whether there is a sandbox, and which one or why not.
 func SandboxStatus() (available bool, detail string) {
@@ -83,6 +87,11 @@ func (r *Runner) openSandbox(ctx context.Context, c *Command, scope *access.Scop
 	}
 	for _, call := range c.Line.Calls {
 		s.spec.Words = append(s.spec.Words, call.Words...)
+	}
+	for manifest, tool := range toolOfManifest {
+		if c.Line.Has(need.Other) && access.Exists(filepath.Join(c.dir, manifest)) {
+			s.spec.Words = append(s.spec.Words, tool)
+		}
 	}
 	env.add(quietTools...)
 	env.add("GIT_DISCOVERY_ACROSS_FILESYSTEM=1") // the workspace is a mount of its own
