@@ -16,9 +16,12 @@ import (
 // maxWatchedStages keeps the line within the length that a program may be given.
 const maxWatchedStages = 100
 
-// stageFunction ignores 141 and 120, with which a program and Python end when their reader, such as head, has had enough.
-const stageFunction = `exec 197>&2; patchpal_stage() { local patchpal_code=0; "$@" 197>&- || patchpal_code=$?; case $patchpal_code in 0|120|141) ;; ` +
-	`*) printf '\033]` + output.MarkPrefix + `%d %.40s\007' "$patchpal_code" "${1##*/}" >&197;; esac; return $patchpal_code; }; `
+// stageFunction ignores a failure that came because the reader, such as head, has had enough. Most programs
+// then end with 141, for SIGPIPE. Python and Node end with 1, so it also asks whether the pipe is closed:
+// the writing end of a pipe counts as ready for reading only once its reader has gone.
+const stageFunction = `exec 197>&2; patchpal_stage() { local patchpal_code=0; "$@" 197>&- || patchpal_code=$?; ` +
+	`[[ $patchpal_code == 0 || $patchpal_code == 141 ]] || { [[ -p /dev/fd/1 ]] && read -t 0 <&1; } || ` +
+	`printf '\033]` + output.MarkPrefix + `%d %.40s\007' "$patchpal_code" "${1##*/}" >&197; return $patchpal_code; }; `
 
 // watchStages rewrites a bash line so that the commands before a pipe report their failures.
 func watchStages(text string) string {

@@ -274,12 +274,15 @@ func BenchmarkGigabyteOfOutput(b *testing.B) {
 }
 
 func TestFailureBeforeAPipeIsReported(t *testing.T) {
-	requirePrograms(t, "bash")
+	requirePrograms(t, "bash", "python3")
 	p := newProject(t, map[string]string{"bin/suite": "#!/bin/sh\necho \"$A\"; exit 3\n"})
 	for line, want := range map[string]string{
 		"A=1 bin/suite 2>&1 | tail -30":                    "Exit code: 3 (of suite, before a pipe)",
 		"set -e; (cd bin && ./suite) | cat | cat; echo on": "Exit code: 3 (of suite, before a pipe)",
 		"sh <<'E' |& cat && echo on\nexit 4\nE":            "Exit code: 4 (of sh, before a pipe)",
+		"python3 -c 'while True: print(1)' | head -1":      "Exit code: 0",
+		"bin/suite 2>&1 >/dev/null | head":                 "Exit code: 3 (of suite, before a pipe)",
+		"bin/suite | head":                                 "Exit code: 3 (of suite, before a pipe)",
 		"bin/suite | false":                                "Exit code: 1",
 		"yes | head -1 && echo on":                         "Exit code: 0",
 		"echo a | grep b | wc -l":                          "Exit code: 0",
