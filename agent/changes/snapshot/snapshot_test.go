@@ -83,7 +83,7 @@ func (f folder) wantAfter(script string, want ...string) {
 func TestEveryKindOfChangeIsSeen(t *testing.T) {
 	f := watched(t, DefaultLimits, "printf 1 >a; mkdir d; printf 2 >d/b; ln -s a link; printf 3 >x")
 	f.wantAfter("touch a d/b; mkfifo pipe")
-	f.wantAfter("cp -p a /dev/null; touch -r a t; printf 9 >a; touch -r t a; rm t", "a:1>9")
+	f.wantAfter("touch -r a t; printf 9 >a; touch -r t a; rm t", "a:1>9")
 	f.wantAfter("chmod +x x; ln -sf x link", "link:@a>@x", "x:3>*3")
 	f.wantAfter("rm -r d; printf 4 >d", "d:folder>4", "d/b:2>-")
 	f.wantAfter("rm d; mkdir -p d/e; printf 5 >d/e/f", "d:4>folder", "d/e:->folder", "d/e/f:->5")
