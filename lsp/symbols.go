@@ -58,7 +58,7 @@ func (s *server) documentSymbols(ctx context.Context, params struct{ TextDocumen
 	// Editors ask unprompted, and would show each error.
 	var symbols []syntax.Symbol
 	if language := syntax.Detect(doc.Path, doc.Language, doc.Text); err == nil && language != nil {
-		symbols, _ = s.agent.View().Outlines.Outline(language, textedit.WithLF(doc.Text))
+		symbols, _ = s.agent.View().Outlines.Outline(ctx, language, textedit.WithLF(doc.Text))
 	}
 	w := symbolWriter{s.client.positions.Mapper(doc.Text), uri.URI(doc.URI), s.client.documentKinds}
 	if s.client.nestedSymbols {

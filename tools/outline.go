@@ -36,11 +36,11 @@ type codeStructureArgs struct {
 	MaxSymbols int    `json:"max_symbols,omitempty" jsonschema:"default 200"`
 }
 
-func planCodeStructure(_ context.Context, env *Env, args codeStructureArgs) (Plan, error) {
+func planCodeStructure(ctx context.Context, env *Env, args codeStructureArgs) (Plan, error) {
 	if args.MaxSymbols < 0 {
 		return Plan{}, errors.New("max_symbols must be 1 or more")
 	}
-	file, survey, err := surveyPath(env, args.Path)
+	file, survey, err := surveyPath(ctx, env, args.Path)
 	if err != nil {
 		return Plan{}, err
 	}
@@ -70,16 +70,16 @@ func (env *Env) Symbols() symbols.Finder {
 	return symbols.Finder{Files: env.Files, Search: &env.Search, Outlines: &env.Outlines}
 }
 
-func surveyPath(env *Env, path string) (workspace.File, syntax.Survey, error) {
+func surveyPath(ctx context.Context, env *Env, path string) (workspace.File, syntax.Survey, error) {
 	file, err := env.Files.Read(path)
 	if err != nil {
 		return file, syntax.Survey{}, err
 	}
-	survey, err := surveyFile(env, file)
+	survey, err := surveyFile(ctx, env, file)
 	return file, survey, err
 }
 
-func surveyFile(env *Env, file workspace.File) (syntax.Survey, error) {
+func surveyFile(ctx context.Context, env *Env, file workspace.File) (syntax.Survey, error) {
 	language := syntax.Detect(file.Path, file.Language, file.Text)
 	switch {
 	case workspace.IsBinary(file.Text):
@@ -87,7 +87,7 @@ func surveyFile(env *Env, file workspace.File) (syntax.Survey, error) {
 	case language == nil:
 		return syntax.Survey{}, fmt.Errorf("%s is in no language that can be outlined; use read_file or grep", file.Name)
 	}
-	survey, err := env.Outlines.Survey(language, file.Text)
+	survey, err := env.Outlines.Survey(ctx, language, file.Text)
 	if err != nil {
 		return survey, fmt.Errorf("%s: %w", file.Name, err)
 	}

@@ -52,7 +52,7 @@ func repoMap(ctx context.Context, env *Env, args repoMapArgs) (Result, error) {
 		return Result{}, err
 	}
 	sections := make([]*mapSection, min(wanted, len(ranked)))
-	if err := search.Each(ctx, len(sections), func(i int) { sections[i] = newMapSection(env, ranked[i]) }); err != nil {
+	if err := search.Each(ctx, len(sections), func(i int) { sections[i] = newMapSection(ctx, env, ranked[i]) }); err != nil {
 		return Result{}, err
 	}
 	sections = shareMapRoom(sections)
@@ -96,7 +96,7 @@ type mapSection struct {
 	lines, bytes int // that it could use
 }
 
-func newMapSection(env *Env, file *mapFile) *mapSection {
+func newMapSection(ctx context.Context, env *Env, file *mapFile) *mapSection {
 	s := &mapSection{name: search.OneLine(file.Name), shares: 1}
 	if file.class <= mapOpen {
 		s.shares = mapNearShares
@@ -111,7 +111,7 @@ func newMapSection(env *Env, file *mapFile) *mapSection {
 	case len(source.Text) > mapMaxFile && file.class > mapOpen:
 		s.remark = " (large)"
 	default:
-		if survey, err = surveyFile(env, source); err != nil {
+		if survey, err = surveyFile(ctx, env, source); err != nil {
 			s.remark = " (not parsed)"
 		}
 	}

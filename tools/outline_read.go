@@ -58,7 +58,7 @@ func astRead(ctx context.Context, env *Env, file workspace.File, first, limit in
 		return Result{}, fmt.Errorf("line %d of %s is too long to show with its context; use read_file", first, file.Name)
 	}
 	last := first + count - 1
-	survey, err := surveyFile(env, file)
+	survey, err := surveyFile(ctx, env, file)
 	notes := slices.Clone(survey.Caveats)
 	if err != nil {
 		notes = append(notes, fmt.Sprintf("No declarations are shown: %v.", err))
@@ -122,7 +122,7 @@ func usedSignatures(ctx context.Context, env *Env, file workspace.File, symbols 
 	u.take(file.Name, symbols, elsewhere)
 	paths, err := likelyDeclarers(ctx, env, file, u.wanted)
 	for _, path := range paths {
-		if other, survey, err := surveyPath(env, path); err == nil {
+		if other, survey, err := surveyPath(ctx, env, path); err == nil {
 			u.take(other.Name, survey.Symbols, func(s *syntax.Symbol) bool { return s.Kind != "field" && s.Kind != "property" })
 		}
 	}

@@ -63,7 +63,7 @@ func planAnalysis(_ context.Context, env *Env, args analysisArgs) (Plan, error) 
 			q.Target = at.Name
 		}
 		files := newSourceFiles(ctx, env, search.Scope{Path: args.Path}, language)
-		answer, err := relations.Analyze(analyzedFiles{files}, q)
+		answer, err := relations.Analyze(ctx, analyzedFiles{files}, q)
 		if err != nil {
 			return Result{}, err
 		}

@@ -118,6 +118,7 @@ func execute(ctx context.Context, args []string) error {
 		fmt.Println("patchpal-lsp", version)
 		return nil
 	case len(in.words) == 0:
+		defer releaseMemoryWhenIdle()()
 		return lsp.Serve(ctx, os.Stdin, os.Stdout, lsp.Options{Version: version, Flags: in.Flags})
 	}
 	name, operands := in.words[0], in.words[1:]

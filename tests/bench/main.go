@@ -63,6 +63,7 @@ var experiments = []experiment{
 	{"cover-200k", (*bench).coverLarge},
 	{"list", (*bench).list},
 	{"ast-grep", (*bench).astGrep},
+	{"minified", (*bench).minified},
 	{"cold", (*bench).cold},
 	{"symbols", (*bench).symbols},
 	{"typing", (*bench).typing},

@@ -72,7 +72,7 @@ func (f Finder) Find(ctx context.Context, query string, limit int) ([]File, erro
 			}
 		}
 		found := make([][]match, len(batch))
-		if err := search.Each(ctx, len(batch), func(i int) { found[i] = f.matches(batch[i].path, query) }); err != nil {
+		if err := search.Each(ctx, len(batch), func(i int) { found[i] = f.matches(ctx, batch[i].path, query) }); err != nil {
 			return nil, err
 		}
 		if best = append(best, slices.Concat(found...)...); query != "" {
@@ -100,14 +100,14 @@ func byFile(matches []match) []File {
 }
 
 // matches finds nothing in a file that has gone or cannot be parsed.
-func (f Finder) matches(path, query string) []match {
+func (f Finder) matches(ctx context.Context, path, query string) []match {
 	file, err := f.Files.Read(path)
 	language := syntax.Detect(file.Path, file.Language, file.Text)
 	if err != nil || language == nil {
 		return nil
 	}
 	lower, ancillary := strings.ToLower(query), isAncillary(file.Name, file.Text)
-	outline, _ := f.Outlines.Outline(language, file.Text)
+	outline, _ := f.Outlines.Outline(ctx, language, file.Text)
 	var matches []match
 	for symbol, parent := range syntax.Walk(outline) {
 		fit := fitOf(strings.ToLower(symbol.Name), lower)

@@ -1,6 +1,7 @@
 package symbols_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -51,7 +52,7 @@ func TestFindAgreesWithWholeOutlines(t *testing.T) {
 			var names []string
 			for _, e := range entries {
 				file, _ := p.Env.Files.Read(e.Path)
-				outline, _ := p.Env.Outlines.Outline(syntax.Named(name), file.Text)
+				outline, _ := p.Env.Outlines.Outline(context.Background(), syntax.Named(name), file.Text)
 				for s, parent := range syntax.Walk(outline) {
 					if parent == nil {
 						parent = &syntax.Symbol{}

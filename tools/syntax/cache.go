@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"context"
 	"hash/maphash"
 	"sync"
 	"unsafe"
@@ -28,13 +29,13 @@ type contentKey struct {
 
 // Outline returns the declarations of text in order, nested. The result is
 // shared: callers must not change it.
-func (c *Cache) Outline(l *Language, text string) ([]Symbol, error) {
-	survey, err := c.Survey(l, text)
+func (c *Cache) Outline(ctx context.Context, l *Language, text string) ([]Symbol, error) {
+	survey, err := c.Survey(ctx, l, text)
 	return survey.Symbols, err
 }
 
 // Survey is Outline, with what a reader should know about its completeness.
-func (c *Cache) Survey(l *Language, text string) (Survey, error) {
+func (c *Cache) Survey(ctx context.Context, l *Language, text string) (Survey, error) {
 	c.seeding.Do(func() { c.seed = maphash.MakeSeed() })
 	key := contentKey{l, len(text), maphash.String(c.seed, text)}
 	c.mu.Lock()
@@ -48,7 +49,7 @@ func (c *Cache) Survey(l *Language, text string) (Survey, error) {
 		survey = aged
 	default:
 		var err error
-		if survey, err = l.outline(text); err != nil {
+		if survey, err = l.outline(ctx, text); err != nil {
 			return Survey{}, err
 		}
 	}

@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -65,7 +66,7 @@ func checkBrackets(s source) []fault {
 // checkInlays checks the scripts and styles of a page, and not its markup.
 func checkInlays(s source) []fault {
 	var found []fault
-	page, _ := s.language.find(s.text)
+	page, _ := s.language.find(context.Background(), s.text)
 	for _, part := range page.inlays {
 		inner := source{language: part.language, text: part.of(s.text)}
 		// The grammar of HTML also ends a script at "</script" with no ">".

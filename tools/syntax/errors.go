@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -93,7 +94,7 @@ func withoutKnown(found, known []fault, before, after string) []fault {
 // grammarFaults returns the errors in a text's syntax tree. A text that cannot be parsed in time has none.
 func grammarFaults(s source) []fault {
 	l, text := s.language, terminated(s.text)
-	tree, err := l.Parse(l.Simplified(asBytes(text)))
+	tree, err := l.Parse(context.Background(), l.Simplified(asBytes(text)))
 	if err != nil {
 		return nil
 	}

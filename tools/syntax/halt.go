@@ -22,23 +22,23 @@ static void halt(Cursor *cursor) { cursor->halted = true; }
 import "C"
 
 import (
-	"time"
+	"context"
 	"unsafe"
 
 	sitter "github.com/smacker/go-tree-sitter"
 )
 
-// runWithin hands a cursor's matches to use, and reports whether they were all.
+// runUntilDone hands a cursor's matches to use, and reports whether they were all.
 // The search for one match can take time by the square of a tree's depth, and
 // this release has no call to stop it, only a flag that it reads at each node.
-func runWithin(limit time.Duration, cursor *sitter.QueryCursor, use func(*sitter.QueryMatch)) (inTime bool) {
+func runUntilDone(ctx context.Context, cursor *sitter.QueryCursor, use func(*sitter.QueryMatch)) (inTime bool) {
 	halted := make(chan struct{})
-	timer := time.AfterFunc(limit, func() {
+	stop := context.AfterFunc(ctx, func() {
 		C.halt(*(**C.Cursor)(unsafe.Pointer(cursor))) // the first field, which has no getter
 		close(halted)
 	})
 	defer func() {
-		if inTime = timer.Stop(); !inTime {
+		if inTime = stop(); !inTime {
 			<-halted
 		}
 	}()

@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"context"
 	"os/exec"
 	"strings"
 	"testing"
@@ -20,7 +21,7 @@ func TestTheCopiedStructsAreOfTheLinkedTreeSitter(t *testing.T) {
 
 func TestAnOutlineThatWouldTakeMinutesIsRefused(t *testing.T) {
 	const depth = 100_000
-	_, err := new(Cache).Outline(Named("lua"), "local x = "+strings.Repeat("(", depth)+"1"+strings.Repeat(")", depth))
+	_, err := new(Cache).Outline(context.Background(), Named("lua"), "local x = "+strings.Repeat("(", depth)+"1"+strings.Repeat(")", depth))
 	if err == nil || !strings.Contains(err.Error(), "search it with grep") {
 		t.Errorf("got %v", err)
 	}

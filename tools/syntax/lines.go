@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"context"
 	"embed"
 	"fmt"
 	"regexp"
@@ -58,7 +59,7 @@ func compileLinePatterns(name string) (finder, error) {
 	return p, nil
 }
 
-func (p *linePatterns) find(text string) (findings, error) {
+func (p *linePatterns) find(_ context.Context, text string) (findings, error) {
 	code := p.blanked(text)
 	var found []declaration
 	for at := 0; at < len(code); {

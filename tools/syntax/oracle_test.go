@@ -2,6 +2,7 @@ package syntax_test
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"go/ast"
 	"go/parser"
@@ -71,7 +72,7 @@ func (a *agreement) add(t *testing.T, path string, want []string, describe func(
 		t.Fatal(err)
 	}
 	text, balance := string(data), map[string]int{}
-	symbols, err := new(syntax.Cache).Outline(syntax.Detect(path, "", text), text)
+	symbols, err := new(syntax.Cache).Outline(context.Background(), syntax.Detect(path, "", text), text)
 	if err != nil {
 		t.Logf("%s: %v", path, err)
 	}

@@ -1,6 +1,8 @@
 package syntax
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"iter"
 	"strings"
@@ -68,7 +70,7 @@ type declaration struct {
 
 // A finder reads a text by a query or by line patterns.
 type finder interface {
-	find(text string) (findings, error)
+	find(ctx context.Context, text string) (findings, error)
 }
 
 type findings struct {
@@ -83,7 +85,7 @@ type inlay struct {
 	language *Language
 }
 
-func (l *Language) find(text string) (findings, error) {
+func (l *Language) find(ctx context.Context, text string) (findings, error) {
 	l.compile.Do(func() {
 		if l.grammar != nil {
 			l.finder, l.broken = compileQuery(l)
@@ -94,18 +96,18 @@ func (l *Language) find(text string) (findings, error) {
 	if l.broken != nil {
 		return findings{}, l.broken
 	}
-	return l.finder.find(text)
+	return l.finder.find(ctx, text)
 }
 
 // findAll is find, with the declarations of the inlays.
-func (l *Language) findAll(text string) (findings, error) {
-	found, err := l.find(text)
+func (l *Language) findAll(ctx context.Context, text string) (findings, error) {
+	found, err := l.find(ctx, text)
 	for _, part := range found.inlays {
-		inner, err := part.language.find(part.of(text))
+		inner, err := part.language.find(ctx, part.of(text))
 		found.damaged = found.damaged || inner.damaged || err != nil
 		found.add(inner.declarations, part.start)
 	}
-	return found, err
+	return found, cmp.Or(err, ctx.Err())
 }
 
 // add takes in the declarations of a part of the text that starts at offset.
@@ -118,12 +120,12 @@ func (f *findings) add(declarations []declaration, offset int) {
 	}
 }
 
-func (l *Language) outline(text string) (Survey, error) {
+func (l *Language) outline(ctx context.Context, text string) (Survey, error) {
 	if len(text) > MaxParseSize {
 		return Survey{}, errTooLarge()
 	}
 	text = terminated(text)
-	found, err := l.findAll(text)
+	found, err := l.findAll(ctx, text)
 	if err != nil {
 		return Survey{}, err
 	}

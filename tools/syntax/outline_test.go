@@ -1,6 +1,7 @@
 package syntax_test
 
 import (
+	"context"
 	"flag"
 	"fmt"
 	"os"
@@ -46,7 +47,7 @@ type failer interface {
 // survey outlines a text, and checks what holds for every outline.
 func survey(t failer, file, text string) syntax.Survey {
 	t.Helper()
-	result, err := new(syntax.Cache).Survey(syntax.Detect(file, "", text), text)
+	result, err := new(syntax.Cache).Survey(context.Background(), syntax.Detect(file, "", text), text)
 	if err != nil {
 		t.Fatalf("%s: %v", file, err)
 	}
@@ -193,7 +194,7 @@ func TestTextsThatWouldCrashAGrammarAreParsed(t *testing.T) {
 
 func TestAnOversizedTextIsRefused(t *testing.T) {
 	for _, name := range []string{"go", "zig"} {
-		_, err := new(syntax.Cache).Outline(syntax.Named(name), strings.Repeat("\n", syntax.MaxParseSize+1))
+		_, err := new(syntax.Cache).Outline(context.Background(), syntax.Named(name), strings.Repeat("\n", syntax.MaxParseSize+1))
 		if err == nil || !strings.Contains(err.Error(), "too large") {
 			t.Errorf("%s: error %v", name, err)
 		}
@@ -202,7 +203,7 @@ func TestAnOversizedTextIsRefused(t *testing.T) {
 
 func TestAParseThatNeverEndsIsStopped(t *testing.T) {
 	text := "class A {\n    static int t(int x) {\n        rety\n\ndef g(n) {\n}"
-	if _, err := syntax.Named("groovy").Parse([]byte(text)); err == nil || !strings.Contains(err.Error(), "not parsed within") {
+	if _, err := syntax.Named("groovy").Parse(context.Background(), []byte(text)); err == nil || !strings.Contains(err.Error(), "not parsed within") {
 		t.Errorf("error %v", err)
 	}
 	// Outlines and checks end the text with a newline, and are spared.
@@ -220,7 +221,7 @@ func TestDeepAndMinifiedTextsAreBounded(t *testing.T) {
 		t.Errorf("%d symbols, caveats %q", got, deep.Caveats)
 	}
 	text := "{" + strings.Repeat(`"k":0,`, 60_000) + `"k":0}`
-	wide, err := new(syntax.Cache).Survey(syntax.Named("json"), text)
+	wide, err := new(syntax.Cache).Survey(context.Background(), syntax.Named("json"), text)
 	if err != nil || len(wide.Symbols) != 50_000 || !strings.Contains(fmt.Sprint(wide.Caveats), "first 50000") || !syntax.IsMinified(text) {
 		t.Errorf("%d symbols, caveats %q, error %v", len(wide.Symbols), wide.Caveats, err)
 	}
@@ -236,7 +237,7 @@ func TestABundleWithManyShortLinesIsMinified(t *testing.T) {
 func TestCacheGoesByContent(t *testing.T) {
 	var cache syntax.Cache
 	outline := func(language, text string) []syntax.Symbol {
-		symbols, err := cache.Outline(syntax.Named(language), text)
+		symbols, err := cache.Outline(context.Background(), syntax.Named(language), text)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -268,7 +269,7 @@ func TestConcurrentOutlinesAgree(t *testing.T) {
 	var readers sync.WaitGroup
 	for i := range 8 {
 		readers.Go(func() {
-			if got, err := cache.Survey(syntax.Named("lua"), text+strings.Repeat("\n", i)); err != nil || !reflect.DeepEqual(got, want) {
+			if got, err := cache.Survey(context.Background(), syntax.Named("lua"), text+strings.Repeat("\n", i)); err != nil || !reflect.DeepEqual(got, want) {
 				t.Errorf("%d symbols, caveats %q, error %v", len(got.Symbols), got.Caveats, err)
 			}
 		})
@@ -299,7 +300,7 @@ func FuzzOutline(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, file, text string) {
 		if l := syntax.Detect(file, "", text); l != nil {
-			symbols, _ := new(syntax.Cache).Outline(l, text)
+			symbols, _ := new(syntax.Cache).Outline(context.Background(), l, text)
 			checkRanges(t, text, symbols)
 			syntax.AddedErrors(file, "", text[len(text)/2:], text)
 		}

@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -12,7 +13,7 @@ import (
 	sitter "github.com/smacker/go-tree-sitter"
 )
 
-// The limits of one parse, and of the query after it. A tree takes some 27 times the size of its text.
+// The limits of one parse, and of the query after it.
 const (
 	MaxParseSize     = 8 << 20
 	minParseTime     = time.Second
@@ -21,34 +22,59 @@ const (
 
 var parsers sync.Pool
 
-// Parse returns the syntax tree of text. The caller closes it, and uses it
-// from one goroutine at a time.
-func (l *Language) Parse(text []byte) (*sitter.Tree, error) {
+// A Tree is a parsed text, for one goroutine at a time.
+type Tree struct {
+	*sitter.Tree
+	release func()
+}
+
+// Close frees the tree.
+func (t *Tree) Close() {
+	t.Tree.Close()
+	t.release()
+}
+
+// Parse returns the syntax tree of text. A large text waits for other large
+// trees to be closed, so the caller must close one before it parses the next.
+func (l *Language) Parse(ctx context.Context, text []byte) (*Tree, error) {
 	if l.grammar == nil {
 		return nil, fmt.Errorf("there is no grammar for %s; search it with grep", l.Name)
 	}
 	if len(text) > MaxParseSize {
 		return nil, errTooLarge()
 	}
+	release, err := reserve(ctx, len(text))
+	if err != nil {
+		return nil, err
+	}
+	tree, err := l.parsePrepared(ctx, text)
+	if err != nil {
+		release()
+		return nil, err
+	}
+	return &Tree{tree, release}, nil
+}
+
+func (l *Language) parsePrepared(ctx context.Context, text []byte) (*sitter.Tree, error) {
 	if l.prepare != nil {
 		text = l.prepare(text)
 	}
 	if l.stalls && bytes.HasSuffix(text, []byte("\n")) {
 		// A stray last byte ends the loop. If that is the only error, there is no loop to fear.
-		tree, err := l.parse(append(slices.Clone(text[:len(text)-1]), 0))
+		tree, err := l.parse(ctx, append(slices.Clone(text[:len(text)-1]), 0))
 		if err != nil || hasErrorBefore(tree.RootNode(), len(text)-1) {
 			return tree, err
 		}
 		tree.Close()
 	}
-	return l.parse(text)
+	return l.parse(ctx, text)
 }
 
 func hasErrorBefore(root *sitter.Node, offset int) bool {
 	return root.IsError() || slices.ContainsFunc(damagedChildren(root), func(n *sitter.Node) bool { return spanOf(n).start < offset })
 }
 
-func (l *Language) parse(text []byte) (*sitter.Tree, error) {
+func (l *Language) parse(ctx context.Context, text []byte) (*sitter.Tree, error) {
 	if l.solitary != nil {
 		l.solitary.Lock()
 		defer l.solitary.Unlock()
@@ -60,13 +86,20 @@ func (l *Language) parse(text []byte) (*sitter.Tree, error) {
 	limit := timeLimit(len(text))
 	parser.SetOperationLimit(int(limit.Microseconds()))
 	parser.SetLanguage(l.grammar())
-	// A context that can be cancelled would spoil the parser for its next use.
-	tree, err := parser.ParseCtx(context.Background(), nil, text)
-	if err != nil {
-		parser.Close()
-		return nil, fmt.Errorf("the text was not parsed within %v; search it with grep", limit.Round(time.Second))
+	// A context that can be cancelled may spoil the parser for its next use, so only a slow parse gets one.
+	isLarge := len(text) >= largeText
+	if !isLarge {
+		ctx = context.WithoutCancel(ctx)
 	}
-	parsers.Put(parser)
+	tree, err := parser.ParseCtx(ctx, nil, text)
+	if err != nil || isLarge {
+		parser.Close()
+	} else {
+		parsers.Put(parser)
+	}
+	if err != nil {
+		return nil, cmp.Or(ctx.Err(), fmt.Errorf("the text was not parsed within %v; search it with grep", limit.Round(time.Second)))
+	}
 	return tree, nil
 }
 

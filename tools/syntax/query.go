@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"cmp"
+	"context"
 	"embed"
 	"fmt"
 	"regexp"
@@ -65,13 +66,13 @@ func compileQuery(l *Language) (finder, error) {
 	return q, nil
 }
 
-func (q *query) find(text string) (findings, error) {
-	return q.read(text, q.language.Simplified(asBytes(text)), !q.language.Data && !q.language.embeds)
+func (q *query) find(ctx context.Context, text string) (findings, error) {
+	return q.read(ctx, text, q.language.Simplified(asBytes(text)), !q.language.Data && !q.language.embeds)
 }
 
 // read parses code, which is text with or without some of it blanked.
-func (q *query) read(text string, code []byte, salvaging bool) (findings, error) {
-	tree, err := q.language.Parse(code)
+func (q *query) read(ctx context.Context, text string, code []byte, salvaging bool) (findings, error) {
+	tree, err := q.language.Parse(ctx, code)
 	if err != nil {
 		return findings{}, err
 	}
@@ -83,13 +84,15 @@ func (q *query) read(text string, code []byte, salvaging bool) (findings, error)
 
 	h := harvest{text: text, wrappers: map[span]span{}, taken: map[span]bool{}}
 	limit := timeLimit(len(text))
-	inTime := runWithin(limit, cursor, func(match *sitter.QueryMatch) {
+	limited, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	inTime := runUntilDone(limited, cursor, func(match *sitter.QueryMatch) {
 		if q.accepts(match, text) {
 			h.add(match, q.captures)
 		}
 	})
 	if !inTime {
-		return findings{}, fmt.Errorf("the text was not outlined within %v; search it with grep", limit.Round(time.Second))
+		return findings{}, cmp.Or(ctx.Err(), fmt.Errorf("the text was not outlined within %v; search it with grep", limit.Round(time.Second)))
 	}
 	found := findings{h.declarations(), root.HasError() && !q.language.loose, h.inlays}
 	for i := range found.declarations {
@@ -97,9 +100,9 @@ func (q *query) read(text string, code []byte, salvaging bool) (findings, error)
 		whole.start = startWithAnnotations(whole.start, text, code)
 	}
 	if found.damaged && salvaging {
-		q.salvage(&found, root, text)
+		q.salvage(ctx, &found, root, text)
 	}
-	return found, nil
+	return found, ctx.Err()
 }
 
 func (q *query) accepts(match *sitter.QueryMatch, text string) bool {

@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -18,7 +19,7 @@ const (
 // salvage adds what an error has hidden. One missing bracket can make the
 // parser misread all that follows, so each line that looks like a declaration
 // and gave none is parsed again, with the block that its indentation marks.
-func (q *query) salvage(found *findings, root *sitter.Node, text string) {
+func (q *query) salvage(ctx context.Context, found *findings, root *sitter.Node, text string) {
 	starts := lineStarts(text)
 	declares := map[int]bool{} // by line, from 1
 	note := func(declarations []declaration) {
@@ -36,11 +37,14 @@ func (q *query) salvage(found *findings, root *sitter.Node, text string) {
 			continue
 		}
 		block := text[start:endOfBlock(text, start)]
+		if len(block) >= largeText/2 { // a large parse would wait for the tree that is open here
+			continue
+		}
 		if tries, room = tries-1, room-len(block); tries < 0 || room < 0 {
 			break
 		}
 		known := len(found.declarations)
-		found.add(q.declaredBy(block), start)
+		found.add(q.declaredBy(ctx, block), start)
 		note(found.declarations[known:])
 	}
 	endAtNextSibling(found.declarations, text, starts)
@@ -59,11 +63,11 @@ func isInCode(root *sitter.Node, row, column int) bool {
 
 // declaredBy returns the declarations of a block that stands alone, if its first line is one.
 // Where the damage is in the block itself, that line is tried with an empty body.
-func (q *query) declaredBy(block string) []declaration {
+func (q *query) declaredBy(ctx context.Context, block string) []declaration {
 	head := strings.TrimRight(block[:endOfHead(block, 0, len(block))], " \t\r")
 	for _, attempt := range []string{block, head + emptyBodyFor(head)} {
 		attempt += "\n"
-		part, err := q.read(attempt, asBytes(attempt), false)
+		part, err := q.read(ctx, attempt, asBytes(attempt), false)
 		first := slices.IndexFunc(part.declarations, func(d declaration) bool { return d.name.end <= len(head) && !isValue(d.kind) })
 		if err != nil || first < 0 {
 			continue

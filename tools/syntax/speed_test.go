@@ -1,6 +1,7 @@
 package syntax_test
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -17,21 +18,21 @@ func BenchmarkOutlineOf4000Lines(b *testing.B) {
 	}
 	text, language := string(data), syntax.Named("go")
 	var warm syntax.Cache
-	_, _ = warm.Outline(language, text)
+	_, _ = warm.Outline(context.Background(), language, text)
 	b.Run("bare parse", func(b *testing.B) {
 		for b.Loop() {
-			tree, _ := language.Parse(data)
+			tree, _ := language.Parse(context.Background(), data)
 			tree.Close()
 		}
 	})
 	b.Run("changed", func(b *testing.B) {
 		for b.Loop() {
-			_, _ = new(syntax.Cache).Outline(language, text)
+			_, _ = new(syntax.Cache).Outline(context.Background(), language, text)
 		}
 	})
 	b.Run("unchanged", func(b *testing.B) {
 		for b.Loop() {
-			_, _ = warm.Outline(language, text)
+			_, _ = warm.Outline(context.Background(), language, text)
 		}
 	})
 }

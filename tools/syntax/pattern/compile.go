@@ -3,6 +3,7 @@ package pattern
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -69,9 +70,9 @@ func compileGoals(l *syntax.Language, source, selector string) ([]*goal, error) 
 	var cause error
 	// Few languages allow $ in a name. A letter of the same length keeps the offsets.
 	for _, letter := range []byte(`zZ$"`) {
-		for _, context := range contexts(l.Name) {
-			before, after, _ := strings.Cut(context, "…")
-			tree, err := sparse.Parse(l, []byte(before+disguise(source, holes, letter)+after))
+		for _, frame := range contexts(l.Name) {
+			before, after, _ := strings.Cut(frame, "…")
+			tree, err := sparse.Parse(context.Background(), l, []byte(before+disguise(source, holes, letter)+after))
 			if err != nil {
 				return nil, err
 			}

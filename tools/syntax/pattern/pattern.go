@@ -105,19 +105,30 @@ func (m *Matcher) possibleIn(text []byte) bool {
 // Find returns the matches in a text, in order, an outer one before those in it.
 // With an error, they are the ones found so far.
 func (m *Matcher) Find(ctx context.Context, text []byte) ([]Match, error) {
+	var matches []Match
+	err := m.each(ctx, text, func(tree *sparse.Tree, n *sparse.Node, _ *attempt) {
+		line, _ := tree.Line(n.Start)
+		start := tree.Offset(n.Start)
+		matches = append(matches, Match{Start: start, End: start + n.End - n.Start, Line: line})
+	})
+	return matches, err
+}
+
+// each calls found for each match, with the attempt that holds what it bound.
+func (m *Matcher) each(ctx context.Context, text []byte, found func(*sparse.Tree, *sparse.Node, *attempt)) error {
 	spans := []skim.Span{{End: len(text)}}
 	if !m.possibleIn(text) {
-		return nil, nil
+		return nil
 	}
 	if m.local && m.traces != nil {
 		spans = slices.DeleteFunc(skim.Declarations(m.language.Name, text), func(s skim.Span) bool { return !m.possibleIn(text[s.Start:s.End]) })
 		if len(spans) == 0 {
-			return nil, nil
+			return nil
 		}
 	}
-	tree, err := sparse.ParseSpans(m.language, text, spans)
+	tree, err := sparse.ParseSpans(ctx, m.language, text, spans)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer tree.Close()
 
@@ -127,21 +138,22 @@ func (m *Matcher) Find(ctx context.Context, text []byte) ([]Match, error) {
 	}
 	slices.Sort(anchors)
 	a := &attempt{ctx: ctx, steps: baseSteps + stepsPerByte*len(text)}
-	var matches []Match
-	tree.Root.Walk(func(n *sparse.Node) bool {
-		if m.traces != nil && !n.Holds(anchors) {
+	tree.Root.Scan(func(n *sparse.Node) bool {
+		// Nodes come in the order of their starts, so the anchors behind this one are done with.
+		for len(anchors) > 0 && anchors[0] < n.Start {
+			anchors = anchors[1:]
+		}
+		if m.traces != nil && (len(anchors) == 0 || anchors[0] >= n.End) {
 			return false
 		}
 		// A rule with "not" would hold for want of steps.
 		if a.bound = a.bound[:0]; a.holds(m.rule, n) && a.steps > 0 {
-			line, _ := tree.Line(n.Start)
-			start := tree.Offset(n.Start)
-			matches = append(matches, Match{Start: start, End: start + n.End - n.Start, Line: line})
+			found(tree, n, a)
 		}
 		return a.steps > 0
 	})
 	if a.steps <= 0 {
-		return matches, errTooCostly
+		return errTooCostly
 	}
-	return matches, tree.Err()
+	return tree.Err()
 }

@@ -2,6 +2,7 @@ package relations
 
 import (
 	"bytes"
+	"context"
 	"slices"
 	"strings"
 	"sync"
@@ -44,7 +45,7 @@ func (p pass[T]) run(a *analysis) ([]T, error) {
 		if beyond {
 			return
 		}
-		found := p.parse(a.project, file)
+		found := p.parse(a.ctx, a.project, file)
 		if len(found) == 0 {
 			return
 		}
@@ -69,7 +70,7 @@ func (p pass[T]) run(a *analysis) ([]T, error) {
 	return all, err
 }
 
-func (p pass[T]) parse(project Project, file File) []T {
+func (p pass[T]) parse(ctx context.Context, project Project, file File) []T {
 	spans := p.choose(file, grammarOf(file.Language.Name))
 	if len(spans) == 0 {
 		return nil
@@ -79,7 +80,7 @@ func (p pass[T]) parse(project Project, file File) []T {
 	if !bytes.Equal(code, file.Text) && slices.ContainsFunc(p.words, hidden) { // the question is about such a macro
 		code = file.Text
 	}
-	tree, err := sparse.ParseSpans(file.Language, code, spans)
+	tree, err := sparse.ParseSpans(ctx, file.Language, code, spans)
 	if err != nil {
 		project.Failed(file.Name, err)
 		return nil

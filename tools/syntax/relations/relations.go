@@ -4,6 +4,7 @@
 package relations
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -50,6 +51,7 @@ type Answer struct{ Lines, Notes []string }
 type analysis struct {
 	Question
 	Answer
+	ctx     context.Context
 	project Project
 	partial bool // the latest pass stopped at MaxPlaces
 }
@@ -92,8 +94,8 @@ func modeOf(name string) func(*analysis) error {
 }
 
 // Analyze answers a question that has passed Check.
-func Analyze(project Project, q Question) (Answer, error) {
-	a := &analysis{Question: q, project: project}
+func Analyze(ctx context.Context, project Project, q Question) (Answer, error) {
+	a := &analysis{Question: q, ctx: ctx, project: project}
 	err := modeOf(q.Mode)(a)
 	return a.Answer, err
 }

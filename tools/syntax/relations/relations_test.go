@@ -65,7 +65,7 @@ func TestCallsAreThoseThatGoSees(t *testing.T) {
 		}
 		want := goCalls(t, text)
 		for _, function := range slices.Sorted(maps.Keys(want)) {
-			a := &analysis{project: oneFile{File{name, syntax.Named("go"), text}, t}}
+			a := &analysis{ctx: t.Context(), project: oneFile{File{name, syntax.Named("go"), text}, t}}
 			found, _ := a.mentions(hunt{symbols: []symbol{{name: function}}, keep: func(m mention) bool { return m.role == calls }})
 			var got []string
 			for _, m := range found {
@@ -122,7 +122,7 @@ func FuzzAnalyze(f *testing.F) {
 	f.Fuzz(func(t *testing.T, language uint8, text string) {
 		project := oneFile{File{"a", syntax.Named(languages[int(language)%len(languages)]), []byte(text)}, t}
 		for _, mode := range []string{"callers", "callees", "definitions", "references", "hierarchy", "dependencies", "exports"} {
-			if answer, err := Analyze(project, Question{Mode: mode, Symbol: "a", Depth: 2}); err != nil || len(answer.Lines) == 0 {
+			if answer, err := Analyze(t.Context(), project, Question{Mode: mode, Symbol: "a", Depth: 2}); err != nil || len(answer.Lines) == 0 {
 				t.Errorf("%s: %v, %v", mode, answer, err)
 			}
 		}

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"slices"
 
-	sitter "github.com/smacker/go-tree-sitter"
-
 	"patchpal-lsp/tools/syntax/skim"
 )
 
@@ -19,30 +17,32 @@ type Node struct {
 	Index      int // among the parent's children
 
 	tree     *Tree
-	raw      *sitter.Node
+	raw      nodeFacts // zero for a node of our own making
 	depth    int
 	children []*Node
 	expanded bool
 	position int      // among the children of the parser's parent node
-	fields   []string // of the children, by position
+	fields   []uint16 // the ids of the children's, by position
 }
 
-func (t *Tree) fill(n *Node, raw *sitter.Node) {
-	n.tree, n.raw, n.Start, n.End = t, raw, int(raw.StartByte()), int(raw.EndByte())
+func (t *Tree) fill(n *Node, raw nodeFacts) {
+	n.tree, n.raw, n.Start, n.End = t, raw, int(raw.start), int(raw.end)
 	if t.language.Name == "lua" { // its tokens begin with the space before them
 		n.Start = n.End - len(bytes.TrimLeft(n.Text(), " \t\r\n"))
 	}
 	n.Kind, n.Named = ErrorKind, true
-	if symbol := int(raw.Symbol()); symbol < len(t.kinds) {
+	if symbol := int(raw.symbol); symbol < len(t.kinds) {
 		n.Kind, n.Named = t.kinds[symbol].name, t.kinds[symbol].named
 	}
 }
+
+func (n *Node) isSynthetic() bool { return n.raw.node.id == 0 }
 
 // Text returns the node's source.
 func (n *Node) Text() []byte { return n.tree.Text[n.Start:n.End] }
 
 // Missing reports whether the parser invented the node to get past an error.
-func (n *Node) Missing() bool { return n.Start == n.End && n.raw != nil && n.raw.IsMissing() }
+func (n *Node) Missing() bool { return bool(n.raw.missing) }
 
 // Children returns all children, punctuation and comments included.
 func (n *Node) Children() []*Node {
@@ -55,20 +55,15 @@ func (n *Node) Children() []*Node {
 		t.tooDeep = true
 		return nil
 	}
-	nodes := make([]Node, n.raw.ChildCount())
+	nodes := make([]Node, n.raw.children)
 	if len(nodes) == 0 {
 		return nil
 	}
 	children := make([]*Node, len(nodes))
-	t.cursor.Reset(n.raw)
-	t.cursor.GoToFirstChild()
-	for i := range nodes {
-		if i > 0 {
-			t.cursor.GoToNextSibling()
-		}
+	for i, raw := range t.cursor.children(&n.raw) {
 		children[i] = &nodes[i]
 		nodes[i].depth, nodes[i].position = n.depth+1, i
-		t.fill(children[i], t.cursor.CurrentNode())
+		t.fill(children[i], raw)
 	}
 	if t.language.Name == "go" {
 		children = groupGoStatements(n, children)
@@ -87,17 +82,16 @@ func (n *Node) adopt(children []*Node) {
 // Field returns the name under which the parent holds the node, or "".
 func (n *Node) Field() string {
 	p := n.Parent
-	if p == nil || p.raw == nil || n.raw == nil {
+	if p == nil || p.isSynthetic() || n.isSynthetic() {
 		return ""
 	}
 	if p.fields == nil {
-		cursor := n.tree.cursor
-		cursor.Reset(p.raw)
-		for more := cursor.GoToFirstChild(); more; more = cursor.GoToNextSibling() {
-			p.fields = append(p.fields, cursor.CurrentFieldName())
-		}
+		p.fields = n.tree.cursor.fields(&p.raw)
 	}
-	return p.fields[n.position]
+	if n.tree.fields == nil {
+		n.tree.fields = append([]string{""}, Fields(n.tree.language)...)
+	}
+	return n.tree.fields[p.fields[n.position]]
 }
 
 // Child returns the first child in a field, or nil.
@@ -124,6 +118,19 @@ func (n *Node) Walk(visit func(*Node) bool) {
 		for _, child := range n.Children() {
 			child.Walk(visit)
 		}
+	}
+}
+
+// Scan is Walk for a visitor that keeps no node. It lets go of each subtree that it has
+// left, so that its memory goes by the tree's depth and not by its size.
+func (n *Node) Scan(visit func(*Node) bool) {
+	if visit(n) {
+		for _, child := range n.Children() {
+			child.Scan(visit)
+		}
+	}
+	if !n.isSynthetic() {
+		n.children, n.expanded = nil, false
 	}
 }
 

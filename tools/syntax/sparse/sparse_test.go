@@ -1,6 +1,7 @@
 package sparse
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -60,11 +61,11 @@ func TestAnExcerptShowsWhatTheWholeFileDoes(t *testing.T) {
 		l := syntax.Named(name)
 		proptest.Check(t, func(t *rapid.T) {
 			text := []byte(strings.Join(rapid.SliceOfN(rapid.SampledFrom(choices), 1, 8).Draw(t, "pieces"), ""))
-			whole, err := Parse(l, text)
+			whole, err := Parse(context.Background(), l, text)
 			if err != nil {
 				t.Fatal(err)
 			}
-			excerpt, err := ParseSpans(l, text, marked(l.Name, text))
+			excerpt, err := ParseSpans(context.Background(), l, text, marked(l.Name, text))
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -5,6 +5,7 @@ package sparse
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"slices"
 	"sort"
@@ -30,10 +31,11 @@ type Tree struct {
 
 	language *syntax.Language
 	kinds    []kind
+	fields   []string // by id
 	file     []byte
 	breaks   []int // where the file's lines end, as far as Line has looked
-	raw      *sitter.Tree
-	cursor   *sitter.TreeCursor
+	raw      *syntax.Tree
+	cursor   cursor
 	tooDeep  bool
 }
 
@@ -47,15 +49,16 @@ type Excerpt struct {
 type piece struct{ excerpt, file int }
 
 // Parse parses a whole text.
-func Parse(l *syntax.Language, text []byte) (*Tree, error) {
-	raw, err := l.Parse(text)
+func Parse(ctx context.Context, l *syntax.Language, text []byte) (*Tree, error) {
+	raw, err := l.Parse(ctx, text)
 	if err != nil {
 		return nil, err
 	}
 	t := &Tree{Excerpt: Excerpt{text, []piece{{}}}, language: l, kinds: kindsOf(l), file: text, raw: raw}
+	var root nodeFacts
+	t.cursor, root = newCursor(raw.RootNode())
 	t.Root = &Node{}
-	t.fill(t.Root, raw.RootNode())
-	t.cursor = sitter.NewTreeCursor(t.Root.raw)
+	t.fill(t.Root, root)
 	return t, nil
 }
 
@@ -65,22 +68,22 @@ func (t *Tree) Quote(file []byte) { t.file = file }
 // ParseSpans parses the given parts of a text, which skim.Declarations
 // chose. If they hold a syntax error it parses the whole, since the parser's
 // recovery depends on what surrounds the error.
-func ParseSpans(l *syntax.Language, text []byte, spans []skim.Span) (*Tree, error) {
+func ParseSpans(ctx context.Context, l *syntax.Language, text []byte, spans []skim.Span) (*Tree, error) {
 	if len(spans) == 1 && spans[0] == (skim.Span{End: len(text)}) {
-		return Parse(l, text)
+		return Parse(ctx, l, text)
 	}
 	var excerpt Excerpt
 	for _, s := range spans {
 		excerpt.pieces = append(excerpt.pieces, piece{len(excerpt.Text), s.Start})
 		excerpt.Text = append(excerpt.Text, text[s.Start:s.End]...)
 	}
-	t, err := Parse(l, excerpt.Text)
+	t, err := Parse(ctx, l, excerpt.Text)
 	if err != nil {
 		return nil, err
 	}
-	if t.Root.raw.HasError() {
+	if t.raw.RootNode().HasError() {
 		t.Close()
-		return Parse(l, text)
+		return Parse(ctx, l, text)
 	}
 	t.file, t.Excerpt = text, excerpt
 	return t, nil
@@ -88,7 +91,7 @@ func ParseSpans(l *syntax.Language, text []byte, spans []skim.Span) (*Tree, erro
 
 // Close frees the tree.
 func (t *Tree) Close() {
-	t.cursor.Close()
+	t.cursor.close()
 	t.raw.Close()
 }
 
