@@ -17,6 +17,7 @@ const (
 	defaultMapFiles = 100
 	maxMapFiles     = 500
 	mapNearShares   = 4  // of the room, for an open or focused file, against 1 for others
+	mapMaxOthers    = 12 // folders and files that are only named
 	mapDataSymbols  = 12 // of a file of markup or configuration
 )
 
@@ -51,6 +52,7 @@ func repoMap(ctx context.Context, env *Env, args repoMapArgs) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	ranked, others := splitForMap(ranked)
 	sections := make([]*mapSection, min(wanted, len(ranked)))
 	if err := search.Each(ctx, len(sections), func(i int) { sections[i] = newMapSection(ctx, env, ranked[i]) }); err != nil {
 		return Result{}, err
@@ -61,6 +63,7 @@ func repoMap(ctx context.Context, env *Env, args repoMapArgs) (Result, error) {
 	for _, section := range sections {
 		text.WriteString(section.String())
 	}
+	notes = append(notes, summarizeOthers(others))
 	if len(ranked) > len(sections) {
 		notes = append(notes, fmt.Sprintf("These are the first %d of %d source files; include_patterns or focus_files shows others.", len(sections), len(ranked)))
 	}
@@ -68,6 +71,44 @@ func repoMap(ctx context.Context, env *Env, args repoMapArgs) (Result, error) {
 		notes = append(notes, "(+N) counts symbols left out; code_structure lists them.")
 	}
 	return Result{Text: cmp.Or(text.String(), "No source files were found. A pattern for a folder is written as src/**.\n"), Footer: footerOf(append(notes, skipped.String())...)}, nil
+}
+
+// splitForMap keeps the open and focused files, and the best class of the rest. So tests
+// or configuration are outlined only where the patterns leave no source.
+func splitForMap(ranked []*mapFile) (outlined, others []*mapFile) {
+	best := slices.IndexFunc(ranked, func(f *mapFile) bool { return f.class > mapOpen })
+	if end := slices.IndexFunc(ranked, func(f *mapFile) bool { return f.class > mapOpen && f.class > ranked[best].class }); end >= 0 {
+		return ranked[:end], ranked[end:]
+	}
+	return ranked, nil
+}
+
+// summarizeOthers names the top-level folders and files of what is not outlined, less hidden ones and lock files.
+func summarizeOthers(files []*mapFile) string {
+	var places []string
+	counts := map[string]int{}
+	for _, file := range files {
+		top := strings.SplitAfter(file.Name, "/")[0]
+		if strings.HasPrefix(top, ".") || strings.HasSuffix(top, ".lock") || strings.Contains(top, "-lock.") {
+			continue
+		}
+		if counts[top]++; counts[top] == 1 {
+			places = append(places, top)
+		}
+	}
+	if len(places) == 0 {
+		return ""
+	}
+	slices.SortStableFunc(places, func(a, b string) int { return counts[b] - counts[a] })
+	for i, top := range places {
+		if places[i] = search.OneLine(top); strings.HasSuffix(top, "/") {
+			places[i] += fmt.Sprintf(" (%d)", counts[top])
+		}
+	}
+	if len(places) > mapMaxOthers {
+		places = append(places[:mapMaxOthers], "…")
+	}
+	return "Tests, built code and data are left out: " + strings.Join(places, ", ") + "."
 }
 
 // mapFocus finds the source files at or below each name. One that has none gets a note.

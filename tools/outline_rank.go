@@ -34,7 +34,8 @@ const (
 	mapFocused mapClass = iota
 	mapOpen
 	mapSource
-	mapAncillary // tests, examples, vendored and generated code
+	mapBuilt   // vendored and generated code, which is all that many published packages have
+	mapSupport // tests, examples and tools' configuration
 	mapData
 )
 
@@ -73,7 +74,7 @@ func rankProject(ctx context.Context, env *Env, scope search.Scope, focused map[
 		if !syntax.IsGenerated(text) && !syntax.IsMinified(text) {
 			file.profile = guess.ProfileOf(e.Name, text, sample)
 		} else if file.class == mapSource {
-			file.class = mapAncillary
+			file.class = mapBuilt
 		}
 	})
 	skipped.Unreadable, skipped.Binary, skipped.TooLarge = max(skipped.Unreadable, unread.Unreadable), unread.Binary, unread.TooLarge
@@ -89,6 +90,10 @@ func compareForMap(a, b *mapFile) int {
 // classifyForMap goes by paths, and sorts by class and then by depth.
 func classifyForMap(view *workspace.View, entries []search.Entry, focused map[string]search.Entry) []*mapFile {
 	open := view.OpenPaths()
+	names := map[string]bool{}
+	for _, e := range entries {
+		names[e.Name] = true
+	}
 	var files []*mapFile
 	for _, e := range focused {
 		files = append(files, &mapFile{Entry: e, class: mapFocused})
@@ -107,8 +112,10 @@ func classifyForMap(view *workspace.View, entries []search.Entry, focused map[st
 			file.class = mapOpen
 		case language.Data:
 			file.class = mapData
-		case guess.IsAncillary(e.Name):
-			file.class = mapAncillary
+		case guess.IsSupport(e.Name):
+			file.class = mapSupport
+		case guess.IsBuilt(e.Name) || guess.IsCompiledTwin(e.Name, names):
+			file.class = mapBuilt
 		}
 		files = append(files, file)
 	}

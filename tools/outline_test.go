@@ -127,6 +127,7 @@ func mappedShop(t *testing.T) *tooltest.Project {
 }
 
 func mappedFiles(text string) []string {
+	text, _, _ = strings.Cut(text, "Tests, built code")
 	var names []string
 	for line := range strings.Lines(text) {
 		if name, _, _ := strings.Cut(strings.TrimSpace(line), " "); strings.HasSuffix(line, "\n") && !strings.HasSuffix(name, ":") && name != "These" {
@@ -147,12 +148,13 @@ func TestRepoMapPutsTheUsefulFirst(t *testing.T) {
 	check(`{"max_files":2}`, "zzz/money.py", "aaa/helper.py")
 	check(`{"max_files":2,"focus_files":["aaa/lonely.py"]}`, "aaa/lonely.py", "aaa/helper.py")
 	check(`{"max_files":1,"focus_files":["tests"]}`, "tests/test_money.py")
-	check(`{"exclude_patterns":["views","aaa","zzz"]}`, "bin/deploy", "tests/test_money.py", "gen/schema.py", "README.md")
+	check(`{"exclude_patterns":["views","aaa","zzz"]}`, "bin/deploy")
+	check(`{"include_patterns":["tests/**","*.md"]}`, "tests/test_money.py")
 	check(`{"include_patterns":["*.md"]}`, "README.md")
 
 	for args, want := range map[string]string{
 		`{}`:                             "2001: def round_cents(x)\n", // the last of its file, and the only one in use
-		`{"max_files":3}`:                "These are the first 3 of 37 source files",
+		`{"max_files":3}`:                "These are the first 3 of 34 source files",
 		`{"focus_files":["nowhere.py"]}`: `no source file is at "nowhere.py"`,
 		`{"include_patterns":["*.rs"]}`:  "No source files were found.",
 	} {
@@ -164,6 +166,19 @@ func TestRepoMapPutsTheUsefulFirst(t *testing.T) {
 	p.Type("views/new.py", "def draft(): pass\n")
 	if got := outlineCall(t, p, "get_repo_map", `{}`); !strings.HasPrefix(got, "views/new.py\n1: def draft()\n") {
 		t.Errorf("the open buffer is not first: %.80s", got)
+	}
+}
+
+func TestRepoMapSpendsItsBytesOnSource(t *testing.T) {
+	p := tooltest.New(t, map[string]string{
+		"src/parse.ts": "export function parse() {}\n", "lib/parse.js": "function built() {}\n", "lib/parse.d.ts": "declare function built(): void\n",
+		"test/a.js": "function tested() {}\n", "test/b.js": "function tested() {}\n", "eslint.config.js": "const rules = {}\n",
+		"package.json": `{"name":"a"}`, "package-lock.json": `{"packages":{}}`, ".github/FUNDING.yml": "github: a\n",
+	})
+	got := outlineCall(t, p, "get_repo_map", `{}`)
+	want := "src/parse.ts\n1: export function parse()\nTests, built code and data are left out: lib/ (2), test/ (2), eslint.config.js, package.json."
+	if !slices.Equal(strings.Fields(got), strings.Fields(want)) {
+		t.Errorf("got:\n%s\nwant:\n%s", got, want)
 	}
 }
 
