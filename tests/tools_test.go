@@ -49,6 +49,7 @@ func samples(site string) map[string]sample {
 		"get_repo_map":        {nil, "func Side() int"},
 		"ast_read_file":       {a{"path", file, "offset", 4, "limit", 1}, "func Side() int"},
 		"ast_grep":            {a{"pattern", "$A * $B", "language", "go"}, "shapes.go:4:"},
+		"ast_rewrite":         {a{"pattern", "$A * $B", "rewrite", "$B * $A"}, "Rewrote 1 place in 1 file"},
 		"structural_analysis": {a{"mode", "callers", "symbol", "Side"}, "Area"},
 		"diagnostics":         {a{"path", file}, "syntax only: shapes.go"},
 		"web_search":          {a{"query", "bees"}, "About bees"},
@@ -166,7 +167,7 @@ func TestProfilesAndListsOfferExactlyTheirTools(t *testing.T) {
 		flags, env, want string
 		budget           int // bytes of system prompt and schemas
 	}{
-		{want: "read_file write_file edit_file run_shell apply_patch grep find code_structure get_repo_map ast_grep structural_analysis diagnostics web_search web_fetch " +
+		{want: "read_file write_file edit_file run_shell apply_patch grep find code_structure get_repo_map ast_grep ast_rewrite structural_analysis diagnostics web_search web_fetch " +
 			"todo_write use_skill ask_user submit_plan save_memory task check_async_tasks", budget: 12_000},
 		{env: "PATCHPAL_MINIMAL_TOOLS=true", want: five + " web_search web_fetch"},
 		{flags: "--profile minimal", env: "PATCHPAL_ENABLE_WEB=false", want: five, budget: 2_600},

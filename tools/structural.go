@@ -15,6 +15,7 @@ import (
 var structuralTools = []*Tool{
 	Define("ast_grep", Reads, "Find code by syntax, as ast-grep does. In a pattern, $X is one node and $$$ several: foo($A, $$$).", planAstGrep),
 	Define("structural_analysis", Reads, "Trace code by name. The modes dependencies and exports take target, the others symbol.", planAnalysis),
+	Define("ast_rewrite", Edits, "Replace each match of an ast_grep pattern, in all files at once: foo($A, $$$B) to bar($$$B, $A).", planAstRewrite),
 }
 
 type analysisArgs struct {

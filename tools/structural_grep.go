@@ -78,59 +78,79 @@ func planAstGrep(_ context.Context, env *Env, args astGrepArgs) (Plan, error) {
 }
 
 func astGrep(files *sourceFiles, spec pattern.Spec, limit int) (Result, error) {
-	languages, err := files.languages()
+	found := firstMatches{limit: limit}
+	searched, err := files.search(spec, func(e search.Entry, text []byte, m *pattern.Matcher) {
+		matches, err := m.Find(files.ctx, text)
+		if err != nil {
+			files.Failed(e.Name, err)
+		}
+		found.add(e.Name, text, matches)
+	})
 	if err != nil {
 		return Result{}, err
 	}
+	result, more := Result{Text: found.String()}, ""
+	if found.total == 0 {
+		result.Text = searched.noMatches() + "\n"
+	} else if found.total > limit {
+		more = fmt.Sprintf("These are the first %d of %d matches; narrow the search or raise limit.", limit, found.total)
+	}
+	result.Footer = footerOf(more, searched.footer())
+	return result, nil
+}
+
+// A syntaxSearch says what a finished search covered.
+type syntaxSearch struct {
+	files        *sourceFiles
+	valid, unfit []string // the languages in which the pattern is valid, and the others
+}
+
+func (s syntaxSearch) noMatches() string {
+	if !s.files.any.Load() {
+		return "No file to search: none with a grammar matches the path, globs and language. " + searchIgnoredHint
+	}
+	return "No matches in " + strings.Join(s.valid, ", ") + ". " + searchIgnoredHint
+}
+
+func (s syntaxSearch) footer() string {
+	return footerOf(searchNameList("Not valid in, so not searched (give language for the cause)", s.unfit), s.files.omissions())
+}
+
+// search visits, from several goroutines, each file that may match, with the matcher for its language.
+func (f *sourceFiles) search(spec pattern.Spec, visit func(search.Entry, []byte, *pattern.Matcher)) (syntaxSearch, error) {
+	s := syntaxSearch{files: f}
+	languages, err := f.languages()
+	if err != nil {
+		return s, err
+	}
 	matchers := map[*syntax.Language]*pattern.Matcher{}
-	var words, searched, unfit []string
+	var words []string
 	var firstFault error
 	unfiltered := false
 	for _, l := range languages {
 		m, err := spec.Compile(l)
 		if err != nil {
-			unfit, firstFault = append(unfit, l.Name), cmp.Or(firstFault, err)
+			s.unfit, firstFault = append(s.unfit, l.Name), cmp.Or(firstFault, err)
 			continue
 		}
-		matchers[l], searched = m, append(searched, l.Name)
+		matchers[l], s.valid = m, append(s.valid, l.Name)
 		words, unfiltered = append(words, m.Literals()...), unfiltered || m.Literals() == nil
 	}
 	if len(matchers) == 0 && firstFault != nil {
-		return Result{}, firstFault
+		return s, firstFault
 	}
 	if unfiltered {
 		words = nil
 	}
-
-	found := firstMatches{limit: limit}
-	scope := files.scope
+	scope := f.scope
 	scope.Accept = func(path string) bool {
-		return files.mayBe(path, func(l *syntax.Language) bool { return matchers[l] != nil })
+		return f.mayBe(path, func(l *syntax.Language) bool { return matchers[l] != nil })
 	}
-	err = files.scan(scope, words, func(e search.Entry, text []byte) {
-		if m := matchers[files.languageOf(e.Path, text)]; m != nil {
-			matches, err := m.Find(files.ctx, text)
-			if err != nil {
-				files.Failed(e.Name, err)
-			}
-			found.add(e.Name, text, matches)
+	return s, f.scan(scope, words, func(e search.Entry, text []byte) {
+		if m := matchers[f.languageOf(e.Path, text)]; m != nil {
+			visit(e, text, m)
 		}
 	})
-	if err != nil {
-		return Result{}, err
-	}
-
-	result, more := Result{Text: found.String()}, ""
-	switch {
-	case !files.any.Load():
-		result.Text = "No file to search: none with a grammar matches the path, globs and language. " + searchIgnoredHint + "\n"
-	case found.total == 0:
-		result.Text = "No matches in " + strings.Join(searched, ", ") + ". " + searchIgnoredHint + "\n"
-	case found.total > limit:
-		more = fmt.Sprintf("These are the first %d of %d matches; narrow the search or raise limit.", limit, found.total)
-	}
-	result.Footer = footerOf(more, searchNameList("Not valid in, so not searched (give language for the cause)", unfit), files.omissions())
-	return result, nil
 }
 
 // languages returns those to search, the commonest first. Where there is code,

@@ -13,6 +13,7 @@ type attempt struct {
 	ctx   context.Context
 	steps int // that remain
 	bound []binding
+	end   int // of the last node that a token or metavariable of the pattern matched
 }
 
 type binding struct {
@@ -35,10 +36,12 @@ func (a *attempt) fits(g *goal, n *sparse.Node) bool {
 	case !a.step():
 		return false
 	case g.hole != nil:
+		a.end = n.End
 		return (n.Named || g.hole.anyNode || g.hole.many) && a.bind(g.hole, []*sparse.Node{n})
 	case g.kind != n.Kind || g.named != n.Named:
 		return false
 	case len(g.children) == 0:
+		a.end = n.End
 		return !g.named || g.text == string(n.Text())
 	}
 	mark := len(a.bound)
@@ -70,18 +73,20 @@ func (a *attempt) fitsRow(goals []*goal, nodes []*sparse.Node) bool {
 			nodes = nodes[1:]
 			continue
 		}
-		goals = afterPunctuation(goals)
+		punctuation := len(goals) - len(afterPunctuation(goals))
+		goals = goals[punctuation:]
 		switch {
 		case len(goals) == 0:
-			return a.bind(g.hole, nodes)
+			a.end = nodes[len(nodes)-1].End
+			return a.bind(g.hole, withoutPunctuation(nodes, punctuation))
 		case goals[0].isEllipsis():
-			if !a.bind(g.hole, nodes[:1]) {
+			if !a.bind(g.hole, withoutPunctuation(nodes[:1], punctuation)) {
 				return false
 			}
 			nodes = nodes[1:]
 		default:
 			stop := slices.IndexFunc(nodes, func(n *sparse.Node) bool { return a.fits(goals[0], n) })
-			if stop < 0 || !a.bind(g.hole, nodes[:stop]) {
+			if stop < 0 || !a.bind(g.hole, withoutPunctuation(nodes[:stop], punctuation)) {
 				return false
 			}
 			goals, nodes = goals[1:], nodes[stop+1:]
@@ -96,6 +101,14 @@ func afterPunctuation(goals []*goal) []*goal {
 		goals = goals[1:]
 	}
 	return goals
+}
+
+// withoutPunctuation drops up to count tokens from the end of what an ellipsis took: in f($$$A), the ")" is no part of A.
+func withoutPunctuation(nodes []*sparse.Node, count int) []*sparse.Node {
+	for ; count > 0 && len(nodes) > 0 && !nodes[len(nodes)-1].Named; count-- {
+		nodes = nodes[:len(nodes)-1]
+	}
+	return nodes
 }
 
 // bind remembers what a hole matched, or checks it against its earlier match.

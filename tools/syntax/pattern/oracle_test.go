@@ -16,6 +16,7 @@ import (
 
 	"patchpal-lsp/tools/syntax"
 	"patchpal-lsp/tools/syntax/pattern"
+	"patchpal-lsp/tools/textedit"
 )
 
 // An oracle is real code in one language, and what to search it for. A search
@@ -203,4 +204,57 @@ func compile(t testing.TB, l *syntax.Language, search string) *pattern.Matcher {
 		t.Fatal(err)
 	}
 	return matcher
+}
+
+var rewrites = map[string][][2]string{
+	"go": {
+		{"if $C { $$$BODY }", "if ok($C) {\n\t$$$BODY\n}"}, {"len($A) == 0", "isEmpty($A)"}, {"return $A, $B", "return $B, $A"},
+		{"$X := $Y", "var $X = $Y"}, {"&$T{$$$FIELDS}", "new($T{$$$FIELDS})"},
+	},
+	"python": {
+		{"isinstance($A, $B)", "is_a($B, $A)"}, {"raise $E($$$ARGS)", "log($$$ARGS)\nraise $E"}, {"$F($A, $$$REST)", "$F(\n    $$$REST,\n    $A)"},
+		{"for $X in $Y: $$$BODY", "for $X in list($Y):\n    if $X:\n        $$$BODY"}, {"if $C: $$$BODY", "$$$BODY"}, {"import $M", ""},
+	},
+	"javascript": {
+		{"const $A = require($B)", "import $A from $B"}, {"$A.$B($$$ARGS)", "$B.call($A, $$$ARGS)"}, {"$A && $A.$B", "$A?.$B"}, {"return $X", "return wrap(\n  $X)"},
+		{"function $F($$$P) { $$$BODY }", "const $F = ($$$P) => {\n  $$$BODY\n}"}, {"$F($$$A, $B => $C)", "$F($B => $C, $$$A)"}, {"throw new Error($M)", "fail(`${$M}`)"},
+	},
+}
+
+func TestRewritesGiveTheBytesOfAstGrep(t *testing.T) {
+	for _, o := range oracles {
+		t.Run(o.language, func(t *testing.T) {
+			need(t, "ast-grep")
+			total := 0
+			for _, r := range rewrites[o.language] {
+				dir := t.TempDir()
+				files := o.sample(t, dir)
+				command := exec.Command("ast-grep", "run", "--no-ignore=hidden", "--update-all", "--lang", o.language, "--pattern", r[0], "--rewrite", r[1])
+				command.Dir = dir
+				if out, err := command.CombinedOutput(); err != nil && len(out) > 0 { // with no match it fails silently
+					t.Fatalf("%v: %s", err, out)
+				}
+				template, err := pattern.NewTemplate(r[0], r[1])
+				if err != nil {
+					t.Fatal(err)
+				}
+				matcher := compile(t, syntax.Named(o.language), r[0])
+				for name, text := range files {
+					got, err := matcher.Rewrite(t.Context(), string(text), template)
+					want, readErr := os.ReadFile(filepath.Join(dir, name))
+					if err != nil || readErr != nil {
+						t.Fatal(err, readErr)
+					}
+					// ast-grep puts LF into a CRLF file, and we do not.
+					if total += got.Replaced; got.Text != string(want) && !bytes.Contains(text, []byte("\r\n")) {
+						t.Errorf("%q: ast-grep's result differs:\n%.700s", r, textedit.Unified(name, got.Text, string(want)))
+						break
+					}
+				}
+			}
+			if t.Logf("%d places rewritten", total); total == 0 {
+				t.Error("nothing was compared")
+			}
+		})
+	}
 }
