@@ -11,7 +11,9 @@ import (
 	"time"
 
 	"patchpal-lsp/agent/changes"
+	"patchpal-lsp/agent/ui"
 	"patchpal-lsp/lsp/wire"
+	"patchpal-lsp/tools/textedit"
 )
 
 // reviewPoll is how often, while changes are pending, the server looks for a commit or for another program's work on them.
@@ -41,6 +43,7 @@ type fileView struct {
 	Binary  bool         `json:"binary,omitempty"`
 	FromURI string       `json:"fromUri,omitempty"`
 	Before  *string      `json:"before,omitempty"`
+	Diff    string       `json:"diff,omitempty"`
 }
 
 func (s *server) fileView(p *changes.Pending) fileView {
@@ -153,7 +156,10 @@ func (s *server) pending(uri string) []*changes.Pending {
 	return slices.DeleteFunc(found, func(p *changes.Pending) bool { return path != "" && p.Path != path && p.From.Path != path })
 }
 
-func (s *server) listChanges(ctx context.Context, args struct{ URI string }) (any, error) {
+func (s *server) listChanges(ctx context.Context, args struct {
+	URI  string
+	Diff bool
+}) (any, error) {
 	detach(ctx)
 	defer s.host.Events.Flush()
 	files, listing := []fileView{}, ""
@@ -161,6 +167,10 @@ func (s *server) listChanges(ctx context.Context, args struct{ URI string }) (an
 		view := s.fileView(p)
 		if args.URI != "" {
 			view.Before = new(p.Before())
+		}
+		if args.Diff && !p.Binary() {
+			before, after := textedit.BothWithLF(p.Before(), p.File.Text)
+			view.Diff = ui.Visible(textedit.Unified(p.Name, before, after))
 		}
 		files, listing = append(files, view), listing+"- "+changes.Describe([]changes.Summary{p.Summary})+"\n"
 	}

@@ -232,7 +232,7 @@ func TestNeovimShowsALongErrorWithoutOpeningTheChat(t *testing.T) {
 	nv := editing(t, "auto-edit", "a.ini", files{"a.ini": ini})
 	nv.lua("vim.cmd('set columns=60')")
 	nv.ex("PatchPal keep")
-	nv.sees("there is no change", "is yours")
+	nv.sees("There is no change", "is yours")
 	nv.types("j")
 	nv.awaitLua("#vim.api.nvim_list_wins()", "1")
 }

@@ -40,6 +40,13 @@ local function new_transcript(project)
       look.at_place(project)
     end
   end
+  keys.r = function()
+    for row = vim.fn.line('.') - 1, 0, -1 do
+      if project.transcript.prompts[row] then
+        return require('patchpal.undo').rewind_to(project, project.transcript.prompts[row])
+      end
+    end
+  end
   keys.i = function()
     M.enter(project)
   end
@@ -58,7 +65,7 @@ end
 function M.entitle(project)
   local selection, hint = project.selection, 'Enter sends · Ctrl-J new line · @file /skill'
   if project.dialog then
-    hint = project.dialog.freeText and 'Type an answer, or Enter to choose one' or 'Enter, with no text, goes to the choices'
+    hint = dialog().takes_text(project) and 'Type an answer, or Enter to choose one' or 'Enter, with no text, goes to the choices'
   elseif selection and api.nvim_buf_is_valid(selection.buf) then
     hint = ('With %s:%d-%d'):format(vim.fs.basename(api.nvim_buf_get_name(selection.buf)), selection.first, selection.last)
   elseif project.status and project.status.busy then

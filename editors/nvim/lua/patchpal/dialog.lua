@@ -17,8 +17,10 @@ local M = {}
 ---@field win? integer
 ---@field back? { win: integer, typing: boolean } where the user came from
 ---@field request? thread the showMessageRequest, which waits for its reply
+---@field on_yes? fun() set if the plugin asks by itself, and not the server
 
 local ANOTHER = 'Another answer'
+local OWN = 'own' -- the id of the plugin's own question
 local SHORT_COMMAND = 50
 local namespace = api.nvim_create_namespace('patchpal.dialog')
 
@@ -83,7 +85,7 @@ local function new_buffer(project, dialog, width)
     if vim.fn.index(dialog.choices, choice) < 0 then
       return reply(dialog, { title = ANOTHER })
     end
-    project:command('answer', { id = dialog.id, choice = choice })
+    M.answer(project, dialog, choice)
   end
   local buf = ui.scratch(project, 'patchpal-dialog', { ['<CR>'] = choose, q = back, ['<Esc>'] = back }, lines)
   vim.bo[buf].syntax, vim.bo[buf].tabstop = dialog.kind == 'edit' and 'diff' or '', 4
@@ -228,6 +230,50 @@ function M.remove(project, id)
     table.remove(project.dialogs, i)
     reply(dialog, vim.NIL)
   end
+end
+
+---Asks whether to do something, in the way of the server's questions, which takes no key.
+---@param project patchpal.Project
+---@param message string
+---@param yes string the title of the choice
+---@param on_yes fun()
+function M.confirm(project, message, yes, on_yes)
+  M.withdraw(project)
+  local choices = { yes, 'Cancel' }
+  M.add(project, { id = OWN, kind = 'question', message = message, detail = '', covers = '', choices = choices, on_yes = on_yes }, project.session)
+  M.show_first(project)
+  chat.entitle(project)
+end
+
+---Drops the plugin's own question, once a yes would no longer mean what it asked.
+---@param project patchpal.Project
+function M.withdraw(project)
+  if find(project, OWN) then
+    M.remove(project, OWN)
+    M.show_first(project)
+    chat.entitle(project)
+  end
+end
+
+---@param project patchpal.Project
+---@param dialog patchpal.Dialog
+---@param choice string
+---@param reason? string
+function M.answer(project, dialog, choice, reason)
+  if not dialog.on_yes then
+    return project:command('answer', { id = dialog.id, choice = choice, reason = reason })
+  end
+  M.withdraw(project)
+  if choice == 'Allow' or choice:lower() == dialog.choices[1]:lower() then
+    dialog.on_yes()
+  end
+end
+
+---Reports whether the next prompt would answer a question.
+---@param project patchpal.Project
+---@return boolean?
+function M.takes_text(project)
+  return project.dialog and project.dialog.freeText and project.dialog.session == project.session
 end
 
 ---Leaves window/showMessageRequest unanswered while its dialog waits, since null would deny.

@@ -14,6 +14,7 @@ local M = {}
 ---@field text? string
 ---@field diff? string
 ---@field failed? boolean
+---@field turn? integer
 ---@field todos? { content: string, status: string }[]
 ---@field dialog? patchpal.Dialog
 ---@field status? table
@@ -45,13 +46,20 @@ end
 ---@param event patchpal.Event
 local function follow(project, event)
   if event.type == 'status' then
-    project.status = event.status
+    project.status, project.replaying = event.status, false -- a replay ends with the status
     return announce(project, 'Status', { status = event.status })
+  elseif event.type == 'draft' then
+    chat.open(project)
+    return require('patchpal.input').draft(project, event.text or '')
   end
   M.record(project, event)
+  if project.replaying then
+    return
+  end
   local seen = chat.window(project)
   if event.type == 'start' then
     project.reveal = not seen
+    dialog.withdraw(project)
     announce(project, 'Start', { session = event.session })
   elseif event.type == 'text' and project.reveal then
     chat.open(project)
@@ -74,7 +82,8 @@ function M.receive(project, params)
   local status, waiting = project.status, project.dialog
   for _, event in ipairs(params.events) do
     if event.type == 'session' then
-      project.session, project.events = event.session, {}
+      project.session, project.events, project.replaying = event.session, {}, true
+      dialog.withdraw(project)
     end
     project.session = project.session or event.session
     if event.type == 'dialog' then
@@ -103,12 +112,13 @@ function M.abandon(project)
   if project.status and project.status.busy then
     table.insert(events, { type = 'end', session = project.session, stop = 'error', error = 'The server stopped.' })
   end
-  project.status = nil
+  project.status, project.replaying = nil, false
   M.receive(project, { events = events })
   chat.entitle(project)
   for uri in pairs(project.hunks) do
     require('patchpal.hunks').receive(project, { uri = uri, hunks = {} })
   end
+  require('patchpal.changes').receive(project, { files = {} })
 end
 
 return M

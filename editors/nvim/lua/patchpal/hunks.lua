@@ -61,6 +61,7 @@ function M.receive(project, params)
   if buf and api.nvim_buf_is_loaded(buf) then
     M.draw(project, buf)
   end
+  require('patchpal.changes').refresh(project)
 end
 
 ---@param project patchpal.Project
@@ -79,7 +80,9 @@ local function places(project)
   table.sort(found, function(a, b)
     return a.bufnr < b.bufnr or a.bufnr == b.bufnr and a.lnum < b.lnum
   end)
-  if not found[1] then
+  if not found[1] and project.changes[1] then -- such as a deletion, which has no line to go to
+    require('patchpal.changes').open(project)
+  elseif not found[1] then
     ui.notice('No changes to review')
   end
   return found
@@ -105,6 +108,14 @@ end
 function M.list(project)
   local items = places(project)
   if items[1] then
+    for _, file in ipairs(project.changes) do
+      if file.kind == 'delete' or file.kind == 'rename' or file.binary then
+        local words = vim.iter(require('patchpal.files').describe(file, '')):fold('', function(text, chunk)
+          return text .. chunk[1]
+        end)
+        items[#items + 1] = { text = words .. ': see :PatchPal changes' }
+      end
+    end
     vim.fn.setqflist({}, ' ', { title = "PatchPal's changes", items = items })
     vim.cmd('botright copen ' .. math.min(#items, 10))
   end

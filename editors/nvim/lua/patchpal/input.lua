@@ -16,6 +16,8 @@ local function submit(project)
     project.unsent = text
     prompt.send(project, { prompt = text }, project.selection or prompt.focus(), function()
       project.unsent = nil
+    end, function()
+      M.give_back(project)
     end)
     project.selection = nil
     require('patchpal.chat').open(project)
@@ -23,11 +25,30 @@ local function submit(project)
   end
 end
 
----Puts back a prompt that the server did not take, unless the user has begun another.
+local function fit(win)
+  api.nvim_win_set_height(win, math.min(math.max(api.nvim_win_text_height(win, {}).all, M.HEIGHT), MAX_HEIGHT) + 1)
+end
+
+---Hands the user a prompt to edit, unless they have begun another.
+---@param project patchpal.Project
+---@param text string
+function M.draft(project, text)
+  if table.concat(vim.fn.getbufline(project.input, 1, '$')) ~= '' then
+    return
+  end
+  local lines, win = ui.lines(text), ui.showing(project.input)
+  vim.fn.setbufline(project.input, 1, lines)
+  if win then
+    fit(win)
+    api.nvim_win_set_cursor(win, { #lines, #lines[#lines] })
+  end
+end
+
+---Puts back a prompt that the server did not take.
 ---@param project patchpal.Project
 function M.give_back(project)
-  if project.unsent and table.concat(vim.fn.getbufline(project.input, 1, '$')) == '' then
-    vim.fn.setbufline(project.input, 1, ui.lines(project.unsent))
+  if project.unsent then
+    M.draft(project, project.unsent)
   end
   project.unsent = nil
 end
@@ -73,7 +94,7 @@ function M.new(project, keys)
   api.nvim_create_autocmd({ 'TextChanged', 'TextChangedI', 'TextChangedP' }, {
     buffer = buf,
     callback = function(event)
-      api.nvim_win_set_height(0, math.min(math.max(api.nvim_win_text_height(0, {}).all, M.HEIGHT), MAX_HEIGHT) + 1)
+      fit(0)
       if event.event ~= 'TextChanged' then
         suggest(project, buf)
       end

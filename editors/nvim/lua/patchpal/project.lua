@@ -26,6 +26,9 @@ local MAX_ADOPTED_BYTES = 5 * 1024 * 1024
 ---@field dialogs patchpal.Dialog[] all that wait, at most one for each conversation
 ---@field dialog? patchpal.Dialog the one of them that is shown
 ---@field hunks table<string, patchpal.Hunk[]> by URI
+---@field changes patchpal.File[] the files that have pending changes
+---@field changes_view? patchpal.ChangesView
+---@field replaying? boolean the events that come are the conversation's past
 ---@field unnamed? integer the one buffer without a name that the server sees
 local Project = {}
 Project.__index = Project
@@ -40,7 +43,8 @@ M.all = {}
 function M.of(buf)
   buf = buf or api.nvim_get_current_buf()
   local root = vim.b[buf].patchpal_root or roots.of(buf)
-  M.all[root] = M.all[root] or setmetatable({ root = root, queue = {}, crashes = {}, events = {}, dialogs = {}, hunks = {} }, Project)
+  M.all[root] = M.all[root]
+    or setmetatable({ root = root, queue = {}, crashes = {}, events = {}, dialogs = {}, hunks = {}, changes = {} }, Project)
   return M.all[root]
 end
 
@@ -170,19 +174,19 @@ end
 ---@param name string without "patchpal."
 ---@param argument? table
 ---@param on_reply? fun(reply: any)
-function Project:command(name, argument, on_reply)
+---@param on_failure? fun(failure: lsp.ResponseError): boolean? returns true if the user need not be told
+function Project:command(name, argument, on_reply, on_failure)
   self:ready(function()
     if name == 'run' then
       M.gather()
     end
     self:flush()
-    local params = { command = 'patchpal.' .. name, arguments = { argument } }
+    local params = { command = 'patchpal.' .. name, arguments = { next(argument or {}) and argument } }
     self.client:request('workspace/executeCommand', params, function(failure, reply)
-      if failure then
-        require('patchpal.input').give_back(self)
-        self:tell(failure.message, true)
-      elseif on_reply then
-        on_reply(reply)
+      if not failure then
+        return on_reply and on_reply(reply)
+      elseif not (on_failure and on_failure(failure)) then
+        self:tell(ui.capitalise(failure.message), true)
       end
     end)
   end)

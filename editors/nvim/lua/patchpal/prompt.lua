@@ -50,12 +50,14 @@ end
 ---@param argument { prompt: string, quick?: boolean }
 ---@param focus? patchpal.Focus
 ---@param on_sent? fun()
-function M.send(project, argument, focus, on_sent)
-  if project.dialog and project.dialog.freeText and not argument.quick and not (focus and focus.last) then
-    return project:command('answer', { id = project.dialog.id, choice = argument.prompt }, on_sent)
+---@param on_failure? fun()
+function M.send(project, argument, focus, on_sent, on_failure)
+  -- The server takes a prompt as the answer to its conversation's question, unless it comes with lines.
+  if require('patchpal.dialog').takes_text(project) and focus and not focus.last then
+    focus = { buf = focus.buf }
   end
   project:ready(function()
-    project:command('run', vim.tbl_extend('error', argument, M.describe(project, focus)), on_sent)
+    project:command('run', vim.tbl_extend('error', argument, M.describe(project, focus)), on_sent, on_failure)
   end)
 end
 

@@ -17,6 +17,7 @@ local handlers = {
   ['patchpal/reload'] = { 'disk', 'reload' },
   ['patchpal/event'] = { 'events', 'receive' },
   ['patchpal/hunks'] = { 'hunks', 'receive' },
+  ['patchpal/changes'] = { 'changes', 'receive' },
 }
 
 ---@param client vim.lsp.Client
@@ -93,6 +94,7 @@ local function ended(project, crashed)
   project.client, project.starting, project.stopped, project.queue = nil, false, true, {}
   require('patchpal.input').give_back(project)
   require('patchpal.events').abandon(project)
+  require('patchpal.undo').abandon()
   if not crashed then
     return
   end

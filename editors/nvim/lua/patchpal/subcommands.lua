@@ -1,10 +1,12 @@
 -- What each subcommand of :PatchPal does.
+local changes = require('patchpal.changes')
 local chat = require('patchpal.chat')
 local dialog = require('patchpal.dialog')
 local hunks = require('patchpal.hunks')
 local projects = require('patchpal.project')
 local prompt = require('patchpal.prompt')
 local ui = require('patchpal.ui')
+local undo = require('patchpal.undo')
 
 ---@class patchpal.Subcommand
 ---@field run fun(project: patchpal.Project, rest: string, focus?: patchpal.Focus)
@@ -26,12 +28,6 @@ local function waiting(project)
   end)
 end
 
-local function pick(title, items, format, on_choice)
-  vim.ui.select(items, { prompt = title, format_item = format }, function(item)
-    return item and on_choice(item)
-  end)
-end
-
 ---@param choice? string or its number. Without one, the user goes into the dialog
 local function answer(project, choice, reason)
   project = waiting(project)
@@ -40,7 +36,7 @@ local function answer(project, choice, reason)
   elseif not choice then
     dialog.enter(project)
   else
-    project:command('answer', { id = project.dialog.id, choice = project.dialog.choices[tonumber(choice)] or choice, reason = reason })
+    dialog.answer(project, project.dialog, project.dialog.choices[tonumber(choice)] or choice, reason)
   end
 end
 
@@ -115,7 +111,19 @@ for name, step in pairs({ next = 1, prev = -1 }) do
   }
 end
 
-for name, done in pairs({ keep = 'Kept', revert = 'Reverted' }) do
+subcommands.changes = {
+  run = function(project)
+    changes.open(project)
+  end,
+}
+
+subcommands.diff = {
+  run = function(project)
+    changes.open(project, '*')
+  end,
+}
+
+for _, name in ipairs({ 'keep', 'revert' }) do
   subcommands[name] = {
     words = { 'file', 'all' },
     run = function(project, rest, focus)
@@ -123,17 +131,33 @@ for name, done in pairs({ keep = 'Kept', revert = 'Reverted' }) do
         return ui.notice('Go to the change first, or add "all"', true)
       end
       local argument = rest ~= 'all' and { uri = vim.uri_from_bufnr(focus.buf), line = rest == '' and focus.first - 1 or nil } or nil
-      project:command(name .. 'Hunk', argument, function(reply)
-        ui.notice(('%s %d change%s'):format(done, reply.hunks, reply.hunks == 1 and '' or 's'))
-      end)
+      undo.review(project, name, argument)
     end,
   }
 end
 
-subcommands.undo = {
-  words = { 'skip' },
+for name, words in pairs({ undo = { 'force', 'skip' }, redo = { 'force' } }) do
+  subcommands[name] = {
+    words = words,
+    run = function(project, rest)
+      undo.run(project, name, rest ~= '' and { [rest] = true } or {})
+    end,
+  }
+end
+
+---@param rest string "N", "N files" or "N conversation"
+local function rewind_argument(_, rest)
+  local turns, only = rest:match('^(%d+)%s*(%a*)$')
+  return turns and vim.list_contains({ '', 'files', 'conversation' }, only) and { turns = tonumber(turns), only = only }
+end
+
+subcommands.rewind = {
+  takes = rewind_argument,
   run = function(project, rest)
-    project:command('undo', { skip = rest == 'skip' })
+    if rest == '' then
+      return undo.pick_prompt(project)
+    end
+    undo.run(project, 'rewind', rewind_argument(project, rest))
   end,
 }
 
@@ -170,7 +194,7 @@ subcommands.sessions = {
       if not reply.sessions[1] then
         return ui.notice('This project has no conversation yet')
       end
-      pick('Conversation', reply.sessions, function(session)
+      ui.pick('Conversation', reply.sessions, function(session)
         local note = session.id == reply.current and ' (current)' or session.interrupted and ' (cut off)' or ''
         return session.updated:sub(1, 16):gsub('T', ' ') .. '  ' .. session.title .. note
       end, function(session)
@@ -186,7 +210,7 @@ for name, command in pairs({ model = 'setModel', mode = 'setMode' }) do
       if value ~= '' or not reply.choices[1] then
         return project:tell(reply[name] == '' and 'No model is set: :PatchPal model PROVIDER/MODEL' or 'The ' .. name .. ' is ' .. reply[name])
       end
-      pick('The ' .. name .. ' is ' .. reply[name], reply.choices, tostring, function(choice)
+      ui.pick('The ' .. name .. ' is ' .. reply[name], reply.choices, tostring, function(choice)
         set(project, choice)
       end)
     end)
@@ -213,7 +237,7 @@ subcommands.permissions = {
       elseif type(reply.grants) ~= 'table' or not reply.grants[1] then
         return ui.notice('Nothing is granted')
       end
-      pick('Revoke', vim.list_extend(reply.grants, { 'all' }), tostring, function(grant)
+      ui.pick('Revoke', vim.list_extend(reply.grants, { 'all' }), tostring, function(grant)
         project:command('permissions', { revoke = grant }, function()
           ui.notice('Revoked ' .. grant)
         end)

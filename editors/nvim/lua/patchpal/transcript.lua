@@ -21,6 +21,7 @@ local namespace = api.nvim_create_namespace('patchpal.transcript')
 ---@field buf integer
 ---@field calls table<string, patchpal.Call> those that run, by id
 ---@field rows table<integer, patchpal.Call>
+---@field prompts table<integer, patchpal.Event> by row: those that can be rewound to
 ---@field last? string the kind of the last block
 ---@field attempt? { row: integer, last?: string } where the text of this request began
 ---@field thought? patchpal.Call
@@ -41,7 +42,7 @@ local looks = {
 function Transcript.new(buf)
   vim.bo[buf].undolevels = -1
   vim.bo[buf].modifiable = false
-  return setmetatable({ buf = buf, calls = {}, rows = {} }, Transcript)
+  return setmetatable({ buf = buf, calls = {}, rows = {}, prompts = {} }, Transcript)
 end
 
 function Transcript:size()
@@ -114,7 +115,7 @@ end
 function Transcript:cut(row, last)
   api.nvim_buf_clear_namespace(self.buf, namespace, row, -1)
   for dropped = row, self:size() do
-    self.rows[dropped] = nil
+    self.rows[dropped], self.prompts[dropped] = nil, nil
   end
   api.nvim_buf_set_lines(self.buf, row, -2, true, {})
   self.last, self.begun = last and 'cut', row
@@ -131,7 +132,7 @@ end
 function on.user(self, event)
   local lines = ui.lines(event.text or '')
   lines[1] = '❯ ' .. lines[1]
-  self:block('user', lines, 'PatchPalUser')
+  self.prompts[self:block('user', lines, 'PatchPalUser')] = event.turn and event
   local unfinished = vim.iter(self.todos or {}):any(function(todo)
     return todo.status ~= 'completed'
   end)

@@ -13,6 +13,9 @@ local function highlight()
     Added = 'DiffAdd',
     Removed = 'DiffDelete',
     Sign = 'Changed',
+    Plus = 'Added',
+    Minus = 'Removed',
+    File = 'Directory',
   }) do
     api.nvim_set_hl(0, 'PatchPal' .. name, { link = link, default = true })
   end
@@ -25,6 +28,62 @@ api.nvim_create_autocmd('ColorScheme', { group = M.group, callback = highlight }
 ---@return string[]
 function M.lines(text)
   return vim.split(text:gsub('\r\n', '\n'):gsub('\n+$', ''), '\n', { plain = true })
+end
+
+---@param text string
+function M.capitalise(text)
+  return (text:gsub('^%l', string.upper))
+end
+
+---@param count integer
+---@param noun string
+function M.plural(count, noun)
+  return ('%d %s%s'):format(count, noun, count == 1 and '' or 's')
+end
+
+---Puts text on one line of at most so many characters.
+---@param text string
+---@param limit integer
+function M.abridge(text, limit)
+  text = vim.trim((text:sub(1, 8 * limit):gsub('[%s%c]+', ' ')))
+  return vim.fn.strchars(text) > limit and vim.fn.strcharpart(text, 0, limit - 1) .. '…' or text
+end
+
+---@alias patchpal.Chunk [string, string?] text, and its highlight group
+
+---Replaces a row of a buffer with coloured text. The buffer must be modifiable.
+---@param buf integer
+---@param namespace integer
+---@param row integer from 0
+---@param chunks patchpal.Chunk[]
+function M.write(buf, namespace, row, chunks)
+  local texts = vim.tbl_map(function(chunk)
+    return (chunk[1]:gsub('%c', ' '))
+  end, chunks)
+  api.nvim_buf_clear_namespace(buf, namespace, row, row + 1)
+  api.nvim_buf_set_text(buf, row, 0, row, -1, { table.concat(texts) })
+  local column = 0
+  for i, text in ipairs(texts) do
+    api.nvim_buf_set_extmark(buf, namespace, row, column, { end_col = column + #text, hl_group = chunks[i][2] })
+    column = column + #text
+  end
+end
+
+---@param buf integer holds a unified diff
+function M.colour_diff(buf)
+  vim.bo[buf].syntax, vim.bo[buf].tabstop = 'diff', 4
+end
+
+---Lets the user pick one item, with their own |vim.ui.select()|.
+---@generic T
+---@param title string
+---@param items T[]
+---@param format fun(item: T): string
+---@param on_choice fun(item: T)
+function M.pick(title, items, format, on_choice)
+  vim.ui.select(items, { prompt = title, format_item = format }, function(item)
+    return item and on_choice(item)
+  end)
 end
 
 ---Reports whether a notice would be shown whole.
