@@ -197,7 +197,7 @@ func TestAMoveByAToolAndACommandIsUndoneWithLaterEditsTakenAlong(t *testing.T) {
 
 func TestATurnOfCommandsAloneIsATurnAndItsOwnFixerIsNoConflict(t *testing.T) {
 	inEachFrontEnd(t, func(t *testing.T) (*project, func(frontEnd)) {
-		p := newProject(t, files{"f": five, "g": ""}, edit("f", "1", "var x"), shell("sed s/var/const/ f >t; mv t f"), done, shell("echo g >g"), done, shell("true >/dev/null; touch f"), done)
+		p := newProject(t, files{"f": five, "g": ""}, edit("f", "1", "var x"), shell("sed s/var/const/ f >t; mv t f"), done, shell("echo g >g"), done, shell("touch f"), done)
 		return p, func(f frontEnd) {
 			for _, prompt := range []string{"edit and fix", "only commands", "nothing"} {
 				f.prompt(prompt)

@@ -36,6 +36,7 @@ func (p *Progress) report(e ui.Event) {
 	p.mu.Lock()
 	turn := p.turns[e.Session]
 	switch {
+	case e.Type == ui.StartEvent && turn != nil: // a conversation is being replayed during a turn, as in a rewind
 	case e.Type == ui.StartEvent:
 		p.tokens++
 		turn = &turnProgress{token: fmt.Sprint("patchpal-", p.tokens), titles: make(chan string, 16), stopped: make(chan struct{})}
