@@ -242,6 +242,18 @@ func TestTheUsersUnsavedWorkIsSavedOnlyWithConsent(t *testing.T) {
 	}
 }
 
+func TestNoCommandRunsOnOldTextAfterASaveFailed(t *testing.T) {
+	ed := startIn(t, "yolo", files{"f": "old\n"}, call("run_shell", "command", "cp f copy"), done)
+	ed.Replace("f", "old", "typed")
+	ed.SetHooks(fake.Hooks{FailSaves: true})
+	turn := ed.Prompt("go")
+	ed.AwaitDialog().Choose("Save")
+	turn.Done()
+
+	ed.wantTree(files{"f": "old\n"})
+	contains(t, ed.lastResult(), "not run", "could not be saved")
+}
+
 func TestInAPlainClientNoCommandRunsSilentlyOnStaleFiles(t *testing.T) {
 	t.Parallel()
 	ed := newProject(t, files{"f.txt": "old\n"}, edit("f.txt", "old", "new"), call("run_shell", "command", "cat f.txt"), done).open(fake.Neovim, autoEdit)

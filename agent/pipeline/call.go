@@ -67,6 +67,7 @@ func (c *call) run(ctx context.Context) Outcome {
 	event := ResultEvent(message)
 	event.Diff = boundedDiff(Diffs(c.landed), maxEventDiff)
 	event.Denied, event.Reason = c.consent.denied && ctx.Err() == nil, c.consent.denialReason
+	event.Job = result.Job
 	c.User.Emit(event)
 	if result.Job != "" {
 		c.JobsChanged()

@@ -19,7 +19,7 @@ import (
 func (c *consent) dialog(plan tools.Plan, needs []*need.Need) (ui.Dialog, []policy.Rule) {
 	d := ui.Dialog{Kind: ui.PermissionDialog, Flag: "--yolo", Choices: []string{ui.Allow, ui.AllowForSession, ui.AlwaysAllow, ui.Deny}}
 	var grants []policy.Rule
-	var covered, accesses []string
+	var covered, accesses, brief []string
 	for _, n := range needs {
 		rules, covers := policy.Grant(c.tool.Name, n)
 		if c.verdictIn(policy.ModeYolo, n) != policy.Allow { // an ask rule beats grants and modes
@@ -29,7 +29,7 @@ func (c *consent) dialog(plan tools.Plan, needs []*need.Need) (ui.Dialog, []poli
 		if covers != "" && !slices.Contains(covered, covers) {
 			covered = append(covered, covers)
 		}
-		accesses = append(accesses, n.Describe())
+		accesses, brief = append(accesses, n.Describe()), append(brief, describeWithoutCommand(n))
 	}
 	d.Covers = strings.Join(covered, "; ")
 	if len(grants) == 0 {
@@ -38,8 +38,11 @@ func (c *consent) dialog(plan tools.Plan, needs []*need.Need) (ui.Dialog, []poli
 
 	switch first := needs[0]; {
 	case len(plan.Changes) > 0:
-		d.Kind, d.Changes, d.Detail = ui.EditDialog, plan.Changes, Diffs(plan.Changes)
-		d.Message = editQuestion(plan.Changes)
+		for _, change := range plan.Changes {
+			d.Changes = append(d.Changes, propose(change))
+		}
+		d.Kind, d.Message, d.Detail = ui.EditDialog, editQuestion(d.Changes), Diffs(plan.Changes)
+		d.Heading = "Change " + textedit.Plural(len(d.Changes), "file") + "?"
 		if c.verdictIn(policy.ModeAutoEdit, needs...) == policy.Allow {
 			d.Flag = "--mode auto-edit or --yolo"
 		}
@@ -51,6 +54,7 @@ func (c *consent) dialog(plan tools.Plan, needs []*need.Need) (ui.Dialog, []poli
 	for _, n := range needs {
 		if n.Kind == need.Command {
 			d.Kind, d.Detail = ui.CommandDialog, n.Line.Text
+			d.Heading = capitalise(strings.Join(brief, " and ")) + "?"
 			if c.verdictIn(policy.ModeAutoEdit, needs...) == policy.Allow {
 				d.Flag = "--mode auto-edit or --yolo"
 				if c.switchMode != nil { // it comes last, so that the other choices keep their numbers
@@ -58,34 +62,53 @@ func (c *consent) dialog(plan tools.Plan, needs []*need.Need) (ui.Dialog, []poli
 				}
 			}
 			if n.Line.Remark != "" {
-				d.Message += " " + capitalise(strings.TrimSuffix(n.Line.Remark, ".")) + "."
+				remark := " " + capitalise(strings.TrimSuffix(n.Line.Remark, ".")) + "."
+				d.Message, d.Heading = d.Message+remark, d.Heading+remark
 			}
 		}
 	}
 	return d, grants
 }
 
-func editQuestion(changes []workspace.Change) string {
+// describeWithoutCommand describes a need for a chat that shows the command itself just above.
+func describeWithoutCommand(n *need.Need) string {
+	if n.Kind != need.Command {
+		return n.Describe()
+	}
+	text := "run this command"
+	if n.Line.Dir != "" {
+		text += " in " + n.Line.Dir
+	}
+	how := strings.TrimSuffix(n.Line.Describe(), n.Line.Source()) // such as "outside the sandbox: "
+	return strings.TrimSpace(text + " " + strings.TrimSuffix(how, ": "))
+}
+
+func propose(c workspace.Change) ui.Proposal {
+	p := ui.Proposal{Change: c, Kind: verb(c)}
+	p.Added, p.Removed = textedit.Stat(c.Before.Text, c.After.Text)
+	if c.Before.Unsaved && !c.After.Exists {
+		p.Notes = append(p.Notes, "with your unsaved changes")
+	}
+	switch from, to := c.Before, c.After; {
+	case from.Secret || to.Secret:
+		p.Notes = append(p.Notes, "a secret file")
+	case from.Outside || to.Outside:
+		p.Notes = append(p.Notes, "outside the workspace")
+	case from.Protected || to.Protected:
+		p.Notes = append(p.Notes, "can make programs run")
+	}
+	return p
+}
+
+func editQuestion(proposals []ui.Proposal) string {
 	var parts []string
-	for _, c := range changes {
-		added, removed := textedit.Stat(c.Before.Text, c.After.Text)
-		notes := fmt.Sprintf("+%d -%d", added, removed)
-		if c.Before.Unsaved && !c.After.Exists {
-			notes += ", with your unsaved changes"
+	for _, p := range proposals {
+		name := p.Before.Name
+		if p.Renames() {
+			name += " to " + p.After.Name
 		}
-		switch from, to := c.Before, c.After; {
-		case from.Secret || to.Secret:
-			notes += ", a secret file"
-		case from.Outside || to.Outside:
-			notes += ", outside the workspace"
-		case from.Protected || to.Protected:
-			notes += ", can make programs run"
-		}
-		name := c.Before.Name
-		if c.Renames() {
-			name += " to " + c.After.Name
-		}
-		parts = append(parts, fmt.Sprintf("%s %s (%s)", verb(c), name, notes))
+		notes := append([]string{fmt.Sprintf("+%d -%d", p.Added, p.Removed)}, p.Notes...)
+		parts = append(parts, fmt.Sprintf("%s %s (%s)", p.Kind, name, strings.Join(notes, ", ")))
 	}
 	return capitalise(strings.Join(parts, ", ")) + "?"
 }

@@ -72,12 +72,12 @@ func (list fileList) names() (names []string) {
 }
 
 // before gets the files saved that a command may need, unless the user would run it
-// without. Its error is their denial of the command.
+// without. Its error is their denial of the command, or the failure of a save that they asked for.
 func (s *SavePrompts) before(ctx context.Context, command pendingCommand, files *workspace.Workspace, editor workspace.Applier) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	// Saving no files tells whether the editor can save, and makes it send its latest typing.
-	canSave := editor.Save(ctx, nil) == nil
+	canSave := !errors.Is(editor.Save(ctx, nil), errors.ErrUnsupported)
 	unsaved := unsavedFiles(files, command.scratch)
 	isNamed := func(f unsavedFile) bool { return strings.Contains(command.arguments, f.Name) }
 	switch {
@@ -104,8 +104,9 @@ func (s *SavePrompts) offerToSave(ctx context.Context, consent *consent, unsaved
 	case runUnsaved:
 		s.leave(unsaved)
 	case saveAndRun, ui.Allow:
-		if err := editor.Save(ctx, unsaved.paths()); err != nil && !errors.Is(err, context.Canceled) {
-			consent.user.Warn("Saving failed: %v", err)
+		if err := editor.Save(ctx, unsaved.paths()); err != nil && ctx.Err() == nil {
+			consent.user.Warn("Saving failed: %v. The command was not run.", err)
+			return fmt.Errorf("not run, since the user's unsaved changes could not be saved first: %w. They are asked again at the next command", err)
 		}
 	default:
 		return consent.deny(answer, nil)

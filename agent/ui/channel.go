@@ -99,6 +99,9 @@ func (c *Channel) Exclusively(ctx context.Context, work func(ask func(Dialog) An
 		d.Session, d.Agent = c.session, c.subagent
 		if d.Agent != "" {
 			d.Message = "Subagent " + d.Agent + " asks: " + d.Message
+			if d.Heading != "" {
+				d.Heading = "Subagent " + d.Agent + " asks: " + d.Heading
+			}
 		}
 		answer := c.host.Ask(ctx, d)
 		if ctx.Err() != nil {

@@ -21,6 +21,7 @@ type Event struct {
 	Failed  bool          `json:"failed,omitempty"`
 	Denied  bool          `json:"denied,omitempty"` // the call failed because the user refused it
 	Reason  string        `json:"reason,omitempty"` // their words
+	Job     string        `json:"job,omitempty"`    // the background command that the call left running
 	Focus   string        `json:"focus,omitempty"`
 	Images  []llm.Image   `json:"images,omitempty"`
 	Pending []Pending     `json:"pending,omitempty"`

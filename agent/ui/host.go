@@ -52,6 +52,7 @@ type Dialog struct {
 	Agent    string // the subagent that asks, if any
 	Kind     string
 	Message  string
+	Heading  string // Message without what Detail and Changes show, for a host that shows those too; "" if it is the same
 	Detail   string // the whole diff or command
 	Covers   string // what a remembered grant would cover
 	Choices  []string
@@ -59,9 +60,17 @@ type Dialog struct {
 	Number   bool // a typed number is the answer itself, and never the place of a choice
 	// AwaitsSave marks a dialog that ends by itself once the user saves.
 	AwaitsSave bool
-	Changes    []workspace.Change
+	Changes    []Proposal
 	Document   string // a file that the user should see, and may edit before they answer
 	Flag       string // the command-line flag that allows this where nobody can be asked
+}
+
+// A Proposal is a change that a dialog asks about.
+type Proposal struct {
+	workspace.Change
+	Kind           string // edit, create, delete or rename
+	Added, Removed int
+	Notes          []string // what makes it risky, such as "a secret file"
 }
 
 // An Answer ends a dialog.

@@ -79,7 +79,12 @@ func (e *Editor) Save(ctx context.Context, paths []string) error {
 	for _, path := range paths {
 		files = append(files, saveRequest{URI: e.documents.URI(path)})
 	}
-	_, err := e.save(ctx, files)
+	saved, err := e.save(ctx, files)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return errors.New("the editor did not answer in time")
+	} else if err == nil && !saved {
+		return errors.New("the editor gave no reason")
+	}
 	return err
 }
 

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -47,6 +48,7 @@ type dialogView struct {
 	ID       string     `json:"id"`
 	Kind     string     `json:"kind"`
 	Message  string     `json:"message"`
+	Heading  string     `json:"heading"`
 	Detail   string     `json:"detail"`
 	Covers   string     `json:"covers"`
 	Choices  []string   `json:"choices"`
@@ -63,10 +65,15 @@ type messageRequest struct {
 }
 
 type fileView struct {
-	URI    uri.URI `json:"uri"`
-	Name   string  `json:"name"`
-	Before string  `json:"before"`
-	After  string  `json:"after"`
+	URI     uri.URI  `json:"uri"`
+	Name    string   `json:"name"`
+	Kind    string   `json:"kind"`
+	From    string   `json:"from,omitempty"`
+	Added   int      `json:"added"`
+	Removed int      `json:"removed"`
+	Notes   []string `json:"notes,omitempty"`
+	Before  string   `json:"before"`
+	After   string   `json:"after"`
 }
 
 // ask waits for the first answer: from the editor's own dialog, or from patchpal.answer.
@@ -169,7 +176,7 @@ func (ds *Dialogs) introduce(ctx context.Context, d *Dialog) string {
 	}
 
 	view := &dialogView{
-		ID: d.ID, Kind: d.Kind, Detail: ui.Visible(d.Detail), Covers: ui.Visible(d.Covers),
+		ID: d.ID, Kind: d.Kind, Heading: ui.Visible(cmp.Or(d.Heading, d.Message)), Detail: ui.Visible(d.Detail), Covers: ui.Visible(d.Covers),
 		Choices: d.titles, FreeText: d.FreeText, Files: []fileView{},
 	}
 	if view.Message, _ = Line(d.Message, maxLine); view.Detail == "" && !whole {
@@ -179,7 +186,14 @@ func (ds *Dialogs) introduce(ctx context.Context, d *Dialog) string {
 		view.Document = uri.File(d.Document)
 	}
 	for _, c := range d.Changes {
-		view.Files = append(view.Files, fileView{ds.client.Documents.URI(c.Before.Path), ui.Visible(c.Before.Name), c.Before.Text, c.After.Text})
+		file := fileView{
+			URI: ds.client.Documents.URI(c.Before.Path), Name: ui.Visible(c.Before.Name), Kind: c.Kind,
+			Added: c.Added, Removed: c.Removed, Notes: c.Notes, Before: c.Before.Text, After: c.After.Text,
+		}
+		if c.Renames() {
+			file.From, file.Name = file.Name, ui.Visible(c.After.Name)
+		}
+		view.Files = append(view.Files, file)
 	}
 	ds.events.add(event{Event: ui.Event{Type: "dialog", Session: d.Session, Agent: d.Agent}, Dialog: view})
 	ds.events.Flush()

@@ -264,7 +264,7 @@ func (e *Editor) saveFiles(params saveParams) Object {
 	files := []Object{}
 	for _, f := range params.Files {
 		b := e.load(pathOf(f.URI), true)
-		files = append(files, Object{"uri": f.URI, "saved": (f.SHA256 == "" || f.SHA256 == digest(b.text)) && e.save(b) == nil})
+		files = append(files, Object{"uri": f.URI, "saved": !e.hooks.FailSaves && (f.SHA256 == "" || f.SHA256 == digest(b.text)) && e.save(b) == nil})
 	}
 	return Object{"files": files}
 }

@@ -99,6 +99,8 @@ type Hooks struct {
 	AfterEdit func() (old, new string)
 	// OnSave changes the text that is saved, as a formatter does.
 	OnSave func(text string) string
+	// FailSaves makes each save that the server asks for fail.
+	FailSaves bool
 }
 
 // A Message is a request or notification from the server.
