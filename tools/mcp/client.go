@@ -148,7 +148,7 @@ func (c *client) sdkOptions() *sdk.ClientOptions {
 	}
 	return &sdk.ClientOptions{
 		Capabilities: &sdk.ClientCapabilities{
-			RootsV2:     &sdk.RootCapabilities{},
+			RootsV2:     &sdk.RootCapabilities{}, //nolint:staticcheck // the newest MCP version deprecates roots, but the servers in use still ask for them
 			Elicitation: &sdk.ElicitationCapabilities{Form: &sdk.FormElicitationCapabilities{}, URL: &sdk.URLElicitationCapabilities{}},
 		},
 		ToolListChangedHandler:      func(context.Context, *sdk.ToolListChangedRequest) { changed() },

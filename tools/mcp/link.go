@@ -53,8 +53,8 @@ type carrier interface {
 func connect(ctx context.Context, server Server, options Options, account *oauth.Account, handlers *sdk.ClientOptions) (*link, error) {
 	client := sdk.NewClient(&sdk.Implementation{Name: "patchpal-lsp", Version: "1"}, handlers)
 	for _, folder := range options.Roots {
-		path := "/" + strings.TrimPrefix(filepath.ToSlash(folder), "/") // C:/a is file:///C:/a
-		client.AddRoots(&sdk.Root{URI: (&url.URL{Scheme: "file", Path: path}).String(), Name: filepath.Base(folder)})
+		path := "/" + strings.TrimPrefix(filepath.ToSlash(folder), "/")                                               // C:/a is file:///C:/a
+		client.AddRoots(&sdk.Root{URI: (&url.URL{Scheme: "file", Path: path}).String(), Name: filepath.Base(folder)}) //nolint:staticcheck // the newest MCP version deprecates roots, but the servers in use still ask for them
 	}
 	status := 0 // of the last attempt's last POST
 	attempt := func(version string, eventStream bool) (*link, error) {

@@ -29,7 +29,7 @@ func PipedCommands(text string) (offsets []int) {
 			hidden := piped && i == len(list)-1 // a list has the status of its last command
 			switch cmd := stmt.Cmd.(type) {
 			case *syntax.CallExpr:
-				if hidden && len(cmd.Args) > 0 && !among(answersByStatus, path.Base(cmd.Args[0].Lit())) && !(len(cmd.Args) > 1 && cmd.Args[1].Lit() == "grep") {
+				if hidden && len(cmd.Args) > 0 && !among(answersByStatus, path.Base(cmd.Args[0].Lit())) && (len(cmd.Args) == 1 || cmd.Args[1].Lit() != "grep") {
 					offsets = append(offsets, int(cmd.Args[0].Pos().Offset()))
 				}
 			case *syntax.BinaryCmd:

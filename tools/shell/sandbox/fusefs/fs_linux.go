@@ -44,7 +44,7 @@ func newFS(options Options) (*fuseFS, error) {
 	f.device = uint64(here.Dev)       //nolint:unconvert // Dev is narrower on some processors.
 	var top fuse.Attr
 	if err := f.stat("/", &top); err != nil {
-		return nil, fmt.Errorf("it needs openat2, of Linux 5.6: %f", err)
+		return nil, fmt.Errorf("it needs openat2, of Linux 5.6: %w", err)
 	}
 	f.nodes = []*node{fuse.FUSE_ROOT_ID: {path: "/", id: identify(&top)}}
 	return f, nil
