@@ -68,7 +68,7 @@ func (c *console) press(keys string) {
 	must(c.t, err)
 }
 
-const permissionHint, questionHint = "a reason: ", "Your answer: "
+const permissionHint, questionHint, steeringNote = "a reason: ", "Your answer: ", "next step"
 
 func TestApprovalOnATerminal(t *testing.T) {
 	t.Parallel()
@@ -100,6 +100,21 @@ func TestWhatWasTypedBeforeAQuestionDoesNotAnswerIt(t *testing.T) {
 	c.press("\n")
 	c.await("status 0")
 	p.wantTree(files{})
+}
+
+func TestALineTypedDuringATurnSteersIt(t *testing.T) {
+	t.Parallel()
+	gate := make(chan struct{})
+	p := newProject(t, files{"f": "a\n"}, llmtest.Gate(gate, edit("f", "a", "b\nc")), done)
+	c := p.console(`"$0" run go`)
+	p.model.Await(1)
+	c.press("keep it short\n")
+	c.await(steeringNote)
+	close(gate)
+	c.await(permissionHint)
+	c.press("y\n")
+	contains(t, c.await("status 0"), "f +2 -1", "Done.")
+	contains(t, p.told(), "keep it short")
 }
 
 func TestAQuestionReachesTheScreenWhateverIsRedirected(t *testing.T) {

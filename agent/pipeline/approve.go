@@ -19,6 +19,7 @@ import (
 
 // A consent is what one call may do: what the policy allows, and what the user has agreed to during the call.
 type consent struct {
+	callID     string
 	tool       *tools.Tool
 	choices    *project.Choices
 	mode       func() string
@@ -161,6 +162,7 @@ func (c *consent) ask(ctx context.Context, d ui.Dialog, needs []*need.Need, gran
 		if allowed = len(needs) > 0 && c.verdict(needs...) == policy.Allow; allowed {
 			return
 		}
+		d.Call = c.callID
 		answer = ask(d)
 		if allowed = answer.Choice != ui.Deny && slices.Contains(d.Choices, answer.Choice); allowed {
 			c.remember(answer.Choice, grants)

@@ -39,13 +39,15 @@ type call struct {
 }
 
 func (p *Pipeline) newCall(request Request) *call {
-	return &call{Pipeline: p, request: request, consent: newConsent(p, request.Tool, slices.Concat(p.mentioned, p.approved[request.ID], request.Consent))}
+	c := &call{Pipeline: p, request: request, consent: newConsent(p, request.Tool, slices.Concat(p.mentioned, p.approved[request.ID], request.Consent))}
+	c.consent.callID = request.ID
+	return c
 }
 
 func (c *call) run(ctx context.Context) Outcome {
 	result, err := c.perform(ctx)
 	if c.title == "" {
-		c.announce(PlainTitle(c.request.Call))
+		c.announce(tools.Plan{Title: PlainTitle(c.request.Call)})
 	}
 	if err != nil && ctx.Err() != nil && len(c.landed) == 0 {
 		err = errors.New("cancelled by the user")
@@ -67,7 +69,7 @@ func (c *call) run(ctx context.Context) Outcome {
 	event := ResultEvent(message)
 	event.Diff = boundedDiff(Diffs(c.landed), maxEventDiff)
 	event.Denied, event.Reason = c.consent.denied && ctx.Err() == nil, c.consent.denialReason
-	event.Job = result.Job
+	event.Job, event.Files = result.Job, changedFiles(c.landed)
 	c.User.Emit(event)
 	if result.Job != "" {
 		c.JobsChanged()
@@ -125,7 +127,7 @@ func (c *call) attempt(ctx context.Context, env *tools.Env) (tools.Result, error
 	if err != nil {
 		return tools.Result{}, err
 	}
-	c.announce(plan.Title)
+	c.announce(plan)
 	if c.afterDenial && !c.consent.harmless(plan) {
 		return tools.Result{}, errors.New("skipped, because the user denied an earlier call of this reply")
 	}
@@ -167,11 +169,26 @@ func (c *call) addFolderInstructions(path string) {
 	}
 }
 
-func (c *call) announce(title string) {
-	if title, _ = ui.OneLine(title, ui.MaxTitle); title != c.title {
-		c.title = title
-		c.User.Emit(ui.Event{Type: ui.CallEvent, ID: c.request.ID, Name: c.request.Name, Title: title})
+var callKinds = map[tools.Effect]string{tools.Reads: ui.ReadCall, tools.Edits: ui.EditCall, tools.Runs: ui.CommandCall, tools.Browses: ui.WebCall}
+
+// announce shows the call in the chat, unless it stands there with this title already.
+func (c *call) announce(plan tools.Plan) {
+	title, _ := ui.OneLine(plan.Title, ui.MaxTitle)
+	if title == c.title {
+		return
 	}
+	c.title = title
+	event := ui.Event{Type: ui.CallEvent, ID: c.request.ID, Name: c.request.Name, Title: title}
+	if c.request.Tool != nil {
+		event.Kind = callKinds[c.request.Tool.Effect]
+	}
+	for _, change := range plan.Changes[:min(len(plan.Changes), maxEventFiles)] {
+		event.Paths = append(event.Paths, change.After.Path)
+	}
+	if path := c.firstRead.Load(); path != nil && event.Kind == ui.ReadCall {
+		event.Paths = []string{*path}
+	}
+	c.User.Emit(event)
 }
 
 // PlainTitle names a call that has no plan to give it a title.

@@ -61,3 +61,17 @@ func ResultEvent(m *llm.Message) ui.Event {
 	}
 	return ui.Event{Type: ui.ResultEvent, ID: m.CallID, Text: text, Failed: m.Failed}
 }
+
+// maxEventFiles bounds the files that one event names.
+const maxEventFiles = 200
+
+func changedFiles(landed []workspace.Change) (files []ui.ChangedFile) {
+	for _, c := range landed[:min(len(landed), maxEventFiles)] {
+		file := ui.ChangedFile{Name: c.After.Name, Path: c.After.Path, Kind: verb(c)}
+		if file.Added, file.Removed = textedit.Stat(c.Before.Text, c.After.Text); c.Renames() {
+			file.From = c.Before.Name
+		}
+		files = append(files, file)
+	}
+	return files
+}

@@ -97,6 +97,9 @@ func (c *Channel) Exclusively(ctx context.Context, work func(ask func(Dialog) An
 	}
 	work(func(d Dialog) Answer {
 		d.Session, d.Agent = c.session, c.subagent
+		if d.Call != "" {
+			d.Call = c.idPrefix + d.Call
+		}
 		if d.Agent != "" {
 			d.Message = "Subagent " + d.Agent + " asks: " + d.Message
 			if d.Heading != "" {

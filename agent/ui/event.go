@@ -15,6 +15,8 @@ type Event struct {
 	ID      string        `json:"id,omitempty"`
 	Name    string        `json:"name,omitempty"`
 	Title   string        `json:"title,omitempty"`
+	Kind    string        `json:"kind,omitempty"`  // of a call
+	Paths   []string      `json:"paths,omitempty"` // that a call is about
 	Text    string        `json:"text,omitempty"`
 	Diff    string        `json:"diff,omitempty"`
 	Turn    int           `json:"turn,omitempty"`
@@ -52,6 +54,14 @@ const (
 	JobsEvent      = "jobs"
 	DraftEvent     = "draft"
 	EndEvent       = "end"
+)
+
+// The kinds of call. Any other call has no kind.
+const (
+	ReadCall    = "read"
+	EditCall    = "edit"
+	CommandCall = "command"
+	WebCall     = "web"
 )
 
 // MaxTitle is the length, in characters, of a tool call's line in a chat.

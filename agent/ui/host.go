@@ -50,6 +50,7 @@ const (
 type Dialog struct {
 	Session  string
 	Agent    string // the subagent that asks, if any
+	Call     string // the id of the tool call that asks, if any
 	Kind     string
 	Message  string
 	Heading  string // Message without what Detail and Changes show, for a host that shows those too; "" if it is the same

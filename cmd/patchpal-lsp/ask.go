@@ -20,6 +20,7 @@ func (t *terminal) Ask(ctx context.Context, d ui.Dialog) ui.Answer {
 	}
 	t.hold(true)
 	defer t.hold(false)
+	defer keyboard.resumeSteering()
 	for {
 		typed := keyboard.ask(ctx, question(d, keyboard.screen))
 		if d.Document == "" || !strings.EqualFold(typed, "e") {

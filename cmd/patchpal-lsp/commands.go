@@ -54,9 +54,7 @@ func (in *invocation) run(ctx context.Context, operands []string) error {
 	if err != nil {
 		return err
 	}
-	turn, _ := session.Send(agent.Prompt{Text: prompt})
-	defer context.AfterFunc(ctx, turn.Cancel)()
-	outcome := turn.Wait()
+	outcome := converse(ctx, session, host, prompt)
 	switch err := host.finish(outcome); {
 	case outcome.Stop == agent.Done:
 		return err
@@ -64,6 +62,33 @@ func (in *invocation) run(ctx context.Context, operands []string) error {
 		return usageError{errors.New(outcome.Error)}
 	}
 	return errors.New(outcome.Error)
+}
+
+// converse takes a prompt to its end. In a terminal, a line that the user types meanwhile steers
+// the turn, or starts another if it comes too late for that.
+func converse(ctx context.Context, session *agent.Session, host *terminal, prompt string) (outcome agent.Outcome) {
+	const maxWaiting = 1000 // lines, as from a paste
+	turns := make(chan *agent.Turn, maxWaiting)
+	send := func(line string) {
+		if line != "" && len(turns) < maxWaiting {
+			if turn, steered := session.Send(agent.Prompt{Text: line}); !steered {
+				turns <- turn
+			}
+		}
+	}
+	send(prompt)
+	// In a pipeline or in the background, the keyboard belongs to another program.
+	if host.live && isTerminal(os.Stdin) && inForeground(os.Stdin) {
+		host.keyboard().steerWith(send)
+		defer host.keyboard().steerWith(nil)
+	}
+	for len(turns) > 0 {
+		turn := <-turns
+		stop := context.AfterFunc(ctx, turn.Cancel)
+		outcome = turn.Wait()
+		stop()
+	}
+	return outcome
 }
 
 func (in *invocation) tool(ctx context.Context, operands []string) error {

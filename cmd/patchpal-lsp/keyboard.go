@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"runtime"
 	"strings"
+	"sync"
 
 	"golang.org/x/term"
 
@@ -21,9 +22,11 @@ import (
 // A keyboard is the user's terminal, whatever the standard streams are redirected to.
 type keyboard struct {
 	in, screen *os.File
-	// typed gets the line of the read that is under way, if there is one. A read of
-	// a terminal cannot be interrupted; it outlasts a withdrawn question.
-	typed chan string
+
+	mu      sync.Mutex
+	reading bool              // a read of a terminal cannot be interrupted, so it outlasts a withdrawn question
+	answer  chan string       // gets the next line while a question waits
+	steer   func(line string) // gets the other lines; nil leaves them to the user's shell
 }
 
 // openKeyboard returns nil if nobody is there to ask.
@@ -46,30 +49,63 @@ func openKeyboard() *keyboard {
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
+// readLine starts to read a line, unless that is under way. It needs k.mu.
+func (k *keyboard) readLine() {
+	if k.reading {
+		return
+	}
+	k.reading = true
+	go func() {
+		line, err := bufio.NewReader(k.in).ReadString('\n')
+		k.mu.Lock()
+		defer k.mu.Unlock()
+		k.reading = false
+		if k.answer != nil {
+			k.answer <- line
+			k.answer = nil
+		} else if k.steer != nil && err == nil {
+			k.steer(strings.TrimSpace(line))
+			k.readLine()
+		}
+	}()
+}
+
+// steerWith passes each line that answers no question to steer, which must not block.
+func (k *keyboard) steerWith(steer func(line string)) {
+	k.mu.Lock()
+	k.steer = steer
+	k.mu.Unlock()
+	k.resumeSteering()
+}
+
+// resumeSteering is called when a question is over. Until then no read is under way, so that
+// the user's editor can have the terminal.
+func (k *keyboard) resumeSteering() {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.steer != nil {
+		k.readLine()
+	}
+}
+
 // ask shows a question and returns the next line. What was typed before the
 // question could be seen does not count.
 func (k *keyboard) ask(ctx context.Context, question string) string {
+	answer := make(chan string, 1)
 	discardTyped(k.in)
-	select {
-	case <-k.typed:
-		k.typed = nil
-	default:
-	}
 	fmt.Fprint(k.screen, ui.Visible(question))
-	if k.typed == nil {
-		typed := make(chan string, 1)
-		k.typed = typed
-		go func() {
-			line, _ := bufio.NewReader(k.in).ReadString('\n')
-			typed <- line
-		}()
-	}
+	k.mu.Lock()
+	k.answer = answer
+	k.readLine()
+	k.mu.Unlock()
 	line := ""
 	select {
-	case line = <-k.typed:
-		k.typed = nil
+	case line = <-answer:
 	case <-ctx.Done():
 	}
+	k.mu.Lock()
+	k.answer = nil
+	k.mu.Unlock()
 	if !strings.HasSuffix(line, "\n") { // Ctrl-C or Ctrl-D
 		fmt.Fprintln(k.screen)
 		return ""

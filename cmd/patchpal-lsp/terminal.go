@@ -102,13 +102,19 @@ func (t *terminal) show(e ui.Event) {
 		t.write(t.progress, t.text.String())
 		t.text.Reset()
 		t.line("• " + speaker + e.Title)
+	case e.Type == ui.PendingEvent && len(e.Pending) > 0:
+		t.line("The model gets your message before its next step.")
 	case e.Type == ui.TodosEvent:
 		for _, todo := range e.Todos {
 			t.line("  [" + todo.Status + "] " + todo.Content)
 		}
 	case e.Type == ui.OutputEvent && t.live:
 		t.write(t.progress, e.Text)
-	case e.Type == ui.ResultEvent && e.Failed:
+	case e.Type == ui.ResultEvent && !e.Failed:
+		for _, file := range e.Files {
+			t.line(fmt.Sprintf("  %s +%d -%d", file.Name, file.Added, file.Removed))
+		}
+	case e.Type == ui.ResultEvent:
 		lines := strings.Split(strings.TrimSpace(e.Text), "\n")
 		cause := lines[len(lines)-1]
 		if strings.HasPrefix(e.Text, "Error: ") {
