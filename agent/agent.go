@@ -48,6 +48,8 @@ type Options struct {
 	// Applier puts changes where the user sees them. Nil is the disk. With another, the model is told that the
 	// user is in an editor, and the host should report the user's own saves to Changes.Saved.
 	Applier workspace.Applier
+	// HidesSaves is set for an editor that cannot report the user's saves.
+	HidesSaves bool
 	// OnReview is told of files whose pending changes may have changed. It must not block.
 	OnReview func(paths []string)
 	Getenv   func(string) string
@@ -99,7 +101,7 @@ func New(options Options) *Agent {
 	}
 	dirs := a.Project.Dirs
 	a.Changes = changes.New(changes.Options{
-		Files: options.Workspace, Applier: options.Applier, Stores: a.Project.Stores, Editor: inEditor, OnChange: options.OnReview,
+		Files: options.Workspace, Applier: options.Applier, Stores: a.Project.Stores, Editor: inEditor && !options.HidesSaves, OnChange: options.OnReview,
 		Index: &a.services.Search, Exclude: []string{dirs.State, dirs.Cache}, Limits: snapshot.DefaultLimits,
 	})
 	// The servers outlive the session that started them.

@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"os"
 	"regexp"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"patchpal-lsp/agent/llm"
 	"patchpal-lsp/agent/project"
 	"patchpal-lsp/tools"
+	"patchpal-lsp/tools/need"
 	"patchpal-lsp/tools/textedit"
 	"patchpal-lsp/tools/workspace"
 )
@@ -122,4 +124,22 @@ func attach(ctx context.Context, w *worker, name string) *llm.Message {
 	}
 	arguments, _ := json.Marshal(map[string]string{"path": name})
 	return w.callOwn(ctx, project.Toolset{{As: tool.Name, Tool: tool}}, tool.Name, string(arguments))
+}
+
+// An Attachment is text that the editor has read for a prompt, such as a selection or a whole file.
+type Attachment struct {
+	Name string
+	Path string // of its file; "" if it has none
+	Text string
+}
+
+// describeAttachment holds the text to the same rules as if we had read its file.
+func describeAttachment(ctx context.Context, w *worker, a Attachment) string {
+	if at, err := w.pipeline.Files.Resolve(a.Path); a.Path != "" && err == nil {
+		w.pipeline.Mention(at)
+		if err := w.pipeline.Approve(ctx, tools.Find(w.builtInTools, "read_file"), at.Need(need.Read)); err != nil {
+			return fmt.Sprintf("(The user attached %s, which you may not see: %v.)", at.Name, err)
+		}
+	}
+	return "Attached, " + a.Name + ":\n" + textedit.CodeBlock(textedit.Readable(a.Text))
 }

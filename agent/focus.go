@@ -46,7 +46,7 @@ func describeFocus(ctx context.Context, w *worker, f *Focus) string {
 	from, to := surroundings(text, start, end)
 	var b strings.Builder
 	span := fmt.Sprintf("%s, lines %d-%d of %d", at.Name, lineAt(from), lineAt(max(to-1, from)), textedit.CountLines(text))
-	excerpt := textedit.Readable(span + ", as it is in the editor:\n" + codeBlock(text[from:to]))
+	excerpt := textedit.Readable(span + ", as it is in the editor:\n" + textedit.CodeBlock(text[from:to]))
 	if history.StillSays(w.sent(), at.Name+", lines ", excerpt) {
 		excerpt = "The user is still in " + at.Name + ", and the lines that were last shown from the editor have not changed."
 	}
@@ -59,7 +59,7 @@ func describeFocus(ctx context.Context, w *worker, f *Focus) string {
 	case end-start > marginBytes:
 		fmt.Fprintf(&b, "Lines %d-%d are selected.\n", lineAt(start), lineAt(f.End-1))
 	default:
-		fmt.Fprintf(&b, "Selected, lines %d-%d:\n%s\n", lineAt(start), lineAt(end-1), codeBlock(text[start:end]))
+		fmt.Fprintf(&b, "Selected, lines %d-%d:\n%s\n", lineAt(start), lineAt(end-1), textedit.CodeBlock(text[start:end]))
 	}
 	for _, d := range f.Diagnostics[:min(len(f.Diagnostics), diagnostics.MaxListed)] {
 		fmt.Fprintf(&b, "Diagnostic: %s\n", d.In(at.Name))

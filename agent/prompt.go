@@ -10,6 +10,7 @@ import (
 	"patchpal-lsp/agent/llm"
 	"patchpal-lsp/agent/policy"
 	"patchpal-lsp/tools"
+	"patchpal-lsp/tools/textedit"
 )
 
 // MaxPrompt is the size of a prompt, in bytes, that hosts accept: more than any context window holds.
@@ -17,13 +18,14 @@ const MaxPrompt = 8 << 20
 
 // A Prompt is a request of the user's.
 type Prompt struct {
-	ID     string // given by Send, to name the prompt while it is pending
-	Text   string
-	Focus  *Focus
-	Images []llm.Image
-	Mode   string // for this turn alone; "" is the session's
-	Quick  bool   // an inline edit: one request, edit tools only
-	Queue  bool   // wait for a running turn's end, and do not steer it
+	ID          string // given by Send, to name the prompt while it is pending
+	Text        string
+	Focus       *Focus
+	Images      []llm.Image
+	Attachments []Attachment
+	Mode        string // for this turn alone; "" is the session's
+	Quick       bool   // an inline edit: one request, edit tools only
+	Queue       bool   // wait for a running turn's end, and do not steer it
 	// Retry goes on after a turn that failed, and sends no prompt again. The other fields are then ignored.
 	Retry bool
 
@@ -70,10 +72,13 @@ func compose(ctx context.Context, w *worker, p Prompt) (*llm.Message, error) {
 	if p.Focus != nil {
 		parts = append(parts, describeFocus(ctx, w, p.Focus))
 	}
+	for _, attachment := range p.Attachments {
+		parts = append(parts, describeAttachment(ctx, w, attachment))
+	}
 	for _, name := range filesToAttach(w, p.Text) {
 		attached := attach(ctx, w, name)
 		heading := fmt.Sprintf("Attached, %s:\n", name)
-		text := heading + codeBlock(attached.Text)
+		text := heading + textedit.CodeBlock(attached.Text)
 		if len(attached.Images) == 0 && history.StillSays(w.sent(), heading, text) {
 			text = "(" + name + " is as it was when it was last attached.)"
 		}
@@ -100,13 +105,4 @@ func planModeNote(w *worker) string {
 	return "(Plan mode: nothing can be changed. If this is a question, just answer it. If it asks for a change, first read the code " +
 		"that it touches, and use ask_user for choices that only the user can make. Then call submit_plan with the goal, the approach, " +
 		"and under \"## Steps\" numbered steps that name their files and end with how to check the result.)"
-}
-
-// codeBlock puts text into a Markdown block that nothing in the text can close.
-func codeBlock(text string) string {
-	mark := "```"
-	for strings.Contains(text, mark) {
-		mark += mark
-	}
-	return mark + "\n" + strings.TrimSuffix(text, "\n") + "\n" + mark
 }

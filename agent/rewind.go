@@ -124,5 +124,5 @@ func rewindCommand(t *Turn, arguments string) (string, error) {
 	if err != nil || rewound.Branch == "" {
 		return rewound.Text, err
 	}
-	return rewound.Text + "\n\nThe prompt was:\n" + codeBlock(rewound.Prompt), nil
+	return rewound.Text + "\n\nThe prompt was:\n" + textedit.CodeBlock(rewound.Prompt), nil
 }

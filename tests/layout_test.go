@@ -42,7 +42,8 @@ var mustNotImport = map[string][]string{
 
 // onlyImportedBy names the one part that may use each protocol's library.
 var onlyImportedBy = map[string]string{
-	"go.lsp.dev/": "lsp/",
+	"go.lsp.dev/":                             "lsp/",
+	"github.com/coder/acp-go-sdk/":            "editors/acp",
 	"github.com/modelcontextprotocol/go-sdk/": "tools/mcp/",
 	"github.com/sashabaranov/go-openai/":      "agent/llm/",
 	"github.com/anthropics/anthropic-sdk-go/": "agent/llm/",

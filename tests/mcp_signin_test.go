@@ -207,8 +207,8 @@ func TestSignInToAnMCPServerFromTheTerminal(t *testing.T) {
 		p.write("Makefile", "all:\n\tcat "+filepath.ToSlash(stored[0])+"\n")
 		cmd := p.command("tool", args[0], args[1])
 		shown := p.finished(cmd, cmd.Run()).stdout
-		if !strings.Contains(shown, "denied") && !strings.Contains(shown, "Sandboxed") {
-			t.Errorf("%v neither asked nor ran in the sandbox: %s", args, shown)
+		if !strings.Contains(shown, "denied") && !strings.Contains(shown, "{}") {
+			t.Errorf("%v neither asked nor saw an empty file: %s", args, shown)
 		}
 		lacks(t, shown, "-secret-")
 	}

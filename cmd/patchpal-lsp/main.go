@@ -14,6 +14,7 @@ import (
 
 	"patchpal-lsp/agent/config"
 	"patchpal-lsp/agent/ui"
+	"patchpal-lsp/editors/acp"
 	"patchpal-lsp/lsp"
 )
 
@@ -32,6 +33,7 @@ const usage = `patchpal-lsp is a coding agent inside a language server.
 
 Usage:
   patchpal-lsp [--stdio]                   serve an editor
+  patchpal-lsp acp                         serve an editor that speaks the Agent Client Protocol
   patchpal-lsp run [flags] PROMPT          work on the current directory
   patchpal-lsp tool [flags] [NAME [JSON]]  call one tool, or list them
   patchpal-lsp undo [--force] [--skip]     take back all that the last turn changed in this project
@@ -41,6 +43,7 @@ Usage:
   patchpal-lsp login SERVER                sign in to a remote MCP server; logout forgets that
   patchpal-lsp setup nvim                  install the Neovim plugin
   patchpal-lsp setup helix [LANGUAGE...]   print the lines for Helix's languages.toml
+  patchpal-lsp setup zed|jetbrains         print the lines that add the agent to that editor
 
 A - stands for standard input: all or part of PROMPT, the JSON, or an editor's settings for doctor.
 
@@ -123,6 +126,13 @@ func execute(ctx context.Context, args []string) error {
 	}
 	name, operands := in.words[0], in.words[1:]
 	switch name {
+	case "acp":
+		if len(operands) > 0 {
+			return misuse("acp takes no arguments")
+		}
+		defer releaseMemoryWhenIdle()()
+		acp.Serve(ctx, os.Stdin, os.Stdout, acp.Options{Version: version, Flags: in.Flags})
+		return nil
 	case "run":
 		return in.run(ctx, operands)
 	case "tool":

@@ -22,10 +22,12 @@ func setup(ctx context.Context, operands []string) error {
 		return err
 	case len(operands) == 1 && operands[0] == "nvim":
 		return setupNeovim(self)
+	case len(operands) == 1 && (operands[0] == "zed" || operands[0] == "jetbrains"):
+		return setupACP(operands[0], self)
 	case len(operands) > 0 && operands[0] == "helix":
 		return setupHelix(ctx, self, operands[1:])
 	}
-	return misuse("name the editor: setup nvim, or setup helix [LANGUAGE...]")
+	return misuse("name the editor: setup nvim, setup helix [LANGUAGE...], setup zed or setup jetbrains")
 }
 
 func setupNeovim(self string) error {

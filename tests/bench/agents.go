@@ -14,7 +14,7 @@ import (
 // An agent is a program that a script can drive, each in the words of its own tools.
 type agent struct {
 	name string
-	argv func(p *place, url string) []string // nil for ours through LSP
+	argv func(p *place, url string) []string // nil for ours through LSP or ACP
 	read func(path string) llmtest.Step
 	edit func(path, oldLine, newLine string) llmtest.Step
 	// Codex has neither of these two, and is left out of the rows that need them.
@@ -99,9 +99,10 @@ func (b *bench) codex() agent {
 
 // eachAgent interleaves the agents, so that a drift of the machine meets all alike.
 func (b *bench) eachAgent(repeats int, measure func(agent)) {
-	inEditor := b.ours()
+	inEditor, inChat := b.ours(), b.ours()
 	inEditor.name, inEditor.argv = viaLSP, nil
-	agents := []agent{b.ours(), inEditor}
+	inChat.name, inChat.argv = viaACP, nil
+	agents := []agent{b.ours(), inEditor, inChat}
 	if !b.skipPeers {
 		agents = append(agents, b.pi(), b.codex())
 	}
@@ -128,7 +129,10 @@ func (b *bench) converse(a agent, root string, steps []llmtest.Step, answer *llm
 	defer model.Close()
 	final := *cmp.Or(answer, new(llmtest.Say("All done.")))
 	p := b.place(root, model.URL)
-	if a.argv == nil {
+	if a.name == viaACP {
+		model.Add(final)
+		c.process, c.answer, c.memory = b.promptThroughACP(p)
+	} else if a.name == viaLSP {
 		model.Add(final)
 		e := b.edit(p)
 		func() {

@@ -15,9 +15,12 @@ const (
 	viaRun  = "`run`"
 	viaTool = "`tool`"
 	viaLSP  = "LSP"
+	viaACP  = "ACP"
 )
 
-func isOurs(who string) bool { return who == viaRun || who == viaTool || who == viaLSP }
+func isOurs(who string) bool {
+	return who == viaRun || who == viaTool || who == viaLSP || who == viaACP
+}
 
 // A metric gives one row for each of our ways that it has samples of.
 type metric struct {

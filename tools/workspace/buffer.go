@@ -126,6 +126,7 @@ func (w *Workspace) OpenPaths() []string {
 func (w *Workspace) Unsaved() []Buffer {
 	var unsaved []Buffer
 	for _, path := range w.OpenPaths() {
+		w.pullIfUnsaved(path)
 		if b, open := w.Buffer(path); open && w.isUnsaved(path) {
 			unsaved = append(unsaved, b)
 		}
@@ -155,7 +156,7 @@ const savePoll = 200 * time.Millisecond
 // AwaitSaved reports whether these buffers came to hold no unsaved work before ctx ended.
 func (w *Workspace) AwaitSaved(ctx context.Context, paths []string) bool {
 	// It polls, since not every editor reports a save, and none reports an undo back to the saved text.
-	for slices.ContainsFunc(paths, w.isUnsaved) {
+	for slices.ContainsFunc(paths, func(path string) bool { w.pullIfUnsaved(path); return w.isUnsaved(path) }) {
 		select {
 		case <-time.After(savePoll):
 		case <-ctx.Done():

@@ -30,6 +30,9 @@ type File struct {
 // A missing file is no error. Load asks no permission: tools use a View.
 func (w *Workspace) Load(at Location) (File, error) {
 	file, err := readDisk(at)
+	if err == nil {
+		w.pull(file)
+	}
 	b, open := w.Buffer(at.Path)
 	file.Language = b.Language
 	if open && (w.dirty(b, file) || IsUntitled(at.Path)) {

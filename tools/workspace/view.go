@@ -116,7 +116,7 @@ func (v *View) Open(name string) (io.ReadCloser, int64, error) {
 	if err != nil {
 		return nil, 0, err
 	}
-	if _, open := v.ws.Buffer(at.Path); open {
+	if _, open := v.ws.Buffer(at.Path); open || v.ws.ask != nil {
 		if file, err := v.ws.Load(at); err == nil && file.Unsaved {
 			return io.NopCloser(strings.NewReader(file.Text)), int64(len(file.Text)), nil
 		}

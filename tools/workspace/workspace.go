@@ -13,6 +13,7 @@ import (
 // It is safe for concurrent use, and the buffers' lock is never held across I/O.
 type Workspace struct {
 	roots atomic.Pointer[[]string]
+	ask   func(onDisk File) (text string, known bool) // see PullBuffersFrom
 
 	mu      sync.Mutex
 	buffers map[string]Buffer
