@@ -11,6 +11,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -21,7 +22,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"patchpal-lsp/tests/bench/peers"
@@ -35,6 +35,7 @@ const checkTime = 3 * time.Minute
 type eval struct {
 	mode, profile string
 	limit         time.Duration
+	steps, tokens int
 	scratch       peers.Scratch
 	dir           string // a folder for each attempt is made in it
 	self          string
@@ -72,11 +73,13 @@ func run(ctx context.Context) (err error) {
 	peer := flag.String("peer", "", "also run `pi` on the same model")
 	scripted := flag.Bool("scripted", false, "use a scripted model that knows the solutions")
 	program := flag.String("bin", "", "run this `program` instead of building one")
-	keep := flag.String("keep", "", "keep each attempt's project, events and check output under this `folder`")
+	keep := flag.String("keep", "", "keep each attempt's project, requests, events and check output under this `folder`")
 	scratch := flag.String("scratch", peers.DefaultScratch(), "the `folder` for Pi and a build cache, which is reused")
 	flag.StringVar(&e.profile, "profile", "default", "our profile")
 	flag.StringVar(&e.mode, "mode", "auto-edit", "our mode")
 	flag.DurationVar(&e.limit, "time", 5*time.Minute, "the time limit of a task")
+	flag.IntVar(&e.steps, "steps", 0, "the most requests to the model in a task; 0 for no limit")
+	flag.IntVar(&e.tokens, "tokens", 0, "the most tokens in a reply; 0 for the agent's own limit")
 	flag.Parse()
 	if len(tasks) == 0 || flag.NArg() > 0 || *peer != "" && *peer != "pi" {
 		return errors.New("give only flags, a -run that picks a task of tests/eval/testdata, and no -peer but pi")
@@ -146,7 +149,7 @@ func absolute(path string) string {
 }
 
 func (e *eval) compare(ctx context.Context, agents []agent, tasks []task, socket string) error {
-	fmt.Printf("Model %s, profile %s, mode %s, %v a task.\n\n%s\n", e.model.Name, e.profile, e.mode, e.limit, tableHead)
+	fmt.Printf("Model %s, profile %s, mode %s, -time %v, -steps %d, -tokens %d.\n\n%s\n", e.model.Name, e.profile, e.mode, e.limit, e.steps, e.tokens, tableHead)
 	sums := make([]result, len(agents))
 	for _, t := range tasks {
 		for i, a := range agents {
@@ -181,21 +184,24 @@ func (e *eval) attempt(ctx context.Context, a agent, t task, socket string) (r r
 	if e.scripted != nil {
 		e.scripted.Add(a.script(t)...)
 	}
-	var requests atomic.Int64
-	stop, err := e.model.serve(socket, &requests)
+	limited, cancel := context.WithTimeout(ctx, e.limit)
+	defer cancel()
+	limits := &meter{steps: e.steps, tokens: e.tokens, stop: cancel}
+	stop, err := e.model.serve(socket, limits)
 	if err != nil {
 		return r, err
 	}
 	defer stop()
 
-	limited, cancel := context.WithTimeout(ctx, e.limit)
-	defer cancel()
 	options := append(variables(env...), "--bind", home, homeDir, "--bind", socket, socketPath)
 	began := time.Now()
 	events, failure := e.cell.command(limited, project, options, append([]string{e.self, relayFlag}, argv...)...).CombinedOutput()
-	r = result{tasks: 1, took: time.Since(began), requests: int(requests.Load())}
+	requests, outOfSteps := limits.admitted()
+	r = result{tasks: 1, took: time.Since(began), requests: len(requests)}
 	a.tallyAll(&r, events)
 	switch {
+	case outOfSteps:
+		r.note = "out of steps"
 	case limited.Err() != nil:
 		r.note = "out of time"
 	case r.requests == 0:
@@ -211,5 +217,8 @@ func (e *eval) attempt(ctx context.Context, a agent, t task, socket string) (r r
 	if failure == nil {
 		r.solved = 1
 	}
-	return r, errors.Join(peers.Write(filepath.Join(dir, "events.jsonl"), string(events)), peers.Write(filepath.Join(dir, "check.txt"), string(verdict)))
+	return r, errors.Join(
+		peers.Write(filepath.Join(dir, "requests.jsonl"), string(bytes.Join(requests, []byte("\n")))),
+		peers.Write(filepath.Join(dir, "events.jsonl"), string(events)),
+		peers.Write(filepath.Join(dir, "check.txt"), string(verdict)))
 }

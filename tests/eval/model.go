@@ -15,7 +15,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync/atomic"
 
 	"patchpal-lsp/agent/config"
 	"patchpal-lsp/agent/llm/connect"
@@ -57,8 +56,8 @@ func openModel(ctx context.Context, name, baseURL string) (*model, error) {
 // inside is the model's address for a confined agent.
 func (m *model) inside() string { return "http://" + relayHost + m.address.Path }
 
-// serve passes requests for an answer, and no others, from a socket to the model, and counts them.
-func (m *model) serve(socket string, requests *atomic.Int64) (stop func(), err error) {
+// serve passes requests for an answer, and no others, from a socket to the model.
+func (m *model) serve(socket string, limits *meter) (stop func(), err error) {
 	listener, err := net.Listen("unix", socket)
 	if err != nil {
 		return nil, err
@@ -79,7 +78,10 @@ func (m *model) serve(socket string, requests *atomic.Int64) (stop func(), err e
 			http.NotFound(w, r)
 			return
 		}
-		requests.Add(1)
+		if !limits.admit(r, route) {
+			http.Error(w, "the attempt is over", http.StatusBadRequest)
+			return
+		}
 		proxy.ServeHTTP(w, r)
 	})}
 	done := make(chan error)
