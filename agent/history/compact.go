@@ -80,20 +80,29 @@ func recentStart(messages []*llm.Message, budget int) int {
 	return start
 }
 
-// dropOutput replaces tool results with a placeholder. It keeps short results, the
-// user's answers, and skills, since those are instructions.
+// dropOutput replaces tool results with a placeholder. It keeps short and lasting ones.
 func dropOutput(messages []*llm.Message) []*llm.Message {
 	shorter := slices.Clone(messages)
-	isSkill := map[string]bool{}
+	lasting := lastingCalls(messages)
 	for i, m := range shorter {
-		for _, call := range m.Calls {
-			isSkill[call.ID] = call.Name == "use_skill"
-		}
-		if m.Role == llm.Tool && m.Typed == "" && !isSkill[m.CallID] && m.OwnName != "use_skill" && isBulky(m) {
+		if m.Role == llm.Tool && !lasting[m.CallID] && isBulky(m) {
 			shorter[i] = &llm.Message{Role: llm.Tool, CallID: m.CallID, Failed: m.Failed, Text: droppedOutput}
 		}
 	}
 	return shorter
+}
+
+// lastingCalls returns the ids of the calls whose results are lasting.
+func lastingCalls(messages []*llm.Message) map[string]bool {
+	lasting := map[string]bool{}
+	for _, s := range stepsOf(messages) {
+		for _, call := range s.reply.Calls {
+			if result := s.result(call); result != nil && isLasting(call, result) {
+				lasting[call.ID] = true
+			}
+		}
+	}
+	return lasting
 }
 
 // isBulky reports whether a result is worth replacing with a line.

@@ -48,13 +48,19 @@ func (s step) result(call llm.Call) *llm.Message {
 
 // lastingTools have results that instruct the model, hold a plan or an answer of the user's, or took a subagent's
 // work to get. A result of load_tools is also the only record of which MCP tools the model is offered.
-var lastingTools = []string{"use_skill", "load_tools", "ask_user", "submit_plan", "task", "check_async_tasks"}
+var lastingTools = []string{"use_skill", "load_tools", "ask_user", "submit_plan", "task"}
 
 // isLasting reports whether a result must outlive its step.
 func isLasting(call llm.Call, result *llm.Message) bool {
-	name := cmp.Or(result.OwnName, call.Name)
-	return result.Typed != "" || result.Denied || strings.HasPrefix(name, "todo_") || slices.Contains(lastingTools, name)
+	name := toolOf(call, result)
+	if name == "check_async_tasks" { // a subagent's report lasts; a command's output can be had again
+		return strings.Contains(call.Arguments, `"task-`)
+	}
+	return result.Typed != "" || result.Denied || slices.Contains(lastingTools, name)
 }
+
+// toolOf returns our name for the tool of a call.
+func toolOf(call llm.Call, result *llm.Message) string { return cmp.Or(result.OwnName, call.Name) }
 
 // DropOldSteps replaces old calls and their output with a line each, if that pays.
 //
@@ -100,12 +106,21 @@ func droppable(steps []step) []oldStep {
 			cited[m.SameAs] = true
 		}
 	}
+	lastList := 0 // the step that last wrote the whole todo list, which outdates what earlier ones did to it
+	for i, s := range steps {
+		for _, call := range s.reply.Calls {
+			if result := s.result(call); result != nil && !result.Failed && toolOf(call, result) == "todo_write" {
+				lastList = i
+			}
+		}
+	}
 	old := make([]oldStep, split)
 	for i, s := range steps[:split] {
 		o := oldStep{step: s}
 		for _, call := range s.reply.Calls {
 			switch result := s.result(call); {
-			case result == nil || cited[call.ID] || isLasting(call, result):
+			case result == nil || cited[call.ID] || isLasting(call, result),
+				i >= lastList && strings.HasPrefix(toolOf(call, result), "todo_"):
 				o.stays = true
 			case isBulky(result):
 				o.output = append(o.output, call.ID)

@@ -53,6 +53,9 @@ func describeCall(call llm.Call) string {
 	if path := cmp.Or(text("path"), text("file_path"), text("filePath")); path != "" {
 		return fmt.Sprintf("%s on %.*s (read the file for its text)", call.Name, maxKeptArguments, path)
 	}
+	if arguments["todos"] != nil || arguments["plan"] != nil {
+		return call.Name + " with a list that you have since replaced"
+	}
 	return call.Name + " with long arguments (read the files that it changed, if any)"
 }
 

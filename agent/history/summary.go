@@ -12,7 +12,8 @@ import (
 
 const summaryPrompt = `You summarise the earlier part of a coding session, for the agent that carries it on without it. ` +
 	`State: the goal and constraints; decisions and their reasons; files read or changed, with what matters in them; ` +
-	`commands run and their outcome; what the user denied or undid; what is left to do. Be exact and brief.`
+	`commands run and their outcome; what the user denied or undid; the plan that the user approved, with each step that is not done; ` +
+	`what subagents found; the skills in use, by name, with their rules that still apply; what is left to do. Be exact and brief.`
 
 // minSummaryPart is the least text, in bytes, that one request for a summary carries.
 const minSummaryPart = 4 << 10
@@ -40,17 +41,21 @@ func summarise(ask func(llm.Request) (string, error), messages []*llm.Message, b
 	return textedit.Abridge(summary, size/3), nil
 }
 
+// asText shortens ordinary calls and results. Plans, reports and skills stay whole, since no file holds them.
 func asText(messages []*llm.Message) string {
 	const perResult, perMessage = 600, 32 << 10
+	lasting := lastingCalls(messages)
+	sizeOf := func(callID string) int {
+		if callID == "" || lasting[callID] {
+			return perMessage
+		}
+		return perResult
+	}
 	var b strings.Builder
 	for _, m := range messages {
-		size := perMessage
-		if m.Role == llm.Tool {
-			size = perResult
-		}
-		fmt.Fprintf(&b, "[%s] %s\n", m.Role, textedit.Abridge(m.Text, size))
+		fmt.Fprintf(&b, "[%s] %s\n", m.Role, textedit.Abridge(m.Text, sizeOf(m.CallID)))
 		for _, call := range m.Calls {
-			fmt.Fprintf(&b, "[call] %s %s\n", call.Name, textedit.Abridge(call.Arguments, perResult))
+			fmt.Fprintf(&b, "[call] %s %s\n", call.Name, textedit.Abridge(call.Arguments, sizeOf(call.ID)))
 		}
 	}
 	return textedit.Readable(b.String())
