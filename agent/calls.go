@@ -7,9 +7,9 @@ import (
 	"patchpal-lsp/tools"
 )
 
-// mendCalls cleans the names of a reply's calls, and replaces OpenAI's "parallel" wrapper by the calls
-// in it. That happens before the reply is stored, so that the model does not learn the habit from its history.
-func mendCalls(m *llm.Message) {
+// mendCalls cleans the names of a reply's calls, replaces OpenAI's "parallel" wrapper by the calls in it, and makes a patch a call
+// of apply_patch. That happens before the reply is stored, so that the model does not learn the habit from its history.
+func mendCalls(m *llm.Message, root string) {
 	var calls []llm.Call
 	for _, call := range m.Calls {
 		call.Name = tools.CleanName(call.Name)
@@ -17,6 +17,11 @@ func mendCalls(m *llm.Message) {
 			calls = append(calls, inner...)
 		} else {
 			calls = append(calls, call)
+		}
+	}
+	for i, call := range calls {
+		if arguments, ok := tools.AsPatchCall(call.Name, call.Arguments, root); ok && !call.Cut {
+			calls[i].Name, calls[i].Arguments = "apply_patch", arguments
 		}
 	}
 	m.Calls = calls

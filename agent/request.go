@@ -45,7 +45,7 @@ func (w *worker) request(ctx context.Context) (llm.Reply, error) {
 	if err != nil {
 		return reply, err
 	}
-	mendCalls(reply.Message)
+	mendCalls(reply.Message, w.turn.session.agent.Project.Files.Root())
 	if n := len(reply.Message.Calls); n > maxCalls {
 		reply.Message.Calls, reply.Message.Opaque = nil, nil
 		err = limitError(fmt.Sprintf("the model made %d calls in one reply, over the limit of %d, so none was run; ask for the work in smaller steps", n, maxCalls))

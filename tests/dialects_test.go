@@ -28,18 +28,29 @@ func TestCallsInOtherAgentsWordsRun(t *testing.T) {
 		{"exec_command", `{"cmd":"echo hi","yield_time_ms":1000,"tty":false,"sandbox_permissions":"use_default"}`, "hi\n", "", ""},
 		{"apply_patch", `{"input":"*** Begin Patch\n*** Add File: n\n+x\n*** End Patch"}`, "", "n", "x\n"},
 		{"update_plan", `{"explanation":"x","plan":[{"step":"Fix","status":"completed"}]}`, "[completed] Fix", "", ""},
+		{"apply_patch", "*** Begin Patch\n*** Add File: n\n+x\n*** End Patch", "Created n", "n", "x\n"},
+		{"shell", `{"command":["apply_patch","*** Begin Patch\n*** Add File: n\n+x\n*** End Patch"],"workdir":"."}`, "Created n", "n", "x\n"},
+		{"shell", `{"command":["bash","-lc","apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: n\n+x\n*** End Patch\nEOF\n"]}`, "Created n", "n", "x\n"},
+		{"run_shell", `{"command":"apply_patch <<EOF\n*** Begin Patch\n*** Add File: n\n+$HOME\n*** End Patch\nEOF"}`, "Created n", "n", "$HOME\n"},
+		{"list_dir", `{"dir_path":"sub"}`, "b\n", "", ""},
 		// opencode
+		{"read", `{"filePath":"."}`, "sub/\n", "", ""},
+		{"todowrite", `{"todos":[{"id":"1","content":"Old","status":"cancelled"},{"id":"2","content":"New","status":"pending","priority":"high"}]}`, "0 of 1 completed", "", ""},
 		{"edit", `{"filePath":"a.py","oldString":"one","newString":"1","replaceAll":"True"}`, "", "a.py", "1\nTwo\n1\n"},
 		// Gemini CLI
 		{"read_file", `{"file_path":"a.py","start_line":2,"end_line":2}`, "Two\nMore lines", "", ""},
 		{"replace", `{"file_path":"a.py","instruction":"x","old_string":"one","new_string":"1","allow_multiple":true}`, "", "a.py", "1\nTwo\n1\n"},
 		{"grep_search", `{"pattern":"TWO","case_sensitive":false,"include_pattern":"*.py","names_only":true}`, "a.py\n", "", ""},
+		{"list_directory", `{"dir_path":"."}`, "sub/\n", "", ""},
 		// Any model
+		{"grep", `{"pattern":"Two","globs":["*.py"]}`, "a.py:2:Two\n", "", ""},
 		{"read_lines", `{"path":"a.py","start_line":2}`, "2\tTwo", "", ""},
 		{"read_file<|channel|>commentary", `{"path":"a.py"}`, text, "", ""},
 		{"functions.read_file", `{"path":"a.py"}`, text, "", ""},
 		{"write_file", `{"path":"p.json","content":{"z":1.50,"a":["<"]}}`, "", "p.json", "{\n  \"z\": 1.50,\n  \"a\": [\n    \"<\"\n  ]\n}\n"},
 		// What could mean something else
+		{"shell", `{"command":["apply_patch","*** Begin Patch\n*** Delete File: a.py\n*** End Patch"],"workdir":"sub"}`, "not found", "a.py", text},
+		{"run_shell", `{"command":"apply_patch <<EOF && echo hi\n*** Begin Patch\n*** Delete File: a.py\n*** End Patch\nEOF"}`, "not found", "a.py", text},
 		{"write_file", `{"path":"a.py","content":{"z":1}}`, "must be a string", "a.py", text},
 		{"write_file", `{"path":"a.py","content":"x","append":true}`, `no parameter "append"`, "a.py", text},
 		{"Grep", `{"pattern":"one","offset":1}`, `no parameter "offset"`, "", ""},
@@ -67,6 +78,14 @@ func TestBashCountsItsTimeoutInMilliseconds(t *testing.T) {
 	ed := startIn(t, "yolo", nil, llmtest.Call("Bash", `{"command":"sleep 50; echo woke$((1+1))","timeout":1000}`), done)
 	ed.Prompt("go").Done()
 	lacks(t, ed.lastResult(), "woke2", "parameter")
+}
+
+func TestClaudeCodesCallsReadAndEndABackgroundCommand(t *testing.T) {
+	ed := startIn(t, "yolo", nil, llmtest.Call("Bash", `{"command":"sleep 50","run_in_background":true}`),
+		call("BashOutput", "bash_id", "job-1"), call("KillShell", "shell_id", "job-1"), done)
+	ed.Prompt("go").Done()
+	lacks(t, ed.results()[1], "Error", "Cancelled")
+	equal(t, "the last result", ed.lastResult(), "Cancelled job-1.")
 }
 
 func TestAListOfOneQuestionIsAsked(t *testing.T) {

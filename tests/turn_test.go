@@ -23,7 +23,7 @@ func TestBadCallsGetAClearErrorAndTheTurnGoesOn(t *testing.T) {
 	ed := start(t, files{"f": "a\n"}, llmtest.Calls(
 		llmtest.Call("teleport", `{}`), llmtest.Call("read_file", `{"path": "f"`), llmtest.Call("read_file", `{}`),
 		llmtest.Call("read_file", `{"path": "f", "colour": 1}`), llmtest.Call("read_file", `{"path": "f", "limit": "many"}`),
-		llmtest.Call("ls", `{}`), llmtest.Call("read", `{"file_path": "f", "limit": "5"}`),
+		llmtest.Call("todo_clear", `{}`), llmtest.Call("read", `{"file_path": "f", "limit": "5"}`),
 	), call("write_file", "path", "f", "content", "half").Cut(), done)
 	ed.Prompt("go").Done()
 	for i, want := range []string{"unknown tool", "not one JSON object", `"path" is missing`, `no parameter "colour"`, "whole number", "not enabled", "a\n", "length limit"} {

@@ -16,11 +16,12 @@ import (
 var foreignTools = map[string]string{
 	"view_image": "read_file", "multiedit": "edit_file", "patch": "apply_patch",
 	"shell": "run_shell", "shell_command": "run_shell", "exec_command": "run_shell",
-	"grep": "grep", "grep_search": "grep", "ls": "ls", "list": "ls",
+	"grep": "grep", "grep_search": "grep", "ls": "ls", "list": "ls", "list_dir": "ls",
 	"webfetch": "web_fetch", "websearch": "web_search",
 	"todowrite": "todo_write", "write_todos": "todo_write", "update_plan": "todo_write", "todoread": "todo_list",
 	"task": "task", "agent": "task", "skill": "use_skill", "activate_skill": "use_skill",
-	"askuserquestion": "ask_user", "question": "ask_user",
+	"askuserquestion": "ask_user", "question": "ask_user", "exitplanmode": "submit_plan",
+	"bashoutput": "check_async_tasks", "killshell": "check_async_tasks", "taskstop": "check_async_tasks",
 }
 
 // A synonym says what some parameters of other agents stand for.
@@ -37,7 +38,7 @@ var synonyms = []synonym{
 	{"", "description explanation instruction justification", "", nil},
 	{"", "file_path filePath absolute_path dir_path", "path", nil},
 	{"", "max_results maxResults head_limit total_max_matches numResults", "limit", nil},
-	{"", "file_glob include include_pattern", "glob", nil},
+	{"", "file_glob include include_pattern globs", "glob", nil},
 	{"", "oldText oldString old_str", "old_string", nil},
 	{"", "newText newString new_str", "new_string", nil},
 	{"", "replaceAll allow_multiple", "replace_all", nil},
@@ -72,7 +73,7 @@ var synonyms = []synonym{
 	{"grep", "offset", "", onlyIf("0")},
 	{"grep", "no_ignore", "", onlyIf("false")},
 	{"find", "case_sensitive respect_git_ignore", "", onlyIf("true")},
-	{"ast_grep", "glob", "globs", nil},
+	{"ast_grep ast_rewrite", "glob", "globs", nil},
 
 	{"web_fetch", "prompt timeout", "", nil},
 	{"todo_write", "plan", "todos", nil},
@@ -82,6 +83,8 @@ var synonyms = []synonym{
 	{"task", "subagent_type agent_name", "subagent_name", nil},
 	{"task", "prompt", "goal_prompt", nil},
 	{"task", "run_in_background background", "async", nil},
+	{"check_async_tasks", "bash_id shell_id", "task_id", nil},
+	{"KillShell TaskStop", "task_id", "task_id", taskToCancel},
 }
 
 // fileTypes has ripgrep's names for the common types of file.
@@ -150,7 +153,13 @@ func commandLine(value json.RawMessage, _ arguments) any {
 	return strings.Join(words, " ")
 }
 
-// todoItems takes "step" or "description" for the content of a todo.
+// taskToCancel adds the action that the name of the call stands for.
+func taskToCancel(value json.RawMessage, given arguments) any {
+	given["action"] = json.RawMessage(`"cancel"`)
+	return value
+}
+
+// todoItems takes "step" or "description" for the content of a todo, and takes a cancelled one off the list.
 func todoItems(value json.RawMessage, _ arguments) any {
 	var items []arguments
 	if json.Unmarshal(value, &items) != nil {
@@ -163,7 +172,7 @@ func todoItems(value json.RawMessage, _ arguments) any {
 			}
 		}
 	}
-	return items
+	return slices.DeleteFunc(items, func(item arguments) bool { return string(item["status"]) == `"cancelled"` })
 }
 
 // soleQuestion takes a list that holds one question, and adds its options to the call.

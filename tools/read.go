@@ -21,7 +21,7 @@ import (
 const readStreamSize = 16 << 20
 
 var readTools = func() []*Tool {
-	file := Define("read_file", Reads, "Read text, an image, notebook, PDF, DOCX or PPTX. Every 10th line starts with its number, as 20│, which is not in the file.", planReadFile)
+	file := Define("read_file", Reads, "Read text, a folder, an image, notebook, PDF, DOCX or PPTX. Every 10th line starts with its number, as 20│, which is not in the file.", planReadFile)
 	file.Variant = Define("read_lines", Reads, "Read numbered lines of a file of any size. Both ends are included.", planReadLines)
 	return []*Tool{file, file.Variant}
 }()
@@ -41,12 +41,24 @@ type readLinesArgs struct {
 	SkipBytes int    `json:"skip_bytes,omitempty" jsonschema:"to go on in a cut line"`
 }
 
-func planReadFile(_ context.Context, env *Env, args readFileArgs) (Plan, error) {
+func planReadFile(ctx context.Context, env *Env, args readFileArgs) (Plan, error) {
 	if args.Offset < 0 || args.Limit < 0 || args.SkipBytes < 0 {
 		return Plan{}, errors.New("offset, limit and skip_bytes cannot be negative; lines count from 1")
 	}
 	ranged := args.Offset > 0 || args.Limit > 0 || args.SkipBytes > 0 || args.EndLine > 0
+	if isFolder(env, args.Path) {
+		return planLs(ctx, env, lsArgs{Path: args.Path})
+	}
 	return planRead(env, args.Path, readSpan{first: max(args.Offset, 1), count: args.Limit, skip: args.SkipBytes, ranged: ranged}, args.EndLine)
+}
+
+func isFolder(env *Env, path string) bool {
+	at, err := env.Files.Locate(path)
+	if path == "" || err != nil {
+		return false
+	}
+	info, err := os.Stat(at.Path)
+	return err == nil && info.IsDir()
 }
 
 func planReadLines(_ context.Context, env *Env, args readLinesArgs) (Plan, error) {

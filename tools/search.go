@@ -20,12 +20,15 @@ const (
 
 const searchIgnoredHint = "What git ignores was not searched; to search it, give it as the path."
 
-var searchTools = []*Tool{
-	Define("grep", Reads, "Search file contents with a regexp (RE2). Skips what git ignores, unless path names it.", planGrep),
-	Define("find", Reads, "Find files by glob, such as *.go or src/**/*.{ts,tsx}, newest first. Skips what git ignores, unless path names it.", planFind),
-	Define("ls", Reads, "List a directory. Directories end in /.", planLs),
-	Define("read_many_files", Reads, "Read several text files at once, each under its path.", planReadMany),
-}
+var searchTools = func() []*Tool {
+	find := Define("find", Reads, "Find files by glob, such as *.go or src/**/*.{ts,tsx}, newest first. Skips what git ignores, unless path names it.", planFind)
+	find.Variant = Define("ls", Reads, "List a directory. Directories end in /.", planLs)
+	return []*Tool{
+		Define("grep", Reads, "Search file contents with a regexp (RE2). Skips what git ignores, unless path names it.", planGrep),
+		find, find.Variant,
+		Define("read_many_files", Reads, "Read several text files at once, each under its path.", planReadMany),
+	}
+}()
 
 type grepArgs struct {
 	Pattern    string   `json:"pattern"`

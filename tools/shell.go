@@ -19,7 +19,7 @@ var shellTools = []*Tool{
 
 type shellArgs struct {
 	Command     string  `json:"command"`
-	Timeout     float64 `json:"timeout,omitempty" jsonschema:"seconds"`
+	Timeout     float64 `json:"timeout,omitempty" jsonschema:"seconds, usually 120"`
 	Background  bool    `json:"is_background,omitempty"`
 	Path        string  `json:"path,omitempty"`
 	Unsandboxed bool    `json:"unsandboxed,omitempty" jsonschema:"for the network or writes outside the project; asks the user"`
