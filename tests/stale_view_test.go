@@ -69,22 +69,23 @@ func TestUTF8IsNotWrittenIntoAFileInAnotherEncoding(t *testing.T) {
 	t.Parallel()
 	const gbk = "# \xd6\xd0\xce\xc4\ny = 0\nx = 1\n" // "中文"
 	const shown, fresh = "# \uFFFD\uFFFD\uFFFD\uFFFD\ny = 0\n", "x = \"减\""
-	closedAndOpen(t, files{"f": gbk}, "f", func(t *testing.T, ed *editor, _ bool) {
+	closedAndOpen(t, files{"f.py": gbk}, "f.py", func(t *testing.T, ed *editor, _ bool) {
 		for _, step := range []llmtest.Step{
-			edit("f", "x = 1", fresh),
-			call("ast_edit", "path", "f", "old_string", "x = 1", "new_string", "x = 'ö'"),
-			call("write_file", "path", "f", "content", shown+fresh+"\n"),
-			call("insert_at_line", "path", "f", "line_number", 2, "content", fresh),
-			call("apply_patch", "patch_content", "diff --git a/f b/f\nindex 1234567..89abcde 100644\n--- a/f\n+++ b/f\n@@ -3 +3 @@\n-x = 1\n+"+fresh+"\n"),
+			edit("f.py", "x = 1", fresh),
+			call("ast_edit", "path", "f.py", "old_string", "x = 1", "new_string", "x = 'ö'"),
+			call("write_file", "path", "f.py", "content", shown+fresh+"\n"),
+			call("ast_rewrite", "pattern", "x = $A", "rewrite", fresh),
+			call("insert_at_line", "path", "f.py", "line_number", 2, "content", fresh),
+			call("apply_patch", "patch_content", "diff --git a/f.py b/f.py\nindex 1234567..89abcde 100644\n--- a/f.py\n+++ b/f.py\n@@ -3 +3 @@\n-x = 1\n+"+fresh+"\n"),
 		} {
 			ed.model.Add(step, done)
 			ed.Prompt("go").Done()
-			ed.wantDisk("f", gbk)
+			ed.wantDisk("f.py", gbk)
 			contains(t, ed.lastResult(), "not UTF-8")
 		}
-		ed.model.Add(call("write_file", "path", "f", "content", shown+"x = 2\n"), done)
+		ed.model.Add(call("write_file", "path", "f.py", "content", shown+"x = 2\n"), done)
 		ed.Prompt("go").Done()
-		ed.wantDisk("f", strings.Replace(gbk, "1", "2", 1))
+		ed.wantDisk("f.py", strings.Replace(gbk, "1", "2", 1))
 	})
 }
 

@@ -45,6 +45,9 @@ func planAstRewrite(ctx context.Context, env *Env, args astRewriteArgs) (Plan, e
 		if err == nil {
 			result, err = m.Rewrite(ctx, file.Text, template)
 		}
+		if err == nil {
+			err = textedit.CheckEncoding(file.Text, result.Text)
+		}
 		if err != nil {
 			files.Failed(e.Name, err)
 			return
