@@ -188,7 +188,9 @@ func (p *plan) moveBack(from, to workspace.File) bool {
 	if !present.Exists || sameContent(present, to) || !isText(present) || !isText(to) || p.file(from.Path).Exists {
 		return false
 	}
-	from.Text = p.merge(to.Text, from.Text, present)
+	if from.Text = p.merge(to.Text, from.Text, present); p.unreadable[to.Path] != nil {
+		return true // neither name changes
+	}
 	p.set(from.Path, from)
 	p.set(to.Path, workspace.File{})
 	return true
@@ -240,7 +242,11 @@ func (p *plan) reverseEdit(before, after, present workspace.File) workspace.File
 
 // merge makes the change from base to mine in the present file.
 func (p *plan) merge(base, mine string, present workspace.File) string {
-	merged, lines := textedit.MergeFavoring(base, mine, present.Text)
+	merged, lines, err := textedit.MergeFavoring(base, mine, present.Text)
+	if err != nil {
+		p.unreadable[present.Path] = savedInOtherEncoding(present)
+		return present.Text
+	}
 	var numbers []string
 	for _, line := range lines {
 		numbers = append(numbers, strconv.Itoa(line))
@@ -252,6 +258,12 @@ func (p *plan) merge(base, mine string, present workspace.File) string {
 		p.conflict(present, "was changed since, at lines "+listed(numbers, ", "))
 	}
 	return merged
+}
+
+// savedInOtherEncoding is the obstacle for a change that was made to an editor's decoded buffer. The
+// record holds its earlier text in UTF-8, and we do not know in which encoding the editor then saved the file.
+func savedInOtherEncoding(file workspace.File) error {
+	return fmt.Errorf("%s was saved in an encoding that is not UTF-8, and only your editor's own undo can write the earlier text in it", file.Name)
 }
 
 func (p *plan) conflict(file workspace.File, what string) {

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"unicode/utf8"
 
 	"patchpal-lsp/agent/changes/git"
 	"patchpal-lsp/agent/store"
@@ -325,7 +326,9 @@ func (c Choice) planRevert(p *plan, bySession map[string][]workspace.Change) {
 	}
 	change := workspace.Change{Before: c.File, After: back}
 	for _, half := range change.Halves() {
-		p.changes[half.Before.Path] = &half
+		if p.changes[half.Before.Path] = &half; mixesEncodings(change, hunks) {
+			p.unreadable[half.Before.Path] = savedInOtherEncoding(c.File)
+		}
 	}
 	if len(hunks) == 0 || c.Kind != Edit || !state.hasLines() {
 		bySession[state.session] = append(bySession[state.session], change)
@@ -338,4 +341,10 @@ func (c Choice) planRevert(p *plan, bySession map[string][]workspace.Change) {
 	for session, hunks := range own {
 		bySession[session] = append(bySession[session], c.File.Rewrite(state.without(hunks)))
 	}
+}
+
+// mixesEncodings reports whether a revert would put the UTF-8 text of these hunks among lines in another encoding.
+func mixesEncodings(revert workspace.Change, hunks []Hunk) bool {
+	allUTF8 := !slices.ContainsFunc(hunks, func(h Hunk) bool { return !utf8.ValidString(h.Text) })
+	return allUTF8 && !utf8.ValidString(revert.After.Text) && textedit.CheckEncoding(revert.Before.Text, revert.After.Text) != nil
 }

@@ -55,13 +55,18 @@ func Merge(base, mine, theirs string) (string, error) {
 		*last = chomp(*last)
 	}
 	merged := strings.Join(lines, "")
-	// mine may come from an editor's decoded buffer, which has since been saved in its own encoding.
-	if utf8.ValidString(base) && utf8.ValidString(mine) {
-		if err := CheckEncoding(theirs, merged); err != nil {
-			return "", err
-		}
+	if err := checkMergedEncoding(base, mine, theirs, merged); err != nil {
+		return "", err
 	}
 	return merged, nil
+}
+
+// checkMergedEncoding is for a change that was made to an editor's decoded buffer, which has since been saved in its own encoding.
+func checkMergedEncoding(base, mine, theirs, merged string) error {
+	if utf8.ValidString(base) && utf8.ValidString(mine) {
+		return CheckEncoding(theirs, merged)
+	}
+	return nil
 }
 
 // MergeWithinLines merges by characters, and reports false where the changes

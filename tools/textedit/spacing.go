@@ -149,12 +149,18 @@ func AnyMeets(edits []Edit, e Edit, meets func(a, b Edit) bool) bool {
 
 // MergeFavoring is Merge for a change that must be made. Where theirs is in its way, mine wins. If more than
 // spacing is lost by that, conflicts holds the lines of theirs, counted from 1, at which those places start.
-func MergeFavoring(base, mine, theirs string) (merged string, conflicts []int) {
-	merged, err := Merge(base, mine, theirs)
-	overlap, failed := errors.AsType[*Overlap](err)
-	if !failed {
-		return merged, nil
+// Its only error is that of CheckEncoding.
+func MergeFavoring(base, mine, theirs string) (merged string, conflicts []int, err error) {
+	merged, err = Merge(base, mine, theirs)
+	if overlap, failed := errors.AsType[*Overlap](err); failed {
+		merged, conflicts = overrule(base, mine, theirs, overlap)
+		err = checkMergedEncoding(base, mine, theirs, merged)
 	}
+	return merged, conflicts, err
+}
+
+// overrule merges two texts that overlap, giving up as little of theirs as it can.
+func overrule(base, mine, theirs string, overlap *Overlap) (merged string, conflicts []int) {
 	if eol := convertedEndings(base, theirs); eol != "" {
 		base, mine = withEndings(base, eol), withEndings(mine, eol)
 	}

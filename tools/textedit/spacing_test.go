@@ -26,7 +26,7 @@ func TestMergeFavoring(t *testing.T) {
 		{"real conflicts", "1\n2\n3\n4\n5\n", "a\n2\n3\n4\ne\n", "new\nI\n2\nIII\n4\nV\n", "a\n2\nIII\n4\ne\n", []int{1, 6}},
 		{"one hunk taken back by hand", "1\n2\n3\n", "a\n2\nc\n", "a\n2\nIII\n", "a\n2\nc\n", []int{3}},
 	} {
-		if got, conflicts := MergeFavoring(c.base, c.mine, c.theirs); got != c.want || !slices.Equal(conflicts, c.conflicts) {
+		if got, conflicts, err := MergeFavoring(c.base, c.mine, c.theirs); err != nil || got != c.want || !slices.Equal(conflicts, c.conflicts) {
 			t.Errorf("%s: got %q with conflicts %v, want %q with %v", c.name, got, conflicts, c.want, c.conflicts)
 		}
 	}
