@@ -43,9 +43,7 @@ func (c *call) edit(ctx context.Context, plan tools.Plan) (tools.Result, error) 
 	}
 	differs := false
 	for _, change := range planned {
-		for _, half := range change.Halves() {
-			c.Env.Seen.Edited(half)
-		}
+		c.Env.Seen.Edited(change)
 		differs = c.remarkOnMerge(change) || differs
 	}
 	switch {

@@ -90,6 +90,13 @@ func (s *Seen) Note(file File, whole bool) {
 func (s *Seen) Edited(planned Change) {
 	s.lock()
 	defer s.mu.Unlock()
+	for _, half := range planned.Halves() {
+		s.edited(half)
+	}
+}
+
+// edited records a change to one path. The caller holds the lock.
+func (s *Seen) edited(planned Change) {
 	path, after := planned.After.Path, versionOf(planned.After)
 	// follow returns a version with the change made in it, or else the fallback.
 	follow := func(seen version, known bool, fallback version) version {
