@@ -84,8 +84,21 @@ func (w *Workspace) ResolveExact(name string) (Location, error) {
 	}
 	at := w.Describe(path)
 	at.Secret = at.Secret || IsSecret(name)
-	at.Protected = at.Protected || IsProtected(w.Describe(filepath.Clean(name)).Name)
+	at.Protected = at.Protected || IsProtected(w.Describe(filepath.Clean(name)).Name) || w.configuresHome(path)
 	return at, nil
+}
+
+// configuresHome reports whether the workspace holds the whole home folder, and a path lies in its "bin" or in one
+// of its hidden files and folders. Too many programs run what they find there for a list to name them all.
+func (w *Workspace) configuresHome(path string) bool {
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return false
+	}
+	home = Canonical(home)
+	name, inHome := Within(home, path)
+	top, _, _ := strings.Cut(filepath.ToSlash(name), "/")
+	return inHome && (top == "bin" || top != "." && strings.HasPrefix(top, ".")) && WithinAny(w.Roots(), home)
 }
 
 // Describe is Resolve for a path that is canonical already. It follows no links.
