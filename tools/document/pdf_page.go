@@ -44,7 +44,7 @@ func (r *pdfReader) pageText(index int) (string, error) {
 			if err != nil {
 				return "", err
 			}
-			rest, next, ends := strings.Cut(piece.Text, "\r\n")
+			rest, next, ends := strings.Cut(r.markScripts(loaded.TextPage, from, piece.Text), "\r\n")
 			if out.WriteString(rest); ends {
 				out.WriteString(waiting.String() + "\n" + next)
 				waiting.Reset()

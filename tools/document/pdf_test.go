@@ -38,6 +38,8 @@ func TestPDF(t *testing.T) {
 		t.Error("the compiled engine was not kept")
 	}
 
+	checkScripts(t, cache)
+
 	digest := "<" + strings.Repeat("ab", 32) + ">"
 	locked := "/ID[<01><01>]/Encrypt<</Filter/Standard/V 1/R 2/P -4/O" + digest + "/U" + digest + ">>"
 	checkText(t, "locked.pdf", documenttest.PDF(locked, "secret"), cache, "error: needs a password")
