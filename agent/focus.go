@@ -42,7 +42,7 @@ func describeFocus(ctx context.Context, w *worker, f *Focus) string {
 
 	text, start := textedit.WithLF(f.Text), f.Start
 	end := start + len(textedit.Head(text[start:f.End], tools.MaxResultLines, tools.MaxResultBytes))
-	lineAt := func(offset int) int { return strings.Count(text[:offset], "\n") + 1 }
+	lineAt := func(offset int) int { return textedit.LineAt(text, offset) }
 	from, to := surroundings(text, start, end)
 	var b strings.Builder
 	span := fmt.Sprintf("%s, lines %d-%d of %d", at.Name, lineAt(from), lineAt(max(to-1, from)), textedit.CountLines(text))
@@ -53,7 +53,7 @@ func describeFocus(ctx context.Context, w *worker, f *Focus) string {
 	b.WriteString(excerpt + "\n")
 	switch {
 	case start == end:
-		lineStart := strings.LastIndexByte(text[:start], '\n') + 1
+		lineStart := textedit.LineStart(text, start)
 		line, _, _ := strings.Cut(text[lineStart:], "\n")
 		fmt.Fprintf(&b, "The cursor is on line %d: %s\n", lineAt(start), textedit.HeadBytes(strings.TrimSpace(line), 300))
 	case end-start > marginBytes:
@@ -79,14 +79,10 @@ func describeFocus(ctx context.Context, w *worker, f *Focus) string {
 func surroundings(text string, start, end int) (from, to int) {
 	from, to = start, end
 	for range focusMargin + 1 {
-		if next := strings.LastIndexByte(text[:max(from-1, 0)], '\n') + 1; start-next <= marginBytes {
+		if next := textedit.LineStart(text, max(from-1, 0)); start-next <= marginBytes {
 			from = next
 		}
-		next := len(text)
-		if i := strings.IndexByte(text[to:], '\n'); i >= 0 {
-			next = to + i + 1
-		}
-		if next-end <= marginBytes {
+		if next := textedit.LineEnd(text, to); next-end <= marginBytes {
 			to = next
 		}
 	}

@@ -2,10 +2,10 @@ package agent
 
 import (
 	"fmt"
-	"strings"
 
 	"patchpal-lsp/agent/store"
 	"patchpal-lsp/agent/ui"
+	"patchpal-lsp/tools/textedit"
 )
 
 // Replay emits the conversation so far and its present state, for a chat view that starts empty.
@@ -49,8 +49,7 @@ func (s *Session) describePlace(f *Focus) string {
 	if f.Start == f.End {
 		return name
 	}
-	lineAt := func(offset int) int { return strings.Count(f.Text[:offset], "\n") + 1 }
-	return fmt.Sprintf("%s:%d-%d", name, lineAt(f.Start), lineAt(f.End-1))
+	return fmt.Sprintf("%s:%d-%d", name, textedit.LineAt(f.Text, f.Start), textedit.LineAt(f.Text, f.End-1))
 }
 
 // emitJobs sends the list of the background commands that are running. An empty list is only sent if evenIfNone is set.
