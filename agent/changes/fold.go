@@ -81,7 +81,7 @@ func (f *fold) add(step authoredStep) (paths []string) {
 		paths = append(paths, f.pairRenames(step)...)
 	}
 	for _, path := range paths {
-		f.settle(path)
+		f.dropReviewed(path)
 	}
 	return append(paths, f.shed()...)
 }
@@ -205,8 +205,8 @@ func (f *fold) unpair(p *pending, rewrite bool) {
 	}
 }
 
-// settle drops what has been reviewed at a path, and the path itself if that leaves nothing.
-func (f *fold) settle(path string) {
+// dropReviewed forgets the hunks of a file that the user has kept or reverted, and the file if none is left.
+func (f *fold) dropReviewed(path string) {
 	p := f.files[path]
 	if p == nil {
 		return

@@ -52,7 +52,8 @@ func (a action) blocked(entries []found, risks []string) error {
 	}
 }
 
-// nothingToDo is the outcome of a plan that would change nothing. The entries stay in the record.
+// nothingToDo tells the user why an undo, redo or rewind would change no file. Its turns stay
+// in the record of changes, so that the same command can be tried again.
 func (a action) nothingToDo(entries []found, obstacles []string) (Result, error) {
 	switch {
 	case len(obstacles) > 0:

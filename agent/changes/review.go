@@ -271,7 +271,7 @@ func (r *Record) Keep(choices []Choice) error {
 		v.fold.reviewed[mark] = true
 	}
 	for _, path := range paths {
-		v.fold.settle(path)
+		v.fold.dropReviewed(path)
 	}
 	v.mu.Unlock()
 	r.OnChange(paths)

@@ -35,7 +35,8 @@ func (w *Window) Close() { w.scratch.Remove() }
 // Inert keeps text from becoming a link, which VS Code would make of "[x](command:y)".
 func Inert(text string) string { return strings.ReplaceAll(text, "](", "] (") }
 
-// Line makes text safe for a message, and reports whether it is shown exactly.
+// Line fits text into an editor's message: one line, cut at limit, in which nothing becomes a link.
+// It reports whether the result still shows all of the text unchanged.
 func Line(text string, limit int) (string, bool) {
 	shown, whole := ui.OneLine(text, limit)
 	return Inert(shown), whole && Inert(shown) == shown

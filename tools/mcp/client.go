@@ -26,9 +26,9 @@ type client struct {
 	account *oauth.Account // nil for a server that cannot be signed in to
 	limits  timeLimits
 
-	settleOnce sync.Once
-	settled    chan struct{} // closed when Wait need not wait for this server
-	changed    chan struct{} // holds a token when the lists are out of date
+	endWaitOnce sync.Once
+	waitEnded   chan struct{} // closed when Wait need not wait for this server
+	changed     chan struct{} // holds a token when the lists are out of date
 	// resume ends the wait for a sign-in. The channel that it carries is closed once the new attempt has an outcome.
 	resume chan chan struct{}
 	ended  chan struct{} // closed when the client has given up
@@ -44,9 +44,9 @@ type client struct {
 
 func (c *client) run(ctx context.Context) {
 	defer close(c.ended)
-	settle := func() { c.settle(func() {}) }
+	endWait := func() { c.endWait(func() {}) }
 	for {
-		err := c.stayConnected(ctx, settle)
+		err := c.stayConnected(ctx, endWait)
 		challenge, locked := errors.AsType[*oauth.Challenge](err)
 		problem := c.explain(err)
 		if ctx.Err() != nil {
@@ -58,12 +58,12 @@ func (c *client) run(ctx context.Context) {
 		if ctx.Err() == nil && !locked { // SignIn reports those
 			c.reportLeftOut(problem)
 		}
-		if settle(); !locked {
+		if endWait(); !locked {
 			return
 		}
 		select {
 		case done := <-c.resume:
-			settle = sync.OnceFunc(func() { close(done) })
+			endWait = sync.OnceFunc(func() { close(done) })
 		case <-ctx.Done():
 			return
 		}
@@ -163,11 +163,11 @@ func (c *client) withinAnswerTime(ctx context.Context) (context.Context, context
 	return context.WithTimeoutCause(ctx, c.limits.answer, fmt.Errorf("no answer within %v", c.limits.answer))
 }
 
-// settle ends the wait for this server; first runs if it had not ended yet.
-func (c *client) settle(first func()) {
-	c.settleOnce.Do(func() {
+// endWait lets Wait go on without this server. It calls first, unless the wait had ended already.
+func (c *client) endWait(first func()) {
+	c.endWaitOnce.Do(func() {
 		first()
-		close(c.settled)
+		close(c.waitEnded)
 	})
 }
 

@@ -61,7 +61,7 @@ func start(servers map[string]Server, options Options, limits timeLimits) *Clien
 	for _, name := range slices.Sorted(maps.Keys(servers)) {
 		one := &client{
 			name: name, server: servers[name], options: options, account: servers[name].account(options.TokenDir), limits: limits,
-			settled: make(chan struct{}), changed: make(chan struct{}, 1), resume: make(chan chan struct{}), ended: make(chan struct{}),
+			waitEnded: make(chan struct{}), changed: make(chan struct{}, 1), resume: make(chan chan struct{}), ended: make(chan struct{}),
 		}
 		c.clients = append(c.clients, one)
 		c.running.Go(func() { one.run(ctx) })
@@ -81,11 +81,11 @@ func (c *Clients) all() []*client {
 func (c *Clients) Wait(ctx context.Context) {
 	for _, one := range c.all() {
 		select {
-		case <-one.settled:
+		case <-one.waitEnded:
 		case <-ctx.Done():
 			return
 		case <-time.After(time.Until(c.deadline)):
-			one.settle(func() {
+			one.endWait(func() {
 				one.options.Report(fmt.Sprintf("MCP server %s has not answered yet; its tools will be offered once it does", one.name))
 			})
 		}

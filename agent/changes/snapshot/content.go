@@ -83,7 +83,7 @@ func (s *Snapshot) copyContents(ctx context.Context, found *scan) error {
 	return err
 }
 
-// findInGit settles the files that are just as git's index saw them, and returns the others.
+// findInGit takes the content from git for the files that are just as git's index saw them, and returns the others.
 func findInGit(ctx context.Context, files []candidate) (rest []candidate) {
 	tops, indexes := map[string]string{}, map[string]map[string]git.Tracked{}
 	var topOf func(dir string) string

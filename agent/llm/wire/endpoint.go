@@ -51,9 +51,9 @@ const (
 	ThinkingContent
 	// NeedsSignature: the first call of each reply has a thought signature.
 	NeedsSignature
-	// ShortIDs: a call's id is nine letters and digits.
+	// ShortIDs: the service accepts a tool call's id only if it is exactly nine letters or digits.
 	ShortIDs
-	// PlainIDs: a call's id is letters, digits, "_" and "-".
+	// PlainIDs: the service accepts only letters, digits, "_" and "-" in a tool call's id.
 	PlainIDs
 	// NoUserAfterTool: an assistant message must stand between a tool result and a user message.
 	NoUserAfterTool

@@ -39,7 +39,7 @@ type rewriter struct {
 	Result
 
 	preamble   string
-	insertions map[int]string // by offset in the line
+	insertions map[int]string // the options to add, by the byte offset in the command line where they go
 	leftOut    []string
 }
 
