@@ -20,6 +20,7 @@ import (
 	"patchpal-lsp/agent/ui"
 	"patchpal-lsp/tools"
 	"patchpal-lsp/tools/need"
+	"patchpal-lsp/tools/semantic"
 	"patchpal-lsp/tools/workspace"
 )
 
@@ -50,6 +51,8 @@ type Options struct {
 	Applier workspace.Applier
 	// HidesSaves is set for an editor that cannot report the user's saves.
 	HidesSaves bool
+	// LanguageServers, if set, are those of the user's editor.
+	LanguageServers semantic.Servers
 	// OnReview is told of files whose pending changes may have changed. It must not block.
 	OnReview func(paths []string)
 	Getenv   func(string) string
@@ -99,6 +102,7 @@ func New(options Options) *Agent {
 		Diagnostics: diagnostics.NewStore(options.Workspace),
 		host:        options.Host, applier: options.Applier, inEditor: inEditor, work: newWorkGroup(),
 	}
+	a.services.LanguageServers = options.LanguageServers
 	dirs := a.Project.Dirs
 	a.Changes = changes.New(changes.Options{
 		Files: options.Workspace, Applier: options.Applier, Stores: a.Project.Stores, Editor: inEditor && !options.HidesSaves, OnChange: options.OnReview,

@@ -91,6 +91,10 @@ func (w *worker) chooseTools() {
 		return w.subagent != nil && !builtin.SubagentMayUse(w.subagent, o.Tool)
 	})
 	w.tools = mcpservers.Defer(all, w.history.Messages())
+	for i, o := range w.tools {
+		// It stays callable, so that a model that tries it is told what to use instead.
+		w.tools[i].Deferred = o.Deferred || o.NeedsLanguageServers && w.pipeline.Env.LanguageServers == nil
+	}
 }
 
 // resolve finds the tool that a call names.

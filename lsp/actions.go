@@ -11,6 +11,7 @@ import (
 	"go.lsp.dev/protocol"
 
 	"patchpal-lsp/lsp/documents"
+	"patchpal-lsp/lsp/forward"
 	"patchpal-lsp/lsp/host"
 	"patchpal-lsp/lsp/position"
 	"patchpal-lsp/lsp/wire"
@@ -73,14 +74,8 @@ func (s *server) codeActions(_ context.Context, params codeActionParams) (any, e
 	uri := params.TextDocument.URI
 	actions := s.dialogActions()
 	if doc, err := s.text(uri); err == nil {
-		for _, raw := range params.Context.Diagnostics {
-			d := parseDiagnostic(raw)
-			summary, _, _ := strings.Cut(d.text(), "\n")
-			args := runArgs{Prompt: "Fix this problem: " + summary, URI: uri, Range: &d.Range, Diagnostics: []json.RawMessage{raw}}
-			action := newAction("Fix with PatchPal: "+summary, quickFix, runCommand, args)
-			action.Diagnostics = args.Diagnostics
-			actions = append(actions, action)
-		}
+		actions = append(actions, fixActions(params)...)
+		actions = append(actions, s.findingActions(doc, params.Range)...)
 		actions = append(actions, s.hunkActions(doc, params.Range)...)
 		actions = append(actions, s.textActions(doc, params.Range)...)
 	}
@@ -99,6 +94,25 @@ func (s *server) codeActions(_ context.Context, params codeActionParams) (any, e
 		}
 	}
 	return wire.StdJSON(offered), nil
+}
+
+// fixActions are for the first diagnostics on the lines of the cursor or selection. Some editors send all of a file's.
+func fixActions(params codeActionParams) (actions []codeAction) {
+	const maxFixes = 10
+	for _, raw := range params.Context.Diagnostics {
+		d := forward.ParseDiagnostic(raw)
+		if max(d.Range.Start.Line, d.Range.End.Line) < params.Range.Start.Line || d.Range.Start.Line > params.Range.End.Line {
+			continue
+		}
+		summary, _, _ := strings.Cut(d.Text(), "\n")
+		args := runArgs{Prompt: "Fix this problem: " + summary, URI: params.TextDocument.URI, Range: &d.Range, Diagnostics: []json.RawMessage{raw}}
+		action := newAction("Fix with PatchPal: "+summary, quickFix, runCommand, args)
+		action.Diagnostics = args.Diagnostics
+		if actions = append(actions, action); len(actions) == maxFixes {
+			break
+		}
+	}
+	return actions
 }
 
 // dialogActions answer the first dialog that waits, for editors that show none.

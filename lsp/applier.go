@@ -23,13 +23,12 @@ func (s *server) newApplier() applier {
 
 func (a applier) Apply(ctx context.Context, c workspace.Change) ([]workspace.Change, error) {
 	landed, err := a.Editor.Apply(ctx, c)
-	for _, c := range landed {
-		a.server.clearFindings(c.After.Path)
-	}
+	a.server.moveFindings()
 	return landed, err
 }
 
 func (a applier) Reload(ctx context.Context) {
 	a.Editor.Reload(ctx)
 	a.server.documentChanged("")
+	a.server.moveFindings()
 }

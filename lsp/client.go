@@ -15,6 +15,7 @@ import (
 // A client is what the editor can do, and how it behaves.
 type client struct {
 	extended       bool // it implements docs/protocol.md
+	forwards       bool // it passes requests on to the editor's other servers
 	actionLiterals bool
 	nestedSymbols  bool
 	progress       bool
@@ -68,7 +69,9 @@ func describeClient(name string, startedByNeovim bool, can capabilities) client 
 		FileOperations: can.Workspace.WorkspaceEdit.ResourceOperations,
 		Encodings:      can.General.PositionEncodings,
 	})
+	extensions, _ := can.Experimental.PatchPal.(map[string]any)
 	return client{
+		forwards:       extensions["forward"] == true,
 		extended:       editing.Extended,
 		actionLiterals: can.TextDocument.CodeAction.CodeActionLiteralSupport != nil,
 		nestedSymbols:  nests,

@@ -15,6 +15,7 @@ const (
 	answerCommand     = "patchpal.answer"
 	keepHunkCommand   = "patchpal.keepHunk"
 	revertHunkCommand = "patchpal.revertHunk"
+	dismissCommand    = "patchpal.dismissFindings"
 )
 
 // commands is the table of commands. The second argument of command names the
@@ -25,6 +26,7 @@ func (s *server) commands() map[string]handler {
 		answerCommand:          command(s.answer, "choice"),
 		keepHunkCommand:        command(s.keepHunks, "uri"),
 		revertHunkCommand:      command(s.revertHunks, "uri"),
+		dismissCommand:         command(s.dismissFindings, "uri"),
 		"patchpal.cancel":      command(inSession(s, s.cancel), "session"),
 		"patchpal.undo":        command(s.undo, "session"),
 		"patchpal.redo":        command(s.redo, "session"),

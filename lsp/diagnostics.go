@@ -3,51 +3,36 @@ package lsp
 import (
 	"encoding/json"
 
-	"patchpal-lsp/agent/diagnostics"
-	"patchpal-lsp/lsp/position"
+	"patchpal-lsp/lsp/forward"
+	"patchpal-lsp/tools/semantic"
 )
 
-// A diagnostic is what we need of another server's.
-type diagnostic struct {
-	Range    position.Range
-	Severity int
-	Source   string
-	Message  any // a string, or markup
-}
-
-// parseDiagnostic takes what it can, since the servers that wrote them are many.
-func parseDiagnostic(raw json.RawMessage) diagnostic {
-	var d diagnostic
-	_ = json.Unmarshal(raw, &d)
-	return d
-}
-
-func (d diagnostic) text() string {
-	if markup, ok := d.Message.(map[string]any); ok {
-		d.Message = markup["value"]
+// languageServers returns the editor's other servers, or nil if the client passes no requests on to them.
+func (s *server) languageServers() semantic.Servers {
+	if !s.client.forwards {
+		return nil
 	}
-	text, _ := d.Message.(string)
-	return text
-}
-
-func (d diagnostic) forAgent() diagnostics.Diagnostic {
-	severities := []string{"error", "error", "warning", "information", "hint"}
-	return diagnostics.Diagnostic{
-		Line: d.Range.Start.Line + 1, Severity: severities[min(max(d.Severity, 0), 4)], Source: d.Source, Message: d.text(),
-	}
+	return &forward.Servers{Call: s.call, Files: s.files, Documents: s.documents, Positions: s.client.positions}
 }
 
 func (s *server) didDiagnose(params struct {
 	URI         string
 	Diagnostics []json.RawMessage
 }) {
-	var items []diagnostics.Diagnostic
+	var items []semantic.Diagnostic
 	for _, raw := range params.Diagnostics {
-		if d := parseDiagnostic(raw); d.Source != findingSource {
-			items = append(items, d.forAgent())
+		if d := forward.ParseDiagnostic(raw); d.Source != findingSource {
+			items = append(items, d.ForAgent())
 		}
 	}
 	if path := s.documents.Path(params.URI); path != "" {
 		s.agent.Diagnostics.Report(path, items)
 	}
+}
+
+// didChangeText is called on the read loop, after a document was changed or closed.
+func (s *server) didChangeText(path string) {
+	s.documentChanged(path)
+	s.agent.Diagnostics.Changed(path)
+	s.moveFindings()
 }

@@ -35,7 +35,7 @@ func (s *server) initialize(data []byte) (any, error) {
 		}
 	}
 	s.client = describeClient(params.ClientInfo.Name, s.options.Getenv("NVIM") != "", params.Capabilities)
-	s.documents = documents.New(s.files, s.client.positions, s.documentChanged)
+	s.documents = documents.New(s.files, s.client.positions, s.didChangeText)
 	switch {
 	case len(params.WorkspaceFolders) > 0:
 	case params.RootURI != "":
@@ -50,7 +50,7 @@ func (s *server) initialize(data []byte) (any, error) {
 	}, s.publishReview)
 	s.agent = agent.New(agent.Options{
 		Workspace: s.files, Host: s.host, Applier: s.newApplier(), OnReview: s.reviewChanged, Flags: s.options.Flags, Getenv: s.options.Getenv,
-		Editor: s.client.mergeSettings(params.InitializationOptions, false),
+		Editor: s.client.mergeSettings(params.InitializationOptions, false), LanguageServers: s.languageServers(),
 	})
 	s.workers.Go(func() { s.host.Events.Run(s.life) })
 	// A process that cannot be seen now is on another machine, or outside a container.

@@ -10,6 +10,7 @@ import (
 	"patchpal-lsp/agent/llm"
 	"patchpal-lsp/agent/policy"
 	"patchpal-lsp/agent/ui"
+	"patchpal-lsp/lsp/forward"
 	"patchpal-lsp/lsp/position"
 )
 
@@ -97,8 +98,8 @@ func (s *server) prompt(args runArgs) (agent.Prompt, error) {
 	}
 	p.Focus = &agent.Focus{Path: doc.Path, Text: doc.Text}
 	for _, raw := range args.Diagnostics {
-		d := parseDiagnostic(raw)
-		p.Focus.Diagnostics = append(p.Focus.Diagnostics, d.forAgent())
+		d := forward.ParseDiagnostic(raw)
+		p.Focus.Diagnostics = append(p.Focus.Diagnostics, d.ForAgent())
 		if args.Range == nil {
 			args.Range = &d.Range
 		}

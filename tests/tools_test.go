@@ -49,8 +49,9 @@ func samples(site string) map[string]sample {
 		"get_repo_map":        {nil, "func Side() int"},
 		"ast_read_file":       {a{"path", file, "offset", 4, "limit", 1}, "func Side() int"},
 		"ast_grep":            {a{"pattern", "$A * $B", "language", "go"}, "shapes.go:4:"},
-		"ast_rewrite":         {a{"pattern", "$A * $B", "rewrite", "$B * $A"}, "Rewrote 1 place in 1 file"},
+		"ast_rewrite":         {a{"pattern", "$A * $B", "rewrite", "$B * $A"}, "+\treturn 2 * Side()"},
 		"structural_analysis": {a{"mode", "callers", "symbol", "Side"}, "Area"},
+		"rename_symbol":       {a{"path", file, "symbol", "Side", "new_name", "Edge"}, "+\treturn Edge() * 2"},
 		"diagnostics":         {a{"path", file}, "syntax only: shapes.go"},
 		"web_search":          {a{"query", "bees"}, "About bees"},
 		"web_fetch":           {a{"url", site + "/page"}, "# Manual"},
@@ -88,6 +89,9 @@ func sampled(t *testing.T, tool *tools.Tool, name string, settings object) (*edi
 	p.env["GEMINI_API_KEY"] = "test-key"
 	settings["coreTools"] = []string{"todo_add", name}
 	settings["webAddresses"] = object{"duckduckgo": site + "/duckduckgo", "exa": site + "/mcp", "gemini": site + "/gemini"}
+	if tool.NeedsLanguageServers {
+		return p.withToyServer(settings, nil), s
+	}
 	return p.open(fake.Ours, settings), s
 }
 
@@ -180,7 +184,7 @@ func TestProfilesAndListsOfferExactlyTheirTools(t *testing.T) {
 			"insert_at_line delete_line_range apply_patch glob list_directory search_file_content ast_grep structural_analysis ast_read_file " +
 			"run_shell_command google_web_search exa_web_search direct_web_fetch google_web_fetch codesearch save_memory task list_subagents " +
 			"check_async_tasks todo_read todo_write todo_pause"},
-		{flags: "--profile all", env: "GEMINI_API_KEY=test-key", want: strings.Join(slices.Collect(maps.Keys(samples(""))), " ")},
+		{flags: "--profile all", env: "GEMINI_API_KEY=test-key", want: strings.Replace(strings.Join(slices.Collect(maps.Keys(samples(""))), " "), "rename_symbol", "", 1)},
 		{flags: "--tools read,glob,google_web_search", want: "read glob"},
 		{env: "PATCHPAL_ENABLED_TOOLS=read_file,grep", want: "read_file grep"},
 		{flags: "--no-tools"},

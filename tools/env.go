@@ -4,6 +4,7 @@ import (
 	"patchpal-lsp/tools/need"
 	"patchpal-lsp/tools/output"
 	"patchpal-lsp/tools/search"
+	"patchpal-lsp/tools/semantic"
 	"patchpal-lsp/tools/shell"
 	"patchpal-lsp/tools/syntax"
 	"patchpal-lsp/tools/workspace"
@@ -36,6 +37,8 @@ type Services struct {
 	Shell    shell.Runner
 	Search   search.Index
 	Outlines syntax.Cache
+	// LanguageServers is nil unless the editor passes requests on to its own.
+	LanguageServers semantic.Servers
 }
 
 // Close frees what the services hold.

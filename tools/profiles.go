@@ -52,7 +52,7 @@ func Profile(name string) []string {
 	switch name {
 	case "default":
 		names = `read_file write_file edit_file apply_patch run_shell grep find code_structure
-			get_repo_map ast_grep ast_rewrite structural_analysis diagnostics web_search web_fetch todo_write use_skill
+			get_repo_map ast_grep ast_rewrite structural_analysis rename_symbol diagnostics web_search web_fetch todo_write use_skill
 			ask_user submit_plan save_memory task check_async_tasks`
 	case "minimal":
 		names = `read_file read_lines write_file edit_file run_shell web_search web_fetch`

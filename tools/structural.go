@@ -3,6 +3,7 @@ package tools
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -14,23 +15,29 @@ import (
 
 var structuralTools = []*Tool{
 	Define("ast_grep", Reads, "Find code by syntax, as ast-grep does. In a pattern, $X is one node and $$$ several: foo($A, $$$).", planAstGrep),
-	Define("structural_analysis", Reads, "Trace code by name. The modes dependencies and exports take target, the others symbol.", planAnalysis),
+	Define("structural_analysis", Reads, "Trace code, by meaning if the editor has a language server. The modes dependencies and exports take target, the others symbol. type gives a signature and docs.", planAnalysis),
 	Define("ast_rewrite", Edits, "Replace each match of an ast_grep pattern, in all files at once: foo($A, $$$B) to bar($$$B, $A).", planAstRewrite),
+	needsLanguageServers(Define("rename_symbol", Edits, "Rename a symbol in all files, by the editor's language server. path and line hold its declaration or a use.", planRename)),
 }
 
 type analysisArgs struct {
-	Mode     string `json:"mode" enum:"callers,callees,definitions,references,hierarchy,dependencies,exports"`
+	Mode     string `json:"mode" enum:"callers,callees,definitions,references,hierarchy,implementations,type,dependencies,exports"`
 	Symbol   string `json:"symbol,omitempty"`
 	Target   string `json:"target,omitempty" jsonschema:"file or folder"`
 	Language string `json:"language,omitempty"`
-	Path     string `json:"path,omitempty" jsonschema:"where to look"`
+	Path     string `json:"path,omitempty" jsonschema:"where to look; with line, the symbol's file"`
+	Line     int    `json:"line,omitempty" jsonschema:"holds the symbol"`
 	Depth    int    `json:"depth,omitempty" jsonschema:"hops, 1-5"`
 }
 
 const analysisCaveat = "By name on syntax trees: comments and strings do not count, namesakes are not told apart, and of aliases only an import's \"as\" is followed."
 
+// nearestByName has a stand-in for each mode that only a language server can answer.
+var nearestByName = map[string]string{"type": "definitions", "implementations": "hierarchy"}
+
 func planAnalysis(_ context.Context, env *Env, args analysisArgs) (Plan, error) {
-	q := relations.Question{Mode: strings.ToLower(args.Mode), Symbol: args.Symbol, Depth: cmp.Or(args.Depth, 1)}
+	mode := strings.ToLower(args.Mode)
+	q := relations.Question{Mode: cmp.Or(nearestByName[mode], mode), Symbol: args.Symbol, Depth: cmp.Or(args.Depth, 1)}
 	subject := args.Symbol
 	switch {
 	case relations.TakesTarget(q.Mode):
@@ -52,10 +59,17 @@ func planAnalysis(_ context.Context, env *Env, args analysisArgs) (Plan, error) 
 	if err != nil {
 		return Plan{}, err
 	}
-	if language != nil && !relations.Supports(language.Name) {
-		return Plan{}, fmt.Errorf("this tool knows %s; for %s use ast_grep, grep or code_structure", relations.Languages, language.Name)
+	if args.Line < 0 || args.Line > 0 && args.Path == "" {
+		return Plan{}, errors.New("line counts from 1, and needs the file in path")
 	}
-	run := func(ctx context.Context, _ Approval) (Result, error) {
+	byName := func(ctx context.Context) (Result, error) {
+		if language != nil && !relations.Supports(language.Name) {
+			return Result{}, fmt.Errorf("this tool knows %s; for %s use ast_grep, grep or code_structure", relations.Languages, language.Name)
+		}
+		scope := search.Scope{Path: args.Path}
+		if args.Line > 0 {
+			scope.Path = ""
+		}
 		if relations.TakesTarget(q.Mode) && subject != "" {
 			at, err := env.Files.Locate(subject)
 			if err != nil {
@@ -63,7 +77,7 @@ func planAnalysis(_ context.Context, env *Env, args analysisArgs) (Plan, error) 
 			}
 			q.Target = at.Name
 		}
-		files := newSourceFiles(ctx, env, search.Scope{Path: args.Path}, language)
+		files := newSourceFiles(ctx, env, scope, language)
 		answer, err := relations.Analyze(ctx, analyzedFiles{files}, q)
 		if err != nil {
 			return Result{}, err
@@ -74,7 +88,18 @@ func planAnalysis(_ context.Context, env *Env, args analysisArgs) (Plan, error) 
 		notes := append(answer.Notes, files.omissions(), analysisCaveat)
 		return Result{Text: strings.Join(answer.Lines, "\n") + "\n", Footer: footerOf(notes...)}, nil
 	}
-	return Plan{Title: searchTitle("Find "+q.Mode+" of", cmp.Or(subject, "."), args.Path), Run: run}, nil
+	run := func(ctx context.Context, _ Approval) (Result, error) {
+		if env.LanguageServers == nil || relations.TakesTarget(mode) || mode == "definitions" && args.Line == 0 {
+			return byName(ctx)
+		}
+		result, whyNot, err := analyzeByMeaning(ctx, env, mode, q.Depth, args)
+		if whyNot != "" {
+			result, err = byName(ctx)
+			result.Footer = footerOf(result.Footer, whyNot)
+		}
+		return result, err
+	}
+	return Plan{Title: searchTitle("Find "+mode+" of", cmp.Or(subject, "."), args.Path), Run: run}, nil
 }
 
 // analyzedFiles is a relations.Project.

@@ -34,6 +34,8 @@ type Tool struct {
 	Effect      Effect
 	// WritesWholeFile marks an edit tool that is given a file's whole text, and not a change to it.
 	WritesWholeFile bool
+	// NeedsLanguageServers marks a tool that the model is shown only where Services has them.
+	NeedsLanguageServers bool
 	// Server names the MCP server that the tool belongs to, if any.
 	Server string
 	// Offered, if set, says whether the tool can work with these options.
@@ -54,6 +56,7 @@ type Plan struct {
 
 	Changes []workspace.Change
 	Note    string // told to the model with the diff, once the changes have landed
+	Footer  string // told likewise, but brings no diff
 
 	// Run does the work. It may return a *need.Need, and is then planned and run again.
 	Run func(ctx context.Context, approval Approval) (Result, error)

@@ -38,21 +38,25 @@ func (s *Session) planDiagnostics(_ context.Context, env *tools.Env, args diagno
 			}
 		}
 		paths = slices.Compact(slices.Sorted(slices.Values(paths)))
-		return listDiagnostics(env.Files, paths, s.Diagnostics.Current(ctx, paths)), nil
+		return listDiagnostics(env.Files, paths, s.Diagnostics.Current(ctx, env.LanguageServers, paths)), nil
 	}
 	return tools.Plan{Title: "Diagnostics of " + scope.Name, Run: run}, nil
 }
 
-func listDiagnostics(files *workspace.View, paths []string, reported map[string][]diagnostics.Diagnostic) tools.Result {
-	var lines, byServer, bySyntax []string
+func listDiagnostics(files *workspace.View, paths []string, reported map[string]diagnostics.Verdict) tools.Result {
+	var lines, byServer, doubtful, bySyntax []string
 	for _, path := range paths {
 		file, err := files.Read(path)
 		if err != nil {
 			continue
 		}
-		if items, checked := reported[path]; checked {
-			byServer = append(byServer, file.Name)
-			for _, d := range items {
+		if verdict, checked := reported[path]; checked {
+			if verdict.Doubtful {
+				doubtful = append(doubtful, file.Name)
+			} else {
+				byServer = append(byServer, file.Name)
+			}
+			for _, d := range verdict.Items {
 				lines = append(lines, d.In(file.Name))
 			}
 		} else if errors, checked := diagnostics.SyntaxErrors(file); checked {
@@ -68,6 +72,9 @@ func listDiagnostics(files *workspace.View, paths []string, reported map[string]
 	footer := ""
 	if len(byServer) > 0 {
 		footer += "Checked by a language server: " + textedit.HeadBytes(strings.Join(byServer, ", "), 2000) + ". "
+	}
+	if len(doubtful) > 0 {
+		footer += "Last checked before another file changed, so perhaps out of date: " + textedit.HeadBytes(strings.Join(doubtful, ", "), 2000) + ". "
 	}
 	if len(bySyntax) > 0 {
 		footer += "Checked for syntax only: " + textedit.HeadBytes(strings.Join(bySyntax, ", "), 2000) + ". "

@@ -30,6 +30,9 @@ type Summary struct {
 	before, after workspace.File
 }
 
+// Change returns the file as it was and as it is.
+func (s Summary) Change() workspace.Change { return workspace.Change{Before: s.before, After: s.after} }
+
 // Stat counts the lines that were added and removed.
 func (s Summary) Stat() (added, removed int) {
 	if !isText(s.before) || !isText(s.after) {

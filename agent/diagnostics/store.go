@@ -4,14 +4,14 @@ package diagnostics
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
 
-	"patchpal-lsp/tools/textedit"
+	"patchpal-lsp/tools/semantic"
 	"patchpal-lsp/tools/workspace"
 )
 
@@ -25,21 +25,7 @@ const (
 )
 
 // A Diagnostic is what another language server says about a line.
-type Diagnostic struct {
-	Line     int    // from 1
-	Severity string // error, warning, information or hint
-	Source   string
-	Message  string
-}
-
-// In returns the diagnostic as a line for the model, given its file's name.
-func (d Diagnostic) In(name string) string {
-	text := fmt.Sprintf("%s:%d: %s: %s", name, d.Line, d.Severity, textedit.HeadBytes(d.Message, 2000))
-	if d.Source != "" {
-		text += " (" + d.Source + ")"
-	}
-	return text
-}
+type Diagnostic = semantic.Diagnostic
 
 // A Store holds the latest report on each file. It is safe for concurrent use.
 type Store struct {
@@ -49,6 +35,18 @@ type Store struct {
 	reports map[string]report
 	count   int           // of all reports so far
 	changed chan struct{} // closed by the next report
+
+	changes   map[string]change          // by extension: the latest to a file of that type
+	sources   map[string]map[string]bool // by extension: who has reported errors or warnings
+	answers   map[string][]Diagnostic    // by path: the latest answer of a server that was asked
+	answering map[string]bool            // the sources that such answers have held
+}
+
+// A change to one file may outdate the reports on the others of its type.
+type change struct {
+	reports int // how many had come before it
+	at      time.Time
+	typed   bool
 }
 
 // A report is about a file's buffer at one version, or about a closed file.
@@ -62,7 +60,10 @@ type report struct {
 
 // NewStore returns an empty store for the files of a workspace.
 func NewStore(files *workspace.Workspace) *Store {
-	return &Store{files: files, reports: map[string]report{}, changed: make(chan struct{})}
+	return &Store{
+		files: files, reports: map[string]report{}, changed: make(chan struct{}), changes: map[string]change{},
+		sources: map[string]map[string]bool{}, answers: map[string][]Diagnostic{}, answering: map[string]bool{},
+	}
 }
 
 // Report replaces what is known about a file's present text.
@@ -77,6 +78,15 @@ func (s *Store) Report(path string, items []Diagnostic) {
 	s.count++
 	r.number = s.count
 	s.reports[path] = r
+	extension := filepath.Ext(path)
+	if s.sources[extension] == nil {
+		s.sources[extension] = map[string]bool{}
+	}
+	for _, d := range items {
+		if isProblem(d) {
+			s.sources[extension][d.Source] = true
+		}
+	}
 	close(s.changed)
 	s.changed = make(chan struct{})
 }
@@ -87,21 +97,39 @@ func (s *Store) Paths() []string {
 	return slices.Collect(maps.Keys(reports))
 }
 
-// Current returns the diagnostics of those files whose present text a server has
-// checked. It waits a little for files that have changed since their last report.
-func (s *Store) Current(ctx context.Context, paths []string) map[string][]Diagnostic {
-	reports, _, _ := s.snapshot()
-	outdated := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !s.expectsNewer(path, reports[path]) })
-	if len(outdated) > 0 {
-		reports = s.await(ctx, outdated, 0)
+// Changed notes that the text of an open file has changed.
+func (s *Store) Changed(path string) {
+	if _, open := s.files.Buffer(path); open {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.changes[filepath.Ext(path)] = change{reports: s.count, at: time.Now(), typed: true}
 	}
-	current := map[string][]Diagnostic{}
-	for _, path := range paths {
-		if r, reported := reports[path]; reported && s.isCurrent(path, r) {
-			current[path] = r.items
-		}
+}
+
+// changedByAgent notes that the latest changes to files of some types, open or closed, were not the user's.
+func (s *Store) changedByAgent(types map[string]bool, reportsBefore int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for extension := range types {
+		s.changes[extension] = change{reports: max(reportsBefore, s.changes[extension].reports), at: time.Now()}
 	}
-	return current
+}
+
+func (s *Store) lastChange(path string) change {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.changes[filepath.Ext(path)]
+}
+
+// recentlyTyped returns the types of file whose reports may not have caught up with the user.
+func (s *Store) recentlyTyped() map[string]bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	types := map[string]bool{}
+	for extension, c := range s.changes {
+		types[extension] = c.typed && time.Since(c.at) < maxWait
+	}
+	return types
 }
 
 func (s *Store) snapshot() (reports map[string]report, count int, changed <-chan struct{}) {

@@ -34,8 +34,9 @@ type call struct {
 	landed    []workspace.Change
 	remarks   remarks
 
-	changed    string           // tells the model which files the last run of a command changed
-	blockedRun *changes.Command // a run that asked for more rights
+	changed    string             // tells the model which files the last run of a command changed
+	byCommand  []workspace.Change // the changes of that run
+	blockedRun *changes.Command   // a run that asked for more rights
 }
 
 func (p *Pipeline) newCall(request Request) *call {
@@ -61,6 +62,7 @@ func (c *call) run(ctx context.Context) Outcome {
 	if c.changed != "" {
 		c.remarks.add("%s", c.changed)
 	}
+	c.remarkOnDiagnostics(ctx)
 	message := resultMessage(c.request.ID, result, err, c.remarks, c.Env.Scratch)
 	message.Denied = c.consent.denied
 	if tool := c.request.Tool; tool != nil && tool.Name != c.request.Name {

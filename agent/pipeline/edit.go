@@ -36,7 +36,7 @@ func (c *call) edit(ctx context.Context, plan tools.Plan) (tools.Result, error) 
 	}
 
 	if c.Diagnostics != nil {
-		c.edits.BeforeEdit(c.Diagnostics)
+		c.edits.BeforeEdit(ctx, c.Diagnostics, c.toolEnv().Semantic(), changes)
 	}
 	if c.landed, err = c.Changes.Commit(ctx, c.Applier, changes); err != nil {
 		return c.explain(err)
@@ -57,18 +57,14 @@ func (c *call) edit(ctx context.Context, plan tools.Plan) (tools.Result, error) 
 			c.remarks.add("This edit added syntax errors:\n%s", problems)
 		}
 		c.addFolderInstructions(change.After.Path)
-		c.edits.Edited(change.After)
+		if c.Diagnostics != nil {
+			c.edits.Edited(change)
+		}
 		if change.Note != "" {
 			c.remarks.add("%s", change.Note)
 		}
 	}
-	if len(c.laterEdits) == 0 && c.Diagnostics != nil {
-		mayShow := func(at workspace.Location) bool { return c.permits(at.Need(need.Read)) }
-		if added := c.edits.Added(ctx, c.Diagnostics, mayShow); len(added) > 0 {
-			c.remarks.add("New diagnostics:\n%s", strings.Join(added, "\n"))
-		}
-	}
-	return tools.Result{Text: describeEdit(c.landed, plan.Note)}, nil
+	return tools.Result{Text: describeEdit(c.landed, plan.Note), Footer: plan.Footer}, nil
 }
 
 // editNeeds returns what a plan needs in order to make some changes, or why a file cannot be written.

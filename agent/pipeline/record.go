@@ -62,6 +62,9 @@ func (c *call) runRecorded(ctx context.Context, plan tools.Plan, line *need.Line
 		}
 		c.blockedRun, c.changed = nil, ""
 	}
+	if c.Diagnostics != nil {
+		c.edits.Begin(c.Diagnostics)
+	}
 	command, err := c.Changes.Watch(ctx)
 	if err != nil {
 		return result, err
@@ -90,7 +93,11 @@ func (c *call) runRecorded(ctx context.Context, plan tools.Plan, line *need.Line
 	if result, err = plan.Run(ctx, approval); result.Job != "" {
 		finish = command.Detach
 	}
-	c.changed = c.reportChanges("The command", finish(), asked)
+	report := finish()
+	c.changed, c.byCommand = c.reportChanges("The command", report, asked), nil
+	for _, file := range report.Files {
+		c.byCommand = append(c.byCommand, file.Change())
+	}
 	if _, blocked := errors.AsType[*need.Need](err); blocked {
 		c.blockedRun = command
 	}

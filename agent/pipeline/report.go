@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -22,6 +23,23 @@ type remarks []string
 func (r *remarks) add(format string, args ...any) {
 	if text := fmt.Sprintf(format, args...); !slices.Contains(*r, text) {
 		*r = append(*r, text)
+	}
+}
+
+// remarkOnDiagnostics tells the model what a command has broken, or the edits of its reply once the last has been tried.
+func (c *call) remarkOnDiagnostics(ctx context.Context) {
+	if c.Diagnostics == nil || c.request.Tool == nil {
+		return
+	}
+	text := ""
+	switch {
+	case c.request.Tool.Effect == tools.Runs:
+		text = c.edits.AfterCommand(ctx, c.Diagnostics, c.toolEnv().Semantic(), c.byCommand)
+	case c.request.isEdit() && len(c.laterEdits) == 0:
+		text = c.edits.Added(ctx, c.Diagnostics, c.toolEnv().Semantic())
+	}
+	if text != "" {
+		c.remarks.add("%s", text)
 	}
 }
 

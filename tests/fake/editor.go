@@ -56,7 +56,9 @@ type Habits struct {
 	NoDialogs bool
 	// EscapesDrive spells the drive C: as c%3A.
 	EscapesDrive bool
-	Bare         bool // it announces no capabilities
+	// Forwards passes requests on to Hooks.LanguageServer.
+	Forwards bool
+	Bare     bool // it announces no capabilities
 }
 
 // The editors that tests imitate.
@@ -101,6 +103,8 @@ type Hooks struct {
 	OnSave func(text string) string
 	// FailSaves makes each save that the server asks for fail.
 	FailSaves bool
+	// LanguageServer is the editor's other server, for all files.
+	LanguageServer *LanguageServer
 }
 
 // A Message is a request or notification from the server.
@@ -140,7 +144,7 @@ func (e *Editor) Initialize(settings Object) Object {
 		capabilities = Object{}
 	}
 	if e.Extended {
-		capabilities["experimental"] = Object{"patchpal": Object{"version": 1}}
+		capabilities["experimental"] = Object{"patchpal": Object{"version": 1, "forward": e.Forwards}}
 	}
 	params := Object{"clientInfo": Object{"name": e.Name}, "capabilities": capabilities, "initializationOptions": settings}
 	if e.Root != "" {
@@ -255,6 +259,10 @@ func (e *Editor) handle(ctx context.Context, req *jsonrpc2.Request) (any, error)
 		e.Sync()
 	case "patchpal/reload":
 		e.reload()
+	case "patchpal/servers":
+		return e.listServers(decode[serversParams](m.Params)), nil
+	case "patchpal/forward":
+		return e.forward(decode[forwardParams](m.Params))
 	case "patchpal/input":
 		return Object{"text": TypedAnswer}, nil
 	}

@@ -63,7 +63,7 @@ func TakesTarget(mode string) bool { return mode == "dependencies" || mode == "e
 func (q Question) Check() error {
 	switch {
 	case modeOf(q.Mode) == nil:
-		return fmt.Errorf("there is no mode %.40q; use callers, callees, definitions, references, hierarchy, dependencies or exports", q.Mode)
+		return fmt.Errorf("there is no mode %.40q; use callers, callees, definitions, references, hierarchy, implementations, type, dependencies or exports", q.Mode)
 	case q.Depth < 1 || q.Depth > MaxDepth:
 		return fmt.Errorf("depth must be from 1 to %d", MaxDepth)
 	case TakesTarget(q.Mode):

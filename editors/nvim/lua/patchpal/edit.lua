@@ -161,6 +161,7 @@ local function attempt(project, params)
   if base ~= '' then
     project:attach(buf)
   end
+  vim.bo[buf].buflisted = vim.bo[buf].buflisted or require('patchpal.forward').is_borrowed(buf)
   change(buf, last.edits, project.client.offset_encoding)
   project:attach(buf)
 end

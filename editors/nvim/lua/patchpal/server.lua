@@ -15,6 +15,8 @@ local handlers = {
   ['patchpal/save'] = { 'disk', 'save' },
   ['patchpal/willWrite'] = { 'disk', 'sync' },
   ['patchpal/reload'] = { 'disk', 'reload' },
+  ['patchpal/servers'] = { 'forward', 'servers' },
+  ['patchpal/forward'] = { 'forward', 'request' },
   ['patchpal/event'] = { 'events', 'receive' },
   ['patchpal/hunks'] = { 'hunks', 'receive' },
   ['patchpal/changes'] = { 'changes', 'receive' },
@@ -115,7 +117,7 @@ function M.start(project)
     return false
   end
   local capabilities = vim.lsp.protocol.make_client_capabilities()
-  capabilities.experimental = { patchpal = { version = 1 } }
+  capabilities.experimental = { patchpal = { version = 1, forward = true } }
   capabilities.workspace.workspaceEdit.documentChanges = true
   local bound, crashed = {}, false
   for method, target in pairs(handlers) do
