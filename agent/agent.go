@@ -107,6 +107,7 @@ func New(options Options) *Agent {
 	a.Changes = changes.New(changes.Options{
 		Files: options.Workspace, Applier: options.Applier, Stores: a.Project.Stores, Editor: inEditor && !options.HidesSaves, OnChange: options.OnReview,
 		Index: &a.services.Search, Exclude: []string{dirs.State, dirs.Cache}, Limits: snapshot.DefaultLimits,
+		Warn: func(text string) { a.Current().user.Warn("%s", text) },
 	})
 	// The servers outlive the session that started them.
 	a.MCP = mcpservers.New(a.Project, func(problem string) { a.Current().user.Warn("%s", problem) })

@@ -61,8 +61,12 @@ func (t *Turn) rewind(options RewindOptions) (rewound Rewound, err error) {
 		rewound.Prompt = first.Typed
 	}
 	if options.Only != OnlyConversation {
+		var began []int64
+		for _, turn := range turns {
+			began = append(began, turn.Began)
+		}
 		rewound.Result, err = s.offerForce(t.ctx, "Rewind", UndoOptions{Force: options.Force, Ask: options.ask}, func(force bool) (changes.Result, error) {
-			return s.agent.Changes.Rewind(t.ctx, s.ids(), turns[0].Began, force)
+			return s.agent.Changes.Rewind(t.ctx, s.ids(), began, force)
 		})
 		if err != nil || options.Only == OnlyFiles {
 			return rewound, errors.Join(err, s.agent.tellOf("a rewind", rewound.Result))
@@ -82,7 +86,9 @@ func (t *Turn) rewind(options RewindOptions) (rewound Rewound, err error) {
 	}
 	rewound.Branch = branch
 	rewound.Text = strings.TrimSpace(fmt.Sprintf("Went back %s. The conversation as it was is now %s. %s", textedit.Plural(len(turns), "turn"), branch, rewound.Text))
-	err = s.Replay()
+	if s.agent.inEditor { // a terminal cannot redraw its past, and would print it again
+		err = s.Replay()
+	}
 	s.user.Emit(Event{Type: ui.DraftEvent, Text: rewound.Prompt})
 	return rewound, err
 }

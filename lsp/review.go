@@ -148,6 +148,12 @@ func (s *server) pending(uri string) []*changes.Pending {
 		if path = s.documents.Path(uri); path == "" {
 			return nil
 		}
+		// A link that the agent made or changed stands for itself, and not for its target.
+		for _, other := range record.Related("") {
+			if string(s.documents.URI(other)) == uri {
+				path = other
+			}
+		}
 	}
 	paths := record.Related(path)
 	s.reviewChanged(paths)

@@ -29,7 +29,7 @@ func (p *plan) sorted() (changes []workspace.Change) {
 // go through the editor, all or none. Then folders and links change, and last come files that had to wait for those.
 func (p *plan) apply(ctx context.Context, turn *Turn) (landed []workspace.Change, err error) {
 	all := p.sorted()
-	defer p.record.passOver(all)
+	defer p.record.passOver(slices.Concat(all, p.record.renamesOf(p.uncopied)))
 	var files, removed, made, waiting []workspace.Change
 	for _, c := range all {
 		fromSpecial, toSpecial := c.Before.Mode.Type() != 0, c.After.Mode.Type() != 0
@@ -57,6 +57,10 @@ func (p *plan) apply(ctx context.Context, turn *Turn) (landed []workspace.Change
 		defer applier.Reload(ctx)
 	}
 	if landed, err = turn.commit(ctx, applier, p.joinMoves(files)); err != nil {
+		return landed, err
+	}
+	moved, err := p.applyMoves(turn)
+	if landed = append(landed, moved...); err != nil {
 		return landed, err
 	}
 	slices.Reverse(removed)

@@ -65,6 +65,10 @@ func (t *Turn) Watch(ctx context.Context) (*Command, error) {
 	}
 	c.Uncopied, c.began = r.watcher.snapshot.Uncopied(), time.Now()
 	r.watcher.start(c)
+	if err := r.protect(); err != nil {
+		r.watcher.stop(c)
+		return nil, fmt.Errorf("not run, since its changes could not be undone: %w", err)
+	}
 	return c, nil
 }
 
@@ -86,9 +90,11 @@ func (c *Command) report(goesOn bool) Report {
 	if c.job = goesOn; !goesOn {
 		r.watcher.stop(c)
 	}
-	report := Report{Err: c.failure}
+	report := Report{Err: errors.Join(c.failure, r.protect())}
+	var moves []store.Move
 	var reviewed, ignored []workspace.Change
 	for _, step := range c.steps[c.reported:] {
+		moves = append(moves, step.Moves...)
 		if report.Lost = append(report.Lost, step.Lost...); step.Ignored {
 			ignored = append(ignored, step.Changes...)
 		} else {
@@ -96,6 +102,9 @@ func (c *Command) report(goesOn bool) Report {
 		}
 	}
 	report.Files, report.Ignored = summarize(reviewed), summarize(ignored)
+	for _, move := range r.renamesOf(moves) {
+		report.Files = append(report.Files, Summary{Location: move.After.Location, Kind: Rename, From: move.Before.Location})
+	}
 	c.reported, c.failure = len(c.steps), nil
 	return report
 }

@@ -80,15 +80,19 @@ func (a action) failed(result Result, landed []workspace.Change, err error) (Res
 func (a action) done(entries []found, files []string, p *plan, obstacles []string) string {
 	text := fmt.Sprintf("%s %s: %s.", a.past, turnNames(entries), listed(files, ", "))
 	var lost []string
-	var movedHead, unrecorded bool
+	var movedHead, unrecorded, killed bool
 	for _, e := range entries {
 		unrecorded = unrecorded || e.UnrecordedCommands
 		for _, step := range e.Steps {
+			killed = killed || step.Killed
 			lost, movedHead = append(lost, step.Lost...), movedHead || step.Committed || step.Branch != ""
 		}
 	}
 	if len(p.conflicts) > 0 {
 		text += " Later work was overwritten: " + listed(p.conflicts, "; ") + "."
+	}
+	if len(p.absent) > 0 && a != redoing {
+		text += " Its changes to " + listed(p.absent, ", ") + " were not there. If they are stashed, or unsaved in an editor, undo again once they are back."
 	}
 	if len(obstacles) > 0 {
 		text += " Some of it was out of reach: " + listed(obstacles, "; ") + "."
@@ -98,6 +102,9 @@ func (a action) done(entries []found, files []string, p *plan, obstacles []strin
 	}
 	if movedHead {
 		text += " Branches and commits stay as they are."
+	}
+	if killed {
+		text += " PatchPal was killed during one of its commands. Files that this created stay, and so do its changes to files that git can restore."
 	}
 	if unrecorded {
 		text += " An earlier version recorded this turn, and what its commands changed stays."

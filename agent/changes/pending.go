@@ -145,6 +145,7 @@ func formOf(f workspace.File) workspace.File {
 // widen drops the hunks that a piece has typed over, and grows the others until each piece is
 // inside a hunk or outside all. A formatter may have joined a hunk's line with its neighbour.
 func widen(hunks []Hunk, pieces []textedit.Piece, text string) (wide []Hunk) {
+	reindents := textedit.Reindents(text, pieces)
 	for _, h := range hunks {
 		for len(pieces) > 0 && pieces[0].End < h.Start {
 			pieces = pieces[1:]
@@ -160,6 +161,7 @@ func widen(hunks []Hunk, pieces []textedit.Piece, text string) (wide []Hunk) {
 			// Lines that come back where they were removed are that hunk, undone.
 			typedOver = typedOver || h.Start == h.End && piece.Edit == h.Edit
 		}
+		h.Edit = h.Reindented(text, reindents)
 		switch last := len(wide) - 1; {
 		case typedOver:
 		case last >= 0 && start < wide[last].End: // the last one has grown over the start of this one

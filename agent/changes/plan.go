@@ -21,9 +21,11 @@ type plan struct {
 	changes    map[string]*workspace.Change // from each file as it is to how it should be
 	unreadable map[string]error
 	moves      map[string]string // from the path of a file that goes, to the path at which it comes back
+	uncopied   []store.Move      // renames to make, of what the record has no copy of
 
 	conflicts []string // later work that would be lost
 	unsure    []string // files whose changes may not be the agent's
+	absent    []string // files that do not have the changes now
 }
 
 func (r *Record) newPlan() *plan {
@@ -116,6 +118,7 @@ func modesDiffer(a, b workspace.File) bool {
 // takeBack plans to reverse an entry. Where later work is in the way it notes a conflict, and
 // plans as if forced. It returns the paths at which there is nothing to reverse.
 func (p *plan) takeBack(entry *store.Entry) (absent map[string]bool) {
+	p.planMovesBack(entry)
 	histories := historiesOf(nil, entry.Steps)
 	renames := renamesIn(entry, histories)
 	absent = map[string]bool{}
@@ -143,7 +146,9 @@ func (p *plan) takeBack(entry *store.Entry) (absent map[string]bool) {
 		switch end := p.file(path); {
 		case !changed || start.Mode.IsDir() || history[0].After.Mode.IsDir() || history[0].Before.Mode.IsDir():
 		case sameFile(start, end) && start.Encoding == end.Encoding:
-			absent[path] = true
+			if absent[path] = true; !history[0].ignored {
+				p.absent = append(p.absent, start.Name)
+			}
 		case start.Exists && slices.ContainsFunc(history, func(c pastChange) bool { return c.unsure && !c.Empty() }):
 			p.unsure = append(p.unsure, start.Name)
 		}
@@ -200,6 +205,8 @@ func (p *plan) moveBack(from, to workspace.File) bool {
 func (p *plan) reverse(c pastChange, present workspace.File) workspace.File {
 	before, after := c.Before.Verbatim(), c.After.Verbatim()
 	switch {
+	case c.ignored && isOutput(c.Change) && !sameContent(present, after) && (present.Exists || after.Exists):
+		return present // a later build or run has written it again, or cleaned it away
 	case before.Exists && after.Exists && present.Exists && before.Mode.Type()|after.Mode.Type()|present.Mode.Type() == 0:
 		return p.reverseEdit(before, after, present)
 	case sameContent(present, before):

@@ -6,6 +6,7 @@
 package changes
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,6 +37,8 @@ type Options struct {
 	Editor bool
 	// OnChange, if set, is called when what is pending may have changed in these files. It must not block.
 	OnChange func(paths []string)
+	// Warn, if set, shows the user a warning. It must not block.
+	Warn func(text string)
 }
 
 // A Record is the changes of one project. It is safe for concurrent use.
@@ -54,6 +57,9 @@ type Record struct {
 func New(options Options) *Record {
 	if options.OnChange == nil {
 		options.OnChange = func([]string) {}
+	}
+	if options.Warn == nil {
+		options.Warn = func(string) {}
 	}
 	return &Record{Options: options, unstored: map[*Turn]bool{}}
 }
@@ -84,7 +90,7 @@ type Turn struct {
 	state      *store.Project
 	checkpoint *store.Checkpoint
 	waiting    []store.Step // made, and not yet stored
-	ended      bool
+	ended      int64        // when, in nanoseconds; zero until then
 }
 
 // Begin starts the entry of a turn that began at the given time, in nanoseconds. It does no I/O.
@@ -99,6 +105,7 @@ func (t *Turn) writer() *store.Checkpoint {
 			t.state = t.record.Stores()[0]
 		}
 		t.checkpoint = t.state.NewCheckpoint(t.session, t.label)
+		t.checkpoint.Resume("", t.ended) // a job's first change must not put its turn after later ones
 	}
 	return t.checkpoint
 }
@@ -122,7 +129,7 @@ func (t *Turn) End() []Summary {
 }
 
 func (t *Turn) end() {
-	if t.ended = true; t.checkpoint != nil {
+	if t.ended = cmp.Or(t.ended, t.record.now()); t.checkpoint != nil {
 		t.checkpoint.Close()
 	}
 }
@@ -195,7 +202,7 @@ func (t *Turn) storeWaiting() error {
 	if len(t.waiting) == 0 {
 		return nil
 	}
-	if t.ended {
+	if t.ended != 0 {
 		defer t.end()
 	}
 	for ; len(t.waiting) > 0; t.waiting = t.waiting[1:] {

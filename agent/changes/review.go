@@ -61,6 +61,9 @@ func (p *Pending) Stat() (added, removed int) {
 func (r *Record) Refresh() {
 	r.writing.Lock()
 	defer r.writing.Unlock()
+	if r.review.folded == nil {
+		r.rescue()
+	}
 	files, _ := r.Stores()[0].Entries() // what cannot be listed is not pending
 	if r.review.folded == nil || !maps.Equal(sizesOf(files), r.review.folded) {
 		r.refold(files)
@@ -326,6 +329,9 @@ func (c Choice) planRevert(p *plan, bySession map[string][]workspace.Change) {
 	}
 	change := workspace.Change{Before: c.File, After: back}
 	for _, half := range change.Halves() {
+		if present := p.file(half.Before.Path); present.Mode.IsDir() && half.After.Exists {
+			half.Before = present
+		}
 		if p.changes[half.Before.Path] = &half; mixesEncodings(change, hunks) {
 			p.unreadable[half.Before.Path] = savedInOtherEncoding(c.File)
 		}

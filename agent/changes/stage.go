@@ -21,7 +21,7 @@ import (
 type Staging struct {
 	// Patch is for "git apply --cached" in the checkout of the first workspace folder.
 	Patch string
-	// Whole are the files that a patch cannot hold, such as binary ones. They are as the conversation left them.
+	// Whole are the files that a patch cannot hold, such as binary ones. They have no changes but the conversation's.
 	Whole []string
 	// Mixed are the files in which the conversation's changes cannot be parted from other uncommitted ones.
 	Mixed []string
@@ -51,27 +51,36 @@ func (r *Record) Staging(sessions []string, mayShow func(workspace.Location) boo
 		var index workspace.File
 		name = filepath.ToSlash(name)
 		index.Text, index.Exists = f.objects.Read(top, ":0:"+name, workspace.MaxFileSize)
+		index.Text, index.Encoding = workspace.Decode(index.Text)
 		switch p := f.at(f.files[path], unlessFolder(file), head); {
 		case p.empty() && f.files[path].created() && file.Exists && !index.Exists:
 			staging.Mixed = append(staging.Mixed, file.Name)
 		case p.empty() || p.deleted() && !index.Exists:
-		case !p.hasLines() || !mayShow(file.Location) || p.file.Encoding != workspace.Plain || p.origin.Encoding != workspace.Plain:
-			staging.Whole = append(staging.Whole, file.Name)
-		default:
+		case p.hasLines() && mayShow(file.Location) && isPatchable(p.file.Encoding) && isPatchable(index.Encoding):
 			patch, parted := stagePatch(name, &p, index)
 			if staging.Patch += patch; !parted {
 				staging.Mixed = append(staging.Mixed, file.Name)
 			}
+		case strings.ReplaceAll(p.without(p.hunks), "\r\n", "\n") == strings.ReplaceAll(index.Text, "\r\n", "\n"): // git may convert them
+			staging.Whole = append(staging.Whole, file.Name)
+		case !sameContent(file, index):
+			staging.Mixed = append(staging.Mixed, file.Name)
 		}
 	}
 	return staging, nil
 }
+
+// isPatchable is false of UTF-16, which git takes for binary.
+func isPatchable(e workspace.Encoding) bool { return e == workspace.Plain || e == workspace.UTF8BOM }
 
 // stagePatch returns the patch that makes a file's pending changes in its staged text. It reports false if they do not fit there.
 func stagePatch(name string, p *pending, index workspace.File) (string, bool) {
 	staged, err := textedit.Merge(p.without(p.hunks), p.file.Text, index.Text)
 	if err != nil || !index.Exists && p.origin.Exists || p.deleted() && staged != "" {
 		return "", false
+	}
+	if index.Text = index.Encoding.Encode(index.Text); !p.deleted() {
+		staged = p.file.Encoding.Encode(staged)
 	}
 	from, to := quoted("a/"+name), quoted("b/"+name)
 	header := fmt.Sprintf("diff --git %s %s\n", from, to)

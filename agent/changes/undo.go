@@ -77,25 +77,26 @@ func (r *Record) Redo(ctx context.Context, sessions []string, force bool) (Resul
 	}
 	batch := []found{last}
 	if last.Batch != 0 {
-		if batch, err = r.all(last.state, last.Session, func(l store.Label) bool { return l.Batch == last.Batch }); err != nil {
+		if batch, err = r.all(last.state, func(e found) bool { return e.Batch == last.Batch }); err != nil {
 			return Result{}, err
 		}
 	}
 	return r.takeBack(ctx, batch, redoing, force)
 }
 
-// Rewind takes back, all or none, the turns of these sessions that began at the given time or later.
-func (r *Record) Rewind(ctx context.Context, sessions []string, since int64, force bool) (Result, error) {
+// Rewind takes back, all or none, the turns that began at the given times, oldest first. A conversation
+// may have them from another that it was copied from. Any other turn of these sessions since then goes too.
+func (r *Record) Rewind(ctx context.Context, sessions []string, began []int64, force bool) (Result, error) {
 	defer r.lockForUndo(ctx)()
 	var turns []found
 	for _, state := range r.Stores() {
-		for _, session := range sessions {
-			own, err := r.all(state, session, func(l store.Label) bool { return l.Kind == store.Made && l.Turn >= since })
-			if err != nil {
-				return Result{}, err
-			}
-			turns = append(turns, own...)
+		own, err := r.all(state, func(e found) bool {
+			return e.Kind == store.Made && (slices.Contains(began, e.Turn) || e.Turn >= began[0] && slices.Contains(sessions, e.Session))
+		})
+		if err != nil {
+			return Result{}, err
 		}
+		turns = append(turns, own...)
 	}
 	slices.SortFunc(turns, func(a, b found) int { return strings.Compare(b.ID, a.ID) })
 	return r.takeBack(ctx, turns, rewinding, force)
@@ -105,6 +106,7 @@ func (r *Record) Rewind(ctx context.Context, sessions []string, since int64, for
 func (r *Record) lockForUndo(ctx context.Context) (unlock func()) {
 	r.writing.Lock()
 	_ = r.Applier.Save(ctx, nil) // brings in the latest typing, where the editor can
+	r.rescue()
 	r.compareForJobs()
 	return r.writing.Unlock
 }
@@ -153,17 +155,14 @@ func (r *Record) newest(sessions []string, wanted func(found) bool) (found, erro
 	return found{}, nil
 }
 
-// all returns a session's entries that have changes and a wanted label, newest first.
-func (r *Record) all(state *store.Project, session string, wanted func(store.Label) bool) (entries []found, err error) {
+// all returns the entries with changes that wanted accepts by their label, newest first.
+func (r *Record) all(state *store.Project, wanted func(found) bool) (entries []found, err error) {
 	if err := r.storeWaiting(); err != nil {
 		return nil, err
 	}
 	files, err := state.Entries()
 	for _, file := range slices.Backward(files) {
-		if file.Session != session {
-			continue
-		}
-		entry, err := readIf(state, file, func(e found) bool { return wanted(e.Label) })
+		entry, err := readIf(state, file, wanted)
 		if err != nil {
 			return nil, err
 		}
@@ -174,16 +173,23 @@ func (r *Record) all(state *store.Project, session string, wanted func(store.Lab
 	return entries, err
 }
 
-// readIf reads an entry whole if it is wanted. It returns a zero one if not, or if it has no changes.
+// readIf reads an entry whole if it is wanted. It returns a zero one if not, or if it has no effect.
 func readIf(state *store.Project, file store.EntryFile, wanted func(found) bool) (found, error) {
 	entry, err := state.ReadEntry(file, store.LabelOnly)
 	if err != nil || !wanted(found{entry, state}) {
 		return found{}, err
 	}
-	if entry, err = state.ReadEntry(file, store.Everything); err != nil || !entry.HasChanges() {
+	if entry, err = state.ReadEntry(file, store.Everything); err != nil || !hasEffect(entry) {
 		return found{}, err
 	}
 	return found{entry, state}, nil
+}
+
+// hasEffect is false of a turn that put back all that it changed, as with "git stash" and "git stash pop".
+func hasEffect(entry *store.Entry) bool {
+	var p plan
+	p.planMovesBack(entry)
+	return len(p.uncopied) > 0 || slices.ContainsFunc(slices.Concat(historiesOf(nil, entry.Steps)...), func(c pastChange) bool { return !c.Empty() })
 }
 
 // claim keeps other processes off the entries, and fails if one is of a turn that is running.
@@ -220,7 +226,7 @@ func (r *Record) takeBack(ctx context.Context, entries []found, how action, forc
 	if risks := how.risks(entries, trial, obstacles); len(risks) > 0 && !force {
 		return Result{}, how.blocked(entries, risks)
 	}
-	if len(trial.sorted()) == 0 {
+	if trial.isEmpty() {
 		return how.nothingToDo(entries, obstacles)
 	}
 

@@ -98,12 +98,13 @@ func (r *Record) prepareSnapshot(ctx context.Context) (err error) {
 	r.compareForJobs()
 	if w.snapshot == nil || !slices.Equal(w.snapshot.Roots, roots) {
 		w.dropSnapshot()
+		r.rescue()
 		w.tooMany = time.Time{}
 		var exclude []string
 		for _, dir := range r.Exclude {
 			exclude = append(exclude, workspace.Canonical(dir))
 		}
-		w.snapshot = snapshot.New(snapshot.Options{Roots: roots, Exclude: exclude, Limits: r.Limits, Index: r.Index, NewFile: r.Stores()[0].TemporaryFile})
+		w.snapshot = snapshot.New(snapshot.Options{Roots: roots, Exclude: exclude, Limits: r.Limits, Index: r.Index, NewFile: r.Stores()[0].NewCopies})
 	}
 	if time.Since(w.tooMany) < retryTooMany {
 		return snapshot.ErrTooMany
@@ -141,9 +142,12 @@ func (r *Record) compare(asking *Command, skip func(workspace.Change) bool) {
 	if len(w.running) == 0 {
 		return
 	}
+	if asking == nil {
+		defer func() { _ = r.protect() }() // with a full disk, the command is still recorded if this process lives
+	}
 	ctx := context.Background() // what a cancelled command has done must be recorded too
 	author, alone := w.author(asking)
-	late := author.job && author.turn.ended
+	late := author.job && author.turn.ended != 0
 	step := store.Step{Command: true, Unsure: !alone || late || !r.Editor && time.Since(author.began) > sureWithin}
 	step.Late = late && asking != author
 	difference, err := w.snapshot.Compare(ctx)
@@ -165,22 +169,30 @@ func (r *Record) compare(asking *Command, skip func(workspace.Change) bool) {
 			step.Lost = append(step.Lost, at.Name)
 		}
 	}
+	for _, move := range difference.Moves {
+		if skip == nil || !skip(workspace.File{Location: r.Files.Describe(move.From)}.Remove()) {
+			step.Moves = append(step.Moves, store.Move(move))
+		}
+	}
 	ignored := store.Step{Command: true, Unsure: step.Unsure, Ignored: true}
 	rules := search.IgnoreRules{Roots: w.snapshot.Roots}
 	for _, c := range changes {
 		at := r.Files.Describe(c.Before.Path)
 		c.Before.Location, c.After.Location = at, at
-		if rules.Ignores(at.Path, (c.Before.Mode | c.After.Mode).Type()) {
-			ignored.Changes = append(ignored.Changes, c)
-		} else {
+		switch {
+		case !rules.Ignores(at.Path, (c.Before.Mode | c.After.Mode).Type()):
 			step.Changes = append(step.Changes, c)
+		case late && c.After.Exists: // a server's log and database are the user's doing by now
+		case isRecompiled(c): // two copies of a large program in each turn would soon push out all other turns
+		default:
+			ignored.Changes = append(ignored.Changes, c)
 		}
 	}
 	author.noteHeads(&step)
 	if late { // by now it is the user who commits and switches branches
 		step.Committed = false
 	}
-	if len(step.Changes)+len(step.Lost) > 0 || step.Branch != "" || step.Committed {
+	if len(step.Changes)+len(step.Lost)+len(step.Moves) > 0 || step.Branch != "" || step.Committed {
 		author.add(step)
 	}
 	if len(ignored.Changes) > 0 {

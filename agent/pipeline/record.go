@@ -84,8 +84,10 @@ func (c *call) runRecorded(ctx context.Context, plan tools.Plan, line *need.Line
 	approval.ReadOnlyPaths = command.Uncopied
 	approval.JobEnded = func() {
 		defer c.JobsChanged()
-		if text := c.reportChanges("A background job", command.End(), asked); text != "" {
-			c.Tell(text)
+		report := command.End()
+		if text, _, _ := describeChanges("A background job", report); text != "" {
+			c.Tell(text) // first, so that a prompt which answers the notice has it
+			c.reportChanges("A background job", report, asked)
 			c.Applier.Reload(context.WithoutCancel(ctx))
 		}
 	}

@@ -35,6 +35,10 @@ func (p *Project) NewCheckpoint(session string, label Label) *Checkpoint {
 	return &Checkpoint{project: p, label: label, file: EntryFile{Session: session}}
 }
 
+// Resume is called before the first step, to add to the entry with this id. If there is none,
+// a new one is sorted among the others as if it had been created at the given time, unless that is zero.
+func (c *Checkpoint) Resume(id string, created int64) { c.file.ID, c.file.Created = id, created }
+
 // File returns the checkpoint's file as last written. Its ID is empty if there is none.
 func (c *Checkpoint) File() EntryFile { return c.file }
 
@@ -43,7 +47,7 @@ func (c *Checkpoint) Add(step Step) error {
 	if err := c.write(func(out []byte) []byte { return c.last.appendStep(out, step) }); err != nil {
 		return err
 	}
-	if c.changes += len(step.Changes); !step.Command {
+	if c.changes += len(step.Changes) + len(step.Moves); !step.Command {
 		c.latest = len(step.Changes)
 	}
 	return nil
@@ -76,7 +80,8 @@ func (c *Checkpoint) write(appendFrame func([]byte) []byte) error {
 	return nil
 }
 
-// open takes up the file again, or names a new one so that it sorts last, even if the clock was set back.
+// open takes up the file again, or names a new one. That keeps the place of an
+// earlier one, or else sorts last, even if the clock was set back.
 func (c *Checkpoint) open() error {
 	paths, err := c.project.files(checkpointFolder, checkpointExtension)
 	if err != nil {
@@ -90,7 +95,9 @@ func (c *Checkpoint) open() error {
 	}
 	if earlier.whole == 0 || earlier.Label != c.label {
 		order := time.Now().UnixNano()
-		if len(paths) > 0 {
+		if c.file.Created != 0 {
+			order = c.file.Created + 1
+		} else if len(paths) > 0 {
 			newest, _ := splitTurnName(paths[len(paths)-1])
 			order = max(order, newest+1)
 		}
@@ -99,6 +106,9 @@ func (c *Checkpoint) open() error {
 	}
 	if c.journal, err = c.project.hold(c.project.entryPath(c.file.ID)); err == nil {
 		c.journal.size, c.journal.torn, c.last = earlier.whole, earlier.whole > 0, lastTexts{}
+		if earlier.whole > 0 {
+			c.changes = max(c.changes, 1) // so that Close never removes what another process wrote
+		}
 	}
 	return err
 }

@@ -46,8 +46,16 @@ type Step struct {
 	Branch    string   `json:"branch,omitzero"`    // how the command switched or rewrote a branch
 	Committed bool     `json:"committed,omitzero"` // it added commits
 	Lost      []string `json:"lost,omitempty"`     // the names of changed files of which there is no copy
+	Moves     []Move   `json:"moves,omitempty"`
+	Killed    bool     `json:"killed,omitzero"` // the process was killed during the command, and this is only what its copies showed later
 
 	Changes []workspace.Change `json:"-"`
+}
+
+// A Move is the rename of a file or folder of which there is no copy, such as a secret file or node_modules.
+type Move struct {
+	From string `json:"from"`
+	To   string `json:"to"`
 }
 
 // An EntryFile is a checkpoint on disk.
@@ -71,7 +79,7 @@ type Entry struct {
 
 // HasChanges reports whether any step changed a file.
 func (e *Entry) HasChanges() bool {
-	return slices.ContainsFunc(e.Steps, func(step Step) bool { return len(step.Changes) > 0 })
+	return slices.ContainsFunc(e.Steps, func(step Step) bool { return len(step.Changes)+len(step.Moves) > 0 })
 }
 
 // A Part says how much of an entry to read.
@@ -159,22 +167,4 @@ func (p *Project) ReplaceEntry(e *Entry) error {
 		}
 		return replace(p.entryPath(e.ID), data)
 	}))
-}
-
-// TemporaryFile returns a new empty file in the project's state, and a function that closes and removes it.
-func (p *Project) TemporaryFile() (file *os.File, remove func(), err error) {
-	err = p.locked(func() (err error) {
-		// Windows cannot remove an open file. There a crash leaves one, and only those can be removed here.
-		left, _ := filepath.Glob(filepath.Join(p.dir, "*.tmp"))
-		for _, path := range left {
-			os.Remove(path)
-		}
-		file, err = os.CreateTemp(p.dir, "*.tmp")
-		return err
-	})
-	if err != nil {
-		return nil, nil, err
-	}
-	os.Remove(file.Name())
-	return file, func() { file.Close(); os.Remove(file.Name()) }, nil
 }

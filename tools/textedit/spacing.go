@@ -164,6 +164,10 @@ func overrule(base, mine, theirs string, overlap *Overlap) (merged string, confl
 	if eol := convertedEndings(base, theirs); eol != "" {
 		base, mine = withEndings(base, eol), withEndings(mine, eol)
 	}
+	base, mine = followIndentation(base, mine, theirs)
+	if merged, err := Merge(base, mine, theirs); err == nil {
+		return merged, nil
+	}
 	ours, pieces := Hunks(base, mine), Pieces(base, theirs)
 	// Each try gives up more of theirs: first spacing alone, and what overlaps before what only touches.
 	for _, spacingOnly := range []bool{true, false} {

@@ -12,19 +12,20 @@ import (
 	"slices"
 	"strings"
 
+	"patchpal-lsp/tools/shell/gitrepo"
 	"patchpal-lsp/tools/workspace"
 )
 
 // command prepares a run of git in the checkout at top.
 func command(ctx context.Context, top string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, "git", append([]string{"-c", "core.fsmonitor=false"}, args...)...)
+	cmd := exec.CommandContext(ctx, "git", slices.Concat(gitrepo.SafeOptions, args)...)
 	if _, inside := workspace.Within(top, workspace.Canonical(cmd.Path)); cmd.Err == nil && inside {
 		cmd.Err = errors.New("the git on the PATH lies in the project")
 	}
 	// Variables such as GIT_DIR would point git at another repository. A partial clone must not fetch.
 	inherited := slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "GIT_") })
 	cmd.Dir = top
-	cmd.Env = append(inherited, "GIT_OPTIONAL_LOCKS=0", "GIT_NO_REPLACE_OBJECTS=1", "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none")
+	cmd.Env = append(inherited, "GIT_NO_REPLACE_OBJECTS=1", "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none")
 	return cmd
 }
 

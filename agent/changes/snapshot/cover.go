@@ -19,6 +19,8 @@ var toolFolders = []string{
 // outputFolders have names that people use too. They are left out only if git ignores them.
 var outputFolders = []string{"build", "_build", ".build", "target", "dist", "obj", "coverage", "htmlcov", ".cache", "vendor", "Pods", "DerivedData"}
 
+var versionControl = []string{".git", ".hg", ".jj", ".svn"}
+
 // toolMarks are files by which a virtualenv or a cache says what it is, whatever its folder is called.
 var toolMarks = []string{"pyvenv.cfg", "CACHEDIR.TAG", "CMakeCache.txt"}
 
@@ -48,7 +50,7 @@ func isVirtualenv(dir string) bool {
 	return err == nil && !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return !slices.Contains(parts, strings.ToLower(e.Name())) })
 }
 
-// covers leaves out special files, the data of version control, and what an editor writes while the user types.
+// covers leaves out special files, the file by which a worktree points to its repository, and what an editor writes while the user types.
 func covers(entry search.Stamped) bool {
 	if entry.Kind&^(fs.ModeDir|fs.ModeSymlink) != 0 {
 		return false
@@ -56,7 +58,7 @@ func covers(entry search.Stamped) bool {
 	switch name := entry.Name; name[0] {
 	case '.':
 		swap := strings.HasSuffix(name, ".swp") || strings.HasSuffix(name, ".swo") || strings.HasPrefix(name, ".#")
-		return !swap && name != ".git" && name != ".hg" && name != ".jj" && name != ".svn" && name != ".DS_Store"
+		return !swap && (name != ".git" || entry.Kind.IsDir()) && name != ".DS_Store"
 	case '#':
 		return !strings.HasSuffix(name, "#")
 	}

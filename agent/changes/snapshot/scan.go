@@ -20,7 +20,7 @@ type node struct {
 	children []node
 
 	trusted  bool // as long as the stamp stays the same, so does the content
-	rebuilt  bool // a folder that is left out
+	leftOut  bool // a folder that tools rebuild, or that holds the data of version control
 	unlisted bool // a folder that could not be read
 }
 
@@ -111,15 +111,15 @@ func (s *scan) visit(folder pair) {
 		p := pair{old: earlier.take(fresh.Name), fresh: fresh, adopted: folder.adopted}
 		switch wasFolder := p.old != nil && p.old.Kind.IsDir(); {
 		case wasFolder && fresh.Kind.IsDir():
-			fresh.rebuilt = p.old.rebuilt
+			fresh.leftOut = p.old.leftOut
 		case p.old != nil && p.old.trusted && p.old.Stamped == fresh.Stamped:
 			fresh.content, fresh.trusted = p.old.content, true
 		default:
-			fresh.rebuilt = fresh.Kind.IsDir() && s.isRebuilt(fresh)
+			fresh.leftOut = fresh.Kind.IsDir() && (slices.Contains(versionControl, fresh.Name) || s.isRebuilt(fresh))
 			fresh.trusted = fresh.Trusted(s.began)
 			changed = appendChanged(changed, p)
 		}
-		if fresh.Kind.IsDir() && !fresh.rebuilt {
+		if fresh.Kind.IsDir() && !fresh.leftOut {
 			folders = append(folders, p)
 		}
 	}
@@ -138,15 +138,6 @@ func appendChanged(changed []pair, p pair) []pair {
 		for i := range p.old.children {
 			changed = appendChanged(changed, pair{old: &p.old.children[i]})
 		}
-		if p.old.rebuilt {
-			p.old = nil
-		}
-	}
-	if p.fresh != nil && p.fresh.rebuilt {
-		p.fresh = nil
-	}
-	if p.old == nil && p.fresh == nil {
-		return changed
 	}
 	return append(changed, p)
 }

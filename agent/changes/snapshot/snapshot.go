@@ -44,6 +44,7 @@ type Snapshot struct {
 	Options
 	roots    []node // nil before the first Update
 	copies   *spool
+	copied   []catalogFile
 	uncopied []string
 }
 
@@ -52,6 +53,7 @@ type Snapshot struct {
 type Difference struct {
 	Changes []workspace.Change // sorted by path
 	Lost    []string           // the paths of files that changed or went, and whose earlier content is not known
+	Moves   []Move
 }
 
 // New returns a snapshot that has seen nothing yet.
@@ -100,18 +102,21 @@ func (s *Snapshot) Compare(ctx context.Context) (Difference, error) {
 
 // adopt makes the result of a scan the snapshot's state.
 func (s *Snapshot) adopt(found *scan) {
-	s.roots, s.uncopied = found.roots, nil
+	s.roots, s.copied, s.uncopied = found.roots, s.copied[:0], nil
 	var live int64
 	eachNode(s.roots, func(n *node) {
 		switch {
 		case n.content.copied():
 			live += n.content.size
+			s.copied = append(s.copied, catalogFile{n.Path, n.content.id, n.Perm(), n.content.offset, n.content.size})
 		case n.Kind.IsRegular() && !n.content.known() && !workspace.IsSecret(n.Path):
 			s.uncopied = append(s.uncopied, n.Path)
 		}
 	})
 	if s.copies.size > 2*live+s.Limits.FileSize {
-		s.compact()
+		if s.compact() {
+			s.adopt(found) // the copies have moved
+		}
 	}
 }
 
@@ -143,6 +148,7 @@ func (s *Snapshot) describe(changed []pair) (difference Difference) {
 		return file, ok
 	}
 	slices.SortFunc(changed, func(a, b pair) int { return strings.Compare(a.path(), b.path()) })
+	difference.Moves, changed = takeMoves(changed)
 	for _, p := range changed {
 		if p.adopted || p.same() {
 			continue

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -47,7 +48,7 @@ func (f folder) sh(script string) string {
 	return string(output)
 }
 
-// wantAfter runs a script, and compares what has changed, as "name:before>after" and "lost:name".
+// wantAfter runs a script, and compares what has changed, as "name:before>after", "lost:name" and "moved:from>to".
 func (f folder) wantAfter(script string, want ...string) {
 	f.t.Helper()
 	f.sh(script)
@@ -74,6 +75,9 @@ func (f folder) wantAfter(script string, want ...string) {
 	}
 	for _, path := range difference.Lost {
 		got = append(got, "lost:"+path[len(f.root)+1:])
+	}
+	for _, move := range difference.Moves {
+		got = append(got, "moved:"+filepath.Base(move.From)+">"+filepath.Base(move.To))
 	}
 	if strings.Join(got, " ") != strings.Join(want, " ") {
 		f.t.Errorf("after %s:\n got %q\nwant %q", script, got, want)
@@ -138,7 +142,7 @@ func TestPastTheLimitsTheLargestFilesAreNotCopied(t *testing.T) {
 	if got := strings.ReplaceAll(strings.Join(f.Uncopied(), " "), f.root+"/", ""); got != "large late" {
 		t.Errorf("uncopied: %s", got)
 	}
-	f.wantAfter("mv large moved; printf 123456789 >a", "a:123>-", "lost:large", "lost:moved")
+	f.wantAfter("mv large moved; printf 123456789 >a", "a:123>-", "moved:large>moved")
 	f.sh("touch c d")
 	if err := f.Update(t.Context()); !errors.Is(err, ErrTooMany) {
 		t.Errorf("error = %v", err)

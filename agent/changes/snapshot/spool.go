@@ -14,8 +14,9 @@ type spool struct {
 	file   *os.File
 	remove func()
 
-	mu   sync.Mutex
-	size int64
+	mu     sync.Mutex
+	size   int64 // of the copies
+	ending bool  // a catalog follows them
 }
 
 func newSpool(newFile func() (*os.File, func(), error)) (*spool, error) {
@@ -30,11 +31,25 @@ func newSpool(newFile func() (*os.File, func(), error)) (*spool, error) {
 func (s *spool) add(data []byte) (offset int64, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if err := s.setEnding(nil); err != nil {
+		return 0, err
+	}
 	if _, err := s.file.WriteAt(data, s.size); err != nil {
 		return 0, errors.Join(errors.Unwrap(err), s.file.Truncate(s.size)) // the file's name would mean nothing to the user
 	}
 	offset, s.size = s.size, s.size+int64(len(data))
 	return offset, nil
+}
+
+// setEnding replaces what follows the copies. The next copy removes it.
+func (s *spool) setEnding(data []byte) (err error) {
+	if s.ending {
+		err = s.file.Truncate(s.size)
+	}
+	if s.ending = len(data) > 0; s.ending && err == nil {
+		_, err = s.file.WriteAt(data, s.size)
+	}
+	return errors.Unwrap(err)
 }
 
 func (s *spool) read(c content) ([]byte, error) {
@@ -52,11 +67,11 @@ func (s *spool) checkRoom() error {
 	return s.file.Truncate(offset)
 }
 
-// compact moves the copies that are still needed to a new spool. If that fails, the old one stays.
-func (s *Snapshot) compact() {
+// compact moves the copies that are still needed to a new spool, and reports whether it has.
+func (s *Snapshot) compact() bool {
 	fresh, err := newSpool(s.NewFile)
 	if err != nil {
-		return
+		return false
 	}
 	offsets := map[*node]int64{}
 	eachNode(s.roots, func(n *node) {
@@ -69,11 +84,12 @@ func (s *Snapshot) compact() {
 	})
 	if err != nil {
 		fresh.remove()
-		return
+		return false
 	}
 	for n, offset := range offsets {
 		n.content.offset = offset
 	}
 	s.copies.remove()
 	s.copies = fresh
+	return true
 }
