@@ -47,6 +47,11 @@ func (d *folder) stampOf(n *node) (stamp, error) {
 	return stampOf(&st), err
 }
 
+func hasStamp(path string, want stamp) bool {
+	var st unix.Stat_t
+	return unix.Lstat(path, &st) == nil && stampOf(&st) == want
+}
+
 func stampOf(st *unix.Stat_t) stamp {
 	//nolint:unconvert // the type of Dev differs between systems
 	return stamp{device: uint64(st.Dev), inode: st.Ino, size: st.Size, modified: st.Mtim.Nano(), changed: st.Ctim.Nano(), perm: fs.FileMode(st.Mode).Perm()}

@@ -65,3 +65,6 @@ func openFile(path string) (diskFile, stamp, error) {
 	}
 	return f, current, err
 }
+
+// hasStamp is false, since a stamp can be had here only by opening the folder.
+func hasStamp(string, stamp) bool { return false }

@@ -14,12 +14,7 @@ func (x *Index) Walk(ctx context.Context, dir string, visit func(path string, ki
 	began := time.Now()
 	for waiting := []string{dir}; len(waiting) > 0 && ctx.Err() == nil; {
 		dir, waiting = waiting[len(waiting)-1], waiting[:len(waiting)-1]
-		var nodes []*node
-		opened, err := openFolder(dir)
-		if err == nil {
-			nodes, err = x.list(&opened, began)
-			opened.close()
-		}
+		nodes, err := x.listPath(dir, began)
 		if err != nil {
 			if _, err := os.Lstat(dir + separator + "."); err == nil {
 				unlisted = append(unlisted, dir)
@@ -32,4 +27,20 @@ func (x *Index) Walk(ctx context.Context, dir string, visit func(path string, ki
 		}
 	}
 	return unlisted, ctx.Err()
+}
+
+// listPath is list for a folder that is not open yet. If its listing is cached, it takes one system call.
+func (x *Index) listPath(dir string, now time.Time) ([]*node, error) {
+	x.mu.RLock()
+	old := x.folders[dir]
+	x.mu.RUnlock()
+	if old != nil && old.trusted && hasStamp(dir, old.stamp) {
+		return old.nodes, nil
+	}
+	opened, err := openFolder(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer opened.close()
+	return x.list(&opened, now)
 }
