@@ -65,7 +65,7 @@ func gitOnlyReads(args []string) bool {
 }
 
 // excludingFlags take a name that the command will skip, as in "find . -path ./.git -prune".
-const excludingFlags = "-path -name -iname -wholename -v -x --exclude --exclude-dir --ignore --ignore-pattern --skip"
+const excludingFlags = "-path -name -iname -wholename -v -x --exclude-dir --ignore --ignore-pattern --skip"
 
 // noteTargets looks among the arguments of an unknown command for a file that it could
 // not write in the sandbox. Unlike the call's needs, these files need not exist yet.

@@ -1,6 +1,7 @@
 package classify
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -86,8 +87,9 @@ func (j *judge) assignment(assign *syntax.Assign, in folders) word {
 func (j *judge) other(words []word, in folders) need.Call {
 	call := need.Call{Words: texts(words)}
 	call.Stem = grantStem(call.Words)
-	j.noteTargets(call.Words, in)
-	for _, arg := range call.Words[1:] {
+	operands := j.withoutNonOperands(call.Words)
+	j.noteTargets(operands, in)
+	for _, arg := range operands[1:] {
 		call.Needs = append(call.Needs, j.touch(mention, arg, in)...)
 		// Paths also come as --file=x, @x and HEAD:x.
 		if at := strings.LastIndexAny(arg, "=@:"); at >= 0 && !strings.HasPrefix(arg[at+1:], "//") {
@@ -95,6 +97,20 @@ func (j *judge) other(words []word, in folders) need.Call {
 		}
 	}
 	return call
+}
+
+// withoutNonOperands drops the words that look like files which a command works on, and are not:
+// the program behind a wrapper, as in "timeout 9 /usr/bin/python3", and a name after --exclude.
+func (j *judge) withoutNonOperands(words []string) []string {
+	kept := []string{words[0]}
+	for i := 1; i < len(words); i++ {
+		wrapped := isAbsolute(words[i]) && filepath.Base(filepath.Dir(words[i])) == "bin" &&
+			slices.ContainsFunc(j.line.Reach, func(command []string) bool { return slices.Equal(command, words[i:]) })
+		if flag, _, _ := strings.Cut(words[i], "="); !wrapped && flag != "--exclude" && words[i-1] != "--exclude" {
+			kept = append(kept, words[i])
+		}
+	}
+	return kept
 }
 
 // looking judges a command by the table of those that only look.

@@ -196,7 +196,7 @@ func holdsSource(name string, in folders) bool {
 // command that is not here is granted only as the exact line.
 const stems = "git add, git commit, git fetch, git pull, git push, git merge, git switch, git mv, git cherry-pick, git revert, " +
 	"go fmt, go get, go mod tidy, go mod download, go generate, gofmt -w, cargo fmt, cargo add, ruff format, black, mkdir, " +
-	"npm run *, pnpm run *, yarn run *, bun run *, source .venv/bin/activate, source venv/bin/activate, . .venv/bin/activate, " + installers
+	"npm run *, pnpm run *, yarn run *, bun run *, python -m venv, uv venv, source .venv/bin/activate, source venv/bin/activate, . .venv/bin/activate, " + installers
 
 // installers add packages to the project. A grant for one covers other packages.
 const installers = "npm install, npm i, npm ci, pnpm install, pnpm add, yarn install, yarn add, bun install, bun add, " +
