@@ -7,6 +7,7 @@ import (
 
 	"patchpal-lsp/agent/llm"
 	"patchpal-lsp/agent/llm/connect"
+	"patchpal-lsp/agent/policy"
 	"patchpal-lsp/agent/store"
 	"patchpal-lsp/agent/ui"
 )
@@ -44,7 +45,7 @@ func (t *Turn) answer(p Prompt) (string, error) {
 	} else {
 		s.agent.MCP.Connect(t.ctx, s.Choices.Settings(), s.user)
 	}
-	t.state.record(store.Record{Turn: "start", Model: model.NameWithAddress, ModelPicked: s.Choices.ModelPicked()})
+	t.state.record(store.Record{Turn: "start", Model: model.NameWithAddress, ModelPicked: s.Choices.ModelPicked(), Planning: t.mode() == policy.ModePlan})
 	defer func() {
 		// A turn that the editor's exit cut off stays open, and is offered again at the next start.
 		if s.agent.work.ctx.Err() == nil {

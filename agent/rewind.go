@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"patchpal-lsp/agent/changes"
+	"patchpal-lsp/agent/policy"
 	"patchpal-lsp/agent/store"
 	"patchpal-lsp/agent/ui"
 	"patchpal-lsp/tools/textedit"
@@ -86,8 +87,11 @@ func (t *Turn) rewind(options RewindOptions) (rewound Rewound, err error) {
 	}
 	rewound.Branch = branch
 	rewound.Text = strings.TrimSpace(fmt.Sprintf("Went back %s. The conversation as it was is now %s. %s", textedit.Plural(len(turns), "turn"), branch, rewound.Text))
+	if turns[0].Planning { // the plan's approval has been taken back too
+		err = t.switchMode(policy.ModePlan)
+	}
 	if s.agent.inEditor { // a terminal cannot redraw its past, and would print it again
-		err = s.Replay()
+		err = errors.Join(err, s.Replay())
 	}
 	s.user.Emit(Event{Type: ui.DraftEvent, Text: rewound.Prompt})
 	return rewound, err

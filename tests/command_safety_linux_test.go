@@ -39,7 +39,7 @@ func TestSandboxedTestLeavesNoProtectedFileBehind(t *testing.T) {
 
 	// The user may have made it, so it is not deleted.
 	_, moved, _ := strings.Cut(told[strings.Index(told, ".nvim.lua appeared"):], "moved to ")
-	moved, _, _ = strings.Cut(moved, ". Tell")
+	moved, _, _ = strings.Cut(moved, ".\n")
 	kept, err = os.ReadFile(moved)
 	must(t, err)
 	equal(t, "the file that was moved away", string(kept), "planted\n")

@@ -39,7 +39,7 @@ func planShell(_ context.Context, env *Env, args shellArgs) (Plan, error) {
 	run := func(ctx context.Context, approval Approval) (Result, error) {
 		defer env.Seen.WatchRemovals()()
 		outcome, err := env.Shell.Run(ctx, command, shell.RunOptions{
-			Session: env.Jobs, Progress: approval.Progress, JobEnded: approval.JobEnded, ReadOnlyPaths: approval.ReadOnlyPaths,
+			Session: env.Jobs, Progress: approval.Progress, JobEnded: approval.JobEnded, User: approval.User, ReadOnlyPaths: approval.ReadOnlyPaths,
 			Consented: approval.Consented, Outside: env.Permits(command.Line.Outside("")), Unguarded: env.Permits(command.Line.WithoutGuards("")),
 			Timeout: time.Duration(min(args.Timeout, maxShellTimeout.Seconds()) * float64(time.Second)),
 		})

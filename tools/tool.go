@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"patchpal-lsp/tools/need"
+	"patchpal-lsp/tools/shell"
 	"patchpal-lsp/tools/workspace"
 )
 
@@ -73,6 +74,8 @@ type Approval struct {
 	ReadOnlyPaths []string
 	// JobEnded, if set, is called once when the job that Result.Job names has ended. That may be before Run returns.
 	JobEnded func()
+	// User, if set, is asked about the protected files that appear while a sandboxed command runs.
+	User shell.User
 }
 
 // A Result is what the model is told. The pipeline cuts it to size.

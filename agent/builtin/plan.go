@@ -42,6 +42,10 @@ func (s *Session) planSubmitPlan(_ context.Context, env *tools.Env, args submitP
 		if err != nil {
 			return tools.Result{}, err
 		}
+		// The document is temporary, so the user's edits go into the result even after a cancel.
+		if ctx.Err() != nil && edited == plan {
+			return tools.Result{}, ctx.Err()
+		}
 		if mode := map[string]string{buildInAutoEdit: policy.ModeAutoEdit, buildInAsk: policy.ModeAsk}[answer.Choice]; mode != "" {
 			return s.startBuilding(mode, plan, edited, answer.Reason)
 		}
@@ -64,11 +68,8 @@ func (s *Session) reviewPlan(ctx context.Context, env *tools.Env, plan string) (
 		Kind: ui.PlanDialog, Message: "Build this plan? You can edit it first.", Document: file.Name(),
 		Choices: []string{buildInAutoEdit, buildInAsk, keepPlanning}, FreeText: true,
 	})
-	if ctx.Err() != nil {
-		return answer, "", ctx.Err()
-	}
 	// Saving also brings in the last keystrokes. An editor that cannot save has sent its text as it was typed.
-	if _, open := s.Files.Buffer(file.Name()); open {
+	if _, open := s.Files.Buffer(file.Name()); open && ctx.Err() == nil {
 		_ = s.Editor.Save(ctx, []string{file.Name()})
 	}
 	document, err := s.Files.Load(s.Files.Describe(file.Name()))
@@ -113,7 +114,9 @@ func planNotApproved(answer ui.Answer, proposed, edited string) tools.Result {
 		result.Text = "Not approved yet. End your turn, and wait for what the user wants changed."
 	}
 	if edited != proposed {
-		result.Text += "\nThey edited the plan:\n" + textedit.Unified("plan.md", proposed+"\n", edited+"\n")
+		diff := textedit.Unified("plan.md", proposed+"\n", edited+"\n")
+		result.Text += "\nThey edited the plan:\n" + diff
+		result.UserWords = strings.TrimSpace(result.UserWords + "\n(Edits to the plan)\n" + diff)
 	}
 	result.Images = answerImages(answer)
 	return result

@@ -40,7 +40,7 @@ type call struct {
 }
 
 func (p *Pipeline) newCall(request Request) *call {
-	c := &call{Pipeline: p, request: request, consent: newConsent(p, request.Tool, slices.Concat(p.mentioned, p.approved[request.ID], request.Consent))}
+	c := &call{Pipeline: p, request: request, consent: newConsent(p, request.Tool, slices.Concat(p.mentioned, request.Consent))}
 	c.consent.callID = request.ID
 	return c
 }

@@ -47,8 +47,8 @@ type Pipeline struct {
 	// JobsChanged is called when a background command has started or ended.
 	JobsChanged func()
 
-	mentioned []*need.Need            // reads that the user agreed to by pointing at a file
-	approved  map[string][]*need.Need // by call: what the dialog of an earlier edit in the reply has allowed
+	mentioned []*need.Need         // reads that the user agreed to by pointing at a file
+	approved  map[string]shownEdit // by call: what the dialog of an earlier edit in the reply has allowed
 	edits     diagnostics.Watch
 }
 
@@ -79,7 +79,7 @@ type Outcome struct {
 // them to report in order. Neighbouring calls that only read run together.
 func (p *Pipeline) RunAll(ctx context.Context, requests []Request, report func(Outcome)) {
 	denied := false
-	p.approved = map[string][]*need.Need{}
+	p.approved = map[string]shownEdit{}
 	for len(requests) > 0 {
 		n := 1
 		for n < len(requests) && requests[0].onlyLooks() && requests[n].onlyLooks() {

@@ -81,7 +81,7 @@ func (c *call) runRecorded(ctx context.Context, plan tools.Plan, line *need.Line
 		c.User.WarnOnce("Undo does not cover commands here, since %s.", command.Uncovered)
 	}
 	asked := len(c.consent.given) > len(c.mentioned)
-	approval.ReadOnlyPaths = command.Uncopied
+	approval.ReadOnlyPaths, approval.User = command.Uncopied, commandUser{c.User, plan.Title}
 	approval.JobEnded = func() {
 		defer c.JobsChanged()
 		report := command.End()

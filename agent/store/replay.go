@@ -22,6 +22,7 @@ type Record struct {
 	ModelPicked bool              `json:"modelPicked,omitzero"` // the user picked Model for this session
 	Cost        *Spent            `json:"cost,omitzero"`
 	Turn        string            `json:"turn,omitzero"`     // "start" or "end"
+	Planning    bool              `json:"planning,omitzero"` // the turn started in plan mode
 	Event       json.RawMessage   `json:"event,omitempty"`   // something that the user was shown
 	Pending     json.RawMessage   `json:"pending,omitempty"` // replaces the list of prompts that wait to be sent
 	Began       int64             `json:"began,omitzero"`    // in nanoseconds; it is the first record of a turn, and a rewind cuts the file there

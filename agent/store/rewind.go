@@ -10,9 +10,10 @@ import (
 
 // A TurnStart is where a turn begins in a session's file.
 type TurnStart struct {
-	Began  int64        // in nanoseconds; zero if format 1 wrote it
-	Prompt *llm.Message // nil if the turn ended before its prompt was stored
-	offset int
+	Began    int64        // in nanoseconds; zero if format 1 wrote it
+	Prompt   *llm.Message // nil if the turn ended before its prompt was stored
+	Planning bool         // it started in plan mode
+	offset   int
 }
 
 // noteTurn keeps track of where turns begin. offset is that of the record's line.
@@ -25,6 +26,9 @@ func (s *State) noteTurn(r Record, offset int) {
 	if r.Began != 0 || r.Turn == "start" && (last == nil || last.Began == 0) {
 		s.Turns = append(s.Turns, TurnStart{Began: r.Began, offset: offset})
 		last = &s.Turns[len(s.Turns)-1]
+	}
+	if last != nil && r.Planning {
+		last.Planning = true
 	}
 	if last != nil && last.Prompt == nil && r.Message != nil && r.Message.Typed != "" {
 		last.Prompt = r.Message

@@ -43,6 +43,7 @@ type result struct {
 	stage       string // the name of that command
 	leftRunning bool   // it left processes running
 	blocked     string // how the sandbox may have changed the result
+	refused     bool   // the user did not keep a protected file that it left, and so would not want it run outside
 	notes       []string
 }
 
@@ -78,13 +79,16 @@ func (e *execution) supervise(ctx context.Context, group *process.Group, limit t
 	e.output.Close()
 	if !e.result.leftRunning {
 		e.result.code = group.ExitCode()
-		e.explain()
+		e.explain(ctx)
 		close(e.ended)
 	}
 }
 
 // explain adds to the result of a finished run what the guards and the sandbox did to it.
-func (e *execution) explain() {
+func (e *execution) explain(ctx context.Context) {
+	if e.sandbox != nil {
+		e.sandbox.plan.End()
+	}
 	e.dropLeakedOutput()
 	text, _ := e.output.Tail()
 	e.result.stageCode, e.result.stage = failedStage(e.output.LastMark())
@@ -92,8 +96,8 @@ func (e *execution) explain() {
 		e.result.notes = append(e.result.notes, "Files that need consent to be read, such as .env, show as binary.")
 	}
 	if e.sandbox != nil {
-		notes, blocked := e.sandbox.finish(text, e.result.code != 0 || e.result.stageCode != 0)
-		e.result.notes, e.result.blocked = append(e.result.notes, notes...), blocked
+		notes, blocked := e.sandbox.finish(ctx, text, e.result.code != 0 || e.result.stageCode != 0)
+		e.result.notes, e.result.blocked, e.result.refused = append(e.result.notes, notes...), blocked, e.sandbox.newFiles.refused
 	}
 }
 

@@ -44,6 +44,7 @@ type RunOptions struct {
 	Timeout  time.Duration // 0 is the setting, or no limit in the background
 	Progress func(text string)
 	JobEnded func() // if set, it is called once when the job that the run leaves has ended
+	User     User
 
 	Consented bool // the user agreed to the line, so it keeps its credentials
 	Outside   bool // it may run outside the sandbox
@@ -104,7 +105,7 @@ func (r *Runner) Run(ctx context.Context, c *Command, options RunOptions) (Outco
 		outcome.Failed = true
 		outcome.Footer += "\nWhat it started in the background was ended, since " + errTooManyJobs.Error() + "."
 	}
-	if !c.Rules.ReadOnly && session.offerOutside(c.Line.Source(), l.sandbox != nil, e.result.blocked != "") {
+	if !c.Rules.ReadOnly && !e.result.refused && session.offerOutside(c.Line.Source(), l.sandbox != nil, e.result.blocked != "") {
 		return outcome, c.Line.Outside("in the sandbox " + e.result.blocked)
 	}
 	return outcome, nil

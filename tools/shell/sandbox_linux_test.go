@@ -39,12 +39,16 @@ func TestSandboxConfines(t *testing.T) {
 	}
 	p.suite(`exec 2>/dev/null
 		umount deep/er/.env; mv .git moved; ln deep/er/.env linked; mkdir .patchpal
-		for f in built /tmp/t .git/config sub/.git/config .vscode/tasks.json .patchpal/settings.json ~/x ~/.ssh/x; do echo >> $f && echo "wrote $f"; done
+		for f in built /tmp/t .git/config sub/.git/config .vscode/tasks.json .patchpal/settings.json ~/readable ~/.ssh/x; do echo >> $f && echo "wrote $f"; done
+		echo > ~/x
 		cat deep/er/.env .env.local linked private/x ~/.ssh/id ~/.netrc ~/.bashrc ~/state/sessions ~/readable /proc/*/environ
 		sleep 60 &`)
 	got, _ := p.question("pytest", "could not read")
 	wantText(t, got.Text, "wrote built\nwrote /tmp/t\n# hidden", "public", "!"+secret)
-	wantText(t, got.Footer, "Exit code: 0", "Sandboxed: no network", "deep/er/.env", "unset: ", "!still runs")
+	wantText(t, got.Footer, "Exit code: 0", "Sandboxed: no network", "deep/er/.env", "unset: ", "!still runs", "could not write ~/x")
+	if _, err := os.Lstat(filepath.Join(home, "x")); err == nil {
+		t.Error("a file was written to the real home folder")
+	}
 	if !p.has("built") || p.has(".patchpal") || p.has("moved") {
 		t.Error("the workspace is not as it should be")
 	}

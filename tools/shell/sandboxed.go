@@ -63,12 +63,12 @@ func (c *Command) whyNoSandbox() string {
 
 // A sandboxedRun is the sandbox of one run. A nil one stands for a run outside.
 type sandboxedRun struct {
-	spec       sandbox.Spec
-	plan       *mountplan.Plan
-	box        *sandbox.Box
-	started    time.Time
-	unset      []string // the names of the credentials that the command lacks
-	quarantine string   // where the protected files that it creates are moved
+	spec     sandbox.Spec
+	plan     *mountplan.Plan
+	box      *sandbox.Box
+	started  time.Time
+	unset    []string // the names of the credentials that the command lacks
+	newFiles protectedFileReview
 	// stopChecks ends the checks of git histories. A command that waits for one ignores signals.
 	stopChecks context.CancelFunc
 }
@@ -79,7 +79,7 @@ func (r *Runner) openSandbox(ctx context.Context, c *Command, scope *access.Scop
 		return nil, err
 	}
 	running, stop := context.WithCancel(context.Background()) // a job outlives ctx
-	s := &sandboxedRun{started: time.Now(), stopChecks: stop, quarantine: filepath.Join(c.Options.StateDir, "quarantine")}
+	s := &sandboxedRun{started: time.Now(), stopChecks: stop, newFiles: protectedFileReview{user: options.User, quarantine: filepath.Join(c.Options.StateDir, "quarantine")}}
 	s.spec = sandbox.Spec{
 		Dir: c.dir, Roots: c.Files.Roots(), Tmp: tmp, Shown: []string{filepath.Dir(tmp)},
 		ReadOnlyRoots: c.Line.OnlyInquires() || c.Rules.ReadOnly, ReadOnly: slices.Clone(options.ReadOnlyPaths), Env: env, Find: finder(c.path),
@@ -117,13 +117,19 @@ func (s *sandboxedRun) close() {
 
 // finish tidies the workspace after the run. It returns notes for the model and,
 // if the sandbox may have changed the result, how.
-func (s *sandboxedRun) finish(output string, failed bool) (notes []string, blocked string) {
+func (s *sandboxedRun) finish(ctx context.Context, output string, failed bool) (notes []string, blocked string) {
 	attempts := s.attempts(output)
+	if names := s.box.ThrownAway(); len(names) > 0 {
+		notes = append(notes, "Thrown away, as a cache outside the workspace: "+access.Summary(names)+".")
+	}
 	s.box.Clear()
 	if !s.spec.ReadOnlyRoots {
-		var planted []string
-		if planted, notes = s.plan.RemovePlanted(s.quarantine); len(planted) > 0 {
-			attempts = slices.Insert(attempts, 0, "it may not create "+s.plan.List(planted))
+		s.newFiles.paths = s.plan.NewProtectedFiles()
+	}
+	// After a cancel nobody waits for the result, and the question comes later.
+	if names := s.plan.List(s.newFiles.paths); names != "" && ctx.Err() == nil {
+		if notes = append(notes, s.newFiles.settle(ctx, s.plan)...); s.newFiles.refused {
+			attempts = slices.Insert(attempts, 0, "it may not create "+names)
 		}
 	}
 	// In a line of several commands, an early one may have failed though the line did not.

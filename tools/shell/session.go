@@ -30,6 +30,8 @@ type Session struct {
 	executions []*execution
 	lastJob    int
 	closed     bool
+	lifetime   context.Context // ends at Close; made by the first command
+	end        context.CancelFunc
 	declined   map[string]bool // lines that the user was asked to run outside the sandbox, and has not
 	cacheKey   string
 }
@@ -59,6 +61,9 @@ func (s *Session) start(l *launch, limit time.Duration) (*execution, error) {
 		release()
 		return nil, fmt.Errorf("the command could not be started: %w", err)
 	}
+	if s.lifetime == nil {
+		s.lifetime, s.end = context.WithCancel(context.Background())
+	}
 	var ctx context.Context
 	ctx, e.stop = context.WithCancel(context.Background())
 	s.executions = append(s.executions, e)
@@ -69,12 +74,14 @@ func (s *Session) start(l *launch, limit time.Duration) (*execution, error) {
 			s.cacheKey = ""
 			s.mu.Unlock()
 		}
-		if l.sandbox != nil { // closing it is slow, and nobody need wait for that
-			defer release()
-		} else {
+		if l.sandbox == nil {
 			release()
+			close(e.done)
+			return
 		}
 		close(e.done)
+		release()                                             // closing a sandbox is slow, and nobody need wait for that
+		l.sandbox.newFiles.settle(s.lifetime, l.sandbox.plan) // those of a run that was cancelled
 	})
 	return e, nil
 }
@@ -206,7 +213,9 @@ func (s *Session) CancelAll() { stopAll(s.jobs()...) }
 // Close ends every process and waits for it. No command starts after that.
 func (s *Session) Close() {
 	s.mu.Lock()
-	s.closed = true
+	if s.closed = true; s.end != nil {
+		s.end()
+	}
 	all := slices.Clone(s.executions)
 	s.mu.Unlock()
 	stopAll(all...)

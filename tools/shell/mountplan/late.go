@@ -1,7 +1,6 @@
 package mountplan
 
 import (
-	"context"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -34,8 +33,7 @@ func (p *Plan) LeakedSecrets(started time.Time, output func() string) []string {
 // lateSecrets returns the secret files, in the folders that are mounted directly, that have changed since a time.
 func (p *Plan) lateSecrets(since time.Time) (files []string) {
 	for top, how := range p.scanned {
-		found, _ := p.scan(context.Background(), top, how) // it was within the limits a moment ago
-		for _, path := range found.hidden {
+		for _, path := range p.rescan(top, how).hidden {
 			if slices.Contains(p.hidden, path) && changeTime(path).Before(since) {
 				continue
 			}

@@ -39,6 +39,9 @@ type Plan struct {
 	hidHistory    atomic.Bool
 	linkScans     sync.Map // by folder, a function that fills linkTargets once
 	linkTargets   sync.Map // the files that a link with a secret's name leads to
+
+	ended     atomic.Bool
+	lastScans sync.Map // by folder, the findings after the command's end
 }
 
 // New fills in the paths of a spec that has its Dir, Roots and Env, and our own folders

@@ -1,7 +1,6 @@
 package mountplan
 
 import (
-	"context"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -13,7 +12,8 @@ import (
 )
 
 // A mount can protect only a file that exists. So a command can create a protected
-// file, such as .nvim.lua or .husky/pre-commit, and it is taken away after the run.
+// file, such as .nvim.lua or .husky/pre-commit, and so can the user while it runs.
+// We cannot tell who did, so such a file is looked for after the run, and the user is asked about it.
 
 // protectedFiles are the workspace's protected files as they were before a run.
 type protectedFiles struct {
@@ -56,30 +56,32 @@ func (old protectedFile) is(now protectedFile) bool {
 	return os.SameFile(old.info, now.info) || old.path == now.path && os.SameFile(old.parent, now.parent)
 }
 
-// RemovePlanted moves the protected files that appeared during the run into a new folder in
-// dir, and says what it did. They are not deleted, since the user may have made one meanwhile.
-func (p *Plan) RemovePlanted(dir string) (planted, notes []string) {
-	folder := filepath.Join(dir, time.Now().Format("2006-01-02-150405.000000"))
-	for root, mode := range p.before.rootDir {
-		if info, err := os.Stat(root); err == nil && info.Mode()&0o700 != mode&0o700 {
-			_ = os.Chmod(root, mode) // the command must not keep us from listing it
-		}
-		found, _ := p.scan(context.Background(), root, whole) // what was found before an error still counts
-		for _, path := range found.protected {
+// NewProtectedFiles returns the protected files that appeared during the run, which has ended.
+// One that is open in the editor is the user's, and is left out.
+func (p *Plan) NewProtectedFiles() (paths []string) {
+	for root := range p.before.rootDir {
+		for _, path := range p.rescan(root, whole).protected {
 			now, exists := statFile(path)
-			if !exists || isEmptyDir(now) || workspace.HoldsAny(path, p.Files.OpenPaths()) || slices.ContainsFunc(p.before.files, func(old protectedFile) bool { return old.is(now) }) {
-				continue
-			}
-			planted = append(planted, path)
-			name := p.Files.Describe(path).Name
-			if moved, err := moveAway(path, filepath.Join(folder, name)); err != nil {
-				notes = append(notes, name+" appeared during the run and could not be moved away ("+err.Error()+"). Tell the user: it may make programs run.")
-			} else {
-				notes = append(notes, name+" appeared during the run. Commands may not create it, so it was moved to "+moved+". Tell the user.")
+			if exists && !isEmptyDir(now) && !workspace.HoldsAny(path, p.Files.OpenPaths()) && !slices.ContainsFunc(p.before.files, func(old protectedFile) bool { return old.is(now) }) {
+				paths = append(paths, path)
 			}
 		}
 	}
-	return planted, notes
+	return paths
+}
+
+// Quarantine moves files into a new folder in dir, and says what it did. They are not deleted, since one may be the user's.
+func (p *Plan) Quarantine(paths []string, dir string) (notes []string) {
+	folder := filepath.Join(dir, time.Now().Format("2006-01-02-150405.000000"))
+	for _, path := range paths {
+		name := p.Files.Describe(path).Name
+		if moved, err := moveAway(path, filepath.Join(folder, name)); err != nil {
+			notes = append(notes, name+" appeared during the run, can make programs run, and could not be moved away ("+err.Error()+").")
+		} else {
+			notes = append(notes, name+" appeared during the run. Commands may not create it, so it was moved to "+moved+".")
+		}
+	}
+	return notes
 }
 
 // isEmptyDir is true of the placeholder that another running sandbox has made.

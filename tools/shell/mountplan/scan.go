@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -89,6 +90,29 @@ func (p *Plan) scan(ctx context.Context, top string, how depth) (findings, error
 		return findings{}, errTooLarge
 	}
 	return s.findings, err
+}
+
+// End notes that the command has ended. From then on, one scan of a folder serves all checks of what it left.
+func (p *Plan) End() {
+	for root, mode := range p.before.rootDir {
+		if info, err := os.Stat(root); err == nil && info.Mode()&0o700 != mode&0o700 {
+			_ = os.Chmod(root, mode) // the command must not keep us from listing it
+		}
+	}
+	p.ended.Store(true)
+}
+
+// rescan scans a folder that was scanned before the run.
+func (p *Plan) rescan(top string, how depth) findings {
+	if found, ok := p.lastScans.Load(top); ok {
+		return found.(findings)
+	}
+	isLast := p.ended.Load()
+	found, _ := p.scan(context.Background(), top, how) // what was found before an error still counts
+	if isLast {
+		p.lastScans.Store(top, found)
+	}
+	return found
 }
 
 func (s *scanner) tooLarge() bool {

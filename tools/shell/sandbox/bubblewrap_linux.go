@@ -36,7 +36,7 @@ type system struct {
 	watcher
 	mounts       mounts
 	fuse         *fusefs.Mount
-	cacheHome    string // the folder of caches, if it is replaced by a throwaway one
+	home, cache  throwaway
 	placeholders []string
 }
 

@@ -15,9 +15,6 @@ import (
 // maxTmpNeighbours is how many folders are put in the private /tmp of a workspace that lies there. Each takes a mount.
 const maxTmpNeighbours = 32
 
-// maxCacheLinks is how many entries of ~/.cache are shown, since bubblewrap takes at most 9,000 arguments.
-const maxCacheLinks = 500
-
 // A mountKind is how a path, and all below it, is mounted in the sandbox.
 type mountKind int
 
@@ -44,11 +41,10 @@ func (b *Box) planMounts() {
 	if s.Tmp != "" {
 		caches = append(caches, s.Tmp)
 	}
-	private := private
-	if b.cacheHome = s.throwawayCacheHome(); b.cacheHome != "" {
-		private = append(slices.Clone(private), b.cacheHome)
-	}
-	want(throughFUSE, slices.Concat(sources, b.tmpNeighbours(), topsIn(private, slices.Concat(s.Reachable, s.Shown, s.Roots, caches))))
+	b.cache = b.throwawayCache() // first, since it may make ~/.cache
+	b.home = b.throwawayHome()
+	private := slices.DeleteFunc(append([]string{b.home.path, b.cache.path}, private...), func(dir string) bool { return dir == "" })
+	want(throughFUSE, slices.Concat(sources, b.tmpNeighbours(), b.home.projectFolders(), topsIn(private, slices.Concat(s.Reachable, s.Shown, s.Roots, caches, private))))
 	want(readable, s.Shown)
 	want(writable, caches)
 	want(replaced, private)
@@ -129,11 +125,13 @@ func (b *Box) mountArguments() (args []string) {
 		case path == "/tmp" && b.spec.Tmp != "":
 			b.freeMountPoints()
 			args = append(args, "--bind", b.spec.Tmp, path)
+		case path == b.home.path:
+			args = append(args, "--bind", b.home.store, path)
 		default:
 			args = append(args, "--tmpfs", path)
 		}
 	}
-	return append(args, b.cacheLinks()...)
+	return slices.Concat(args, b.links(&b.home, "/run/patchpal-home"), b.links(&b.cache, "/run/patchpal-cache"))
 }
 
 // freeMountPoints removes what an earlier command has left in /tmp in the way of a mount, such as a link.
@@ -148,39 +146,6 @@ func (b *Box) freeMountPoints() {
 			os.RemoveAll(point)
 		}
 	}
-}
-
-// throwawayCacheHome returns ~/.cache, which the sandbox replaces so that any tool can make a cache
-// for the time of one run. It returns "" if the folder is mounted or hidden as a part of another.
-func (s *Spec) throwawayCacheHome() string {
-	dir, err := os.UserCacheDir()
-	if dir = workspace.Canonical(dir); err != nil || s.Tmp == "" || s.Shows(dir) || Replaces(dir) || workspace.WithinAny(slices.Concat(s.Roots, s.Hidden, s.Watched), dir) {
-		return ""
-	}
-	if err := os.Mkdir(dir, 0o700); err != nil && !os.IsExist(err) {
-		return ""
-	}
-	return dir
-}
-
-// cacheLinks keep what the real ~/.cache holds readable, such as browsers and models. Links cost far less than mounts.
-func (b *Box) cacheLinks() []string {
-	const realCache = "/run/patchpal-cache"
-	if b.cacheHome == "" {
-		return nil
-	}
-	args := []string{"--ro-bind", b.mountPoint() + b.cacheHome, realCache}
-	entries, _ := os.ReadDir(b.cacheHome)
-	for _, entry := range entries[:min(len(entries), maxCacheLinks)] {
-		path, target := filepath.Join(b.cacheHome, entry.Name()), filepath.Join(realCache, entry.Name())
-		if entry.Type() == fs.ModeSymlink && !workspace.IsSecret(path) { // a relative link would lead astray from there
-			target = workspace.Canonical(path)
-		}
-		if b.mounts[path] == 0 {
-			args = append(args, "--symlink", target, path)
-		}
-	}
-	return args
 }
 
 func isEmpty(dir string) bool {

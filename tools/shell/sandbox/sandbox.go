@@ -68,9 +68,6 @@ func Open(spec Spec) (*Box, error) {
 	if spec.uses("mvn mvnw" + builders) {
 		spec.Env["MAVEN_OPTS"] = strings.TrimSpace(spec.Env["MAVEN_OPTS"] + " -Daether.enhancedLocalRepository.trackingFilename=_sandbox.repositories")
 	}
-	if spec.Tmp != "" {
-		spec.Env["SPAWN_WRAP_SHIM_ROOT"] = spec.Tmp // nyc would put its files in the home folder
-	}
 	if err = b.build(spec.Find(Program)); err != nil {
 		b.Close()
 		return nil, err
@@ -128,6 +125,7 @@ func Symptoms(output string) []string {
 	output = harmlessWarning.ReplaceAllString(strings.ToLower(output), "")
 	for _, symptom := range append([][2]string{
 		{"read-only file system", "it could not write outside the workspace, or to a protected file"},
+		{"'erofs'", "it could not write outside the workspace, or to a protected file"}, // all that "| tail" leaves of Node's error
 		{"device or resource busy", "it could not remove or replace a protected file"},
 		{"readonly database", "SQLite could not write outside the workspace"},
 		{"unable to open database file", "SQLite may have needed to write beside a database outside the workspace"},

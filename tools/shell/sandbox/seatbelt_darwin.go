@@ -29,6 +29,8 @@ func (b *Box) build(program string) error {
 	s := &b.spec
 	if s.Tmp != "" {
 		s.Env["TMPDIR"] = s.Tmp
+		s.Env["TMPPREFIX"] = filepath.Join(s.Tmp, "zsh")          // for zsh's here-documents
+		s.Env["SPAWN_WRAP_SHIM_ROOT"] = s.Tmp                     // nyc would put its files in the home folder
 		s.Env["xcrun_db"] = filepath.Join(s.Tmp, "xcrun_db")      // the cache of Apple's git, cc and make
 		if s.uses("java javac kotlinc mvn mvnw sbt" + builders) { // Java ignores TMPDIR
 			s.Env["JAVA_TOOL_OPTIONS"] = strings.TrimSpace(s.Env["JAVA_TOOL_OPTIONS"] + " -Djava.io.tmpdir=" + s.Tmp)

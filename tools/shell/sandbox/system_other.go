@@ -13,3 +13,6 @@ func boxFolder([]string) string { return os.TempDir() }
 
 // Attempts returns nothing: only Linux counts them for us. Symptoms reads them from the output.
 func (b *Box) Attempts() (attempts, refused []string) { return nil, nil }
+
+// ThrownAway returns nothing: only Linux can replace the home folder.
+func (b *Box) ThrownAway() []string { return nil }

@@ -38,7 +38,7 @@ func (b *Box) coverSockets(hidden []string) (args []string, err error) {
 	for _, path := range listeningSockets() {
 		inWorkspace := workspace.WithinAny(b.spec.Roots, path) && !workspace.WithinAny(b.spec.ReadOnly, path)
 		switch {
-		case workspace.WithinAny(hidden, path), workspace.WithinAny([]string{"/dev"}, path), b.mounts.of(path) == throughFUSE:
+		case workspace.WithinAny(hidden, path), workspace.WithinAny([]string{"/dev"}, path), b.mounts.of(path) == throughFUSE, b.isLinked(path):
 		case isService(path) || inWorkspace:
 			if !exists(standIn) {
 				if err := b.listen(standIn); err != nil {
@@ -104,6 +104,9 @@ func (b *Box) Attempts() (attempts, refused []string) {
 	}
 	if counted["Ip:OutNoRoutes"] || counted["Ip6OutNoRoutes"] || counted["Udp:NoPorts"] || counted["Udp6NoPorts"] {
 		attempts = append(attempts, "it could not reach the network")
+	}
+	if _, paths := b.homeWrites(); len(paths) > 0 {
+		attempts = append(attempts, "it could not write "+paths[0]+", outside the workspace")
 	}
 	if report.Replaced != "" {
 		attempts = append(attempts, report.Replaced+" was replaced or removed while it was in use")
