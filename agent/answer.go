@@ -43,6 +43,7 @@ func (t *Turn) answer(p Prompt) (string, error) {
 	if p.Quick {
 		w.makeQuick()
 	} else {
+		s.agent.Project.AskForInputs(t.ctx, s.Choices.Settings(), s.user)
 		s.agent.MCP.Connect(t.ctx, s.Choices.Settings(), s.user)
 	}
 	t.state.record(store.Record{Turn: "start", Model: model.NameWithAddress, ModelPicked: s.Choices.ModelPicked(), Planning: t.mode() == policy.ModePlan})

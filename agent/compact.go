@@ -18,6 +18,14 @@ func (w *worker) compact(ctx context.Context, model *connect.Model, window int, 
 		s.user.WarnOnce("The instructions and tools alone take about %d of the model's %d tokens. "+
 			"Use the profile minimal, fewer MCP servers or a larger contextWindow.", overhead, model.Window)
 	}
+	if w.subagent == nil {
+		if err := w.runCompactHooks(ctx, everything); err != nil && everything {
+			return false, err
+		} else if err != nil {
+			s.user.WarnOnce("The conversation goes on as it is, since %v", err)
+			return false, nil
+		}
+	}
 	announce := sync.OnceFunc(func() { w.user.Inform("Summarising the conversation to make room.") })
 	compaction := history.Compaction{ModelWindow: model.Window, Window: window, Everything: everything}
 	compaction.Ask = func(request llm.Request) (string, error) {
@@ -30,6 +38,9 @@ func (w *worker) compact(ctx context.Context, model *connect.Model, window int, 
 	changed, err := w.history.Compact(compaction)
 	if changed {
 		if w.subagent == nil {
+			if note := w.runStartHooks(ctx, "compact"); note != "" {
+				w.history.AppendText(note)
+			}
 			s.meter.setContext(w.history.Tokens(), model.Window)
 		}
 		w.user.Inform("Compacted the conversation from about %d tokens to %d.", before, w.history.Tokens())

@@ -1,13 +1,17 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"strings"
 	"time"
 
+	"patchpal-lsp/agent/config"
+	"patchpal-lsp/agent/instructions"
 	"patchpal-lsp/agent/llm"
+	"patchpal-lsp/agent/ui"
 	"patchpal-lsp/tools/shell"
 )
 
@@ -21,7 +25,9 @@ func (a *Agent) Doctor(ctx context.Context, out io.Writer) bool {
 	s := session.Choices.Settings()
 	fmt.Fprintf(out, "Project: %s\nSettings folder: %s\nState folder: %s\n\n%s\n\n",
 		a.Project.Files.Root(), a.Project.Dirs.Config, a.Project.Dirs.State, strings.TrimSpace(s.Describe()))
-	problems := s.Instructions().Load().Problems
+	set := s.Instructions().Load()
+	a.listFiles(out, s.OtherFiles, set.Files)
+	problems := set.Problems
 	if len(s.Withheld) > 0 {
 		fmt.Fprintf(out, "Ignored until the project is trusted: %s\n", strings.Join(s.Withheld, ", "))
 	}
@@ -55,6 +61,32 @@ func (a *Agent) Doctor(ctx context.Context, out io.Writer) bool {
 	}
 	fmt.Fprintf(out, "Model: %s\n", verdict)
 	return err == nil
+}
+
+// listFiles writes a line for each settings file of another agent and each file of instructions: what of it is in use, and what is not.
+func (a *Agent) listFiles(out io.Writer, settings []config.OtherFile, files []instructions.File) {
+	if len(settings)+len(files) == 0 {
+		return
+	}
+	const maxLine = 1000
+	row := func(name, use string, waiting, unused []string) {
+		line := name + ": " + cmp.Or(use, "nothing in use")
+		if len(waiting) > 0 {
+			line += "; waiting for trust: " + strings.Join(waiting, ", ")
+		}
+		if len(unused) > 0 {
+			line += "; not used: " + strings.Join(unused, ", ")
+		}
+		line, _ = ui.OneLine(line, maxLine)
+		fmt.Fprintf(out, "  %s\n", line)
+	}
+	fmt.Fprintln(out, "Files:")
+	for _, file := range settings {
+		row(a.Project.Files.Describe(file.Path).Name, strings.Join(file.Used, ", "), file.Waiting, file.Unsupported)
+	}
+	for _, file := range files {
+		row(file.Name, file.Use, nil, file.Unsupported)
+	}
 }
 
 func tryModel(ctx context.Context, s *Session) (string, error) {

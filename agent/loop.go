@@ -61,6 +61,9 @@ func (w *worker) runCalls(ctx context.Context, calls []llm.Call) (again bool, er
 			w.denials = append(w.denials, o.Title)
 		}
 	})
+	if reason := w.pipeline.Halted(); reason != "" {
+		return false, limitError(reason)
+	}
 	if w.quick && (edited && !failed || denied) {
 		return false, ctx.Err()
 	}
@@ -80,6 +83,12 @@ func (w *worker) afterAnswer(ctx context.Context, reply llm.Reply) (again bool, 
 			return false, ctx.Err()
 		}
 		text = w.turn.background.TakeReports()
+	}
+	if text == "" && w.talksToUser() {
+		if w.addSteering(ctx, false) {
+			return true, ctx.Err()
+		}
+		text = w.runStopHooks(ctx, reply.Message.Text)
 	}
 	if text != "" {
 		w.history.AppendText(text)
@@ -125,8 +134,15 @@ func (w *worker) addSteering(ctx context.Context, lastChance bool) bool {
 }
 
 func (w *worker) composeAndAdd(ctx context.Context, p Prompt) error {
+	note, err := w.runPromptHooks(ctx, p)
+	if err != nil {
+		return err
+	}
 	message, err := compose(ctx, w, p)
 	if err == nil {
+		if note != "" {
+			message.Text += "\n\n" + note
+		}
 		w.addPrompt(message)
 	}
 	return err

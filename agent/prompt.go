@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -60,7 +61,7 @@ func compose(ctx context.Context, w *worker, p Prompt) (*llm.Message, error) {
 	parts := []string{p.Text}
 	if name, arguments := p.slashWord(); name != "" {
 		if skill := w.builtin.Skills().Find(name); skill != nil {
-			parts[0] = w.builtin.SkillPrompt(skill, arguments)
+			parts[0] = w.builtin.SkillPrompt(skill, arguments, skillCommandRunner(ctx, w))
 		} else if tools.IsMCP(name) {
 			filled, err := w.turn.session.agent.MCP.Prompt(ctx, w.settings(), w.user, name, arguments)
 			if err != nil {
@@ -71,6 +72,9 @@ func compose(ctx context.Context, w *worker, p Prompt) (*llm.Message, error) {
 	}
 	if p.Focus != nil {
 		parts = append(parts, describeFocus(ctx, w, p.Focus))
+		if p.Focus.HasRange {
+			parts = append(parts, w.folderInstructions(p.Focus.Path)...)
+		}
 	}
 	for _, attachment := range p.Attachments {
 		parts = append(parts, describeAttachment(ctx, w, attachment))
@@ -92,6 +96,18 @@ func compose(ctx context.Context, w *worker, p Prompt) (*llm.Message, error) {
 		parts = append(parts, planModeNote(w))
 	}
 	return p.message(strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")), nil
+}
+
+// skillCommandRunner returns what runs the commands that a skill embeds, through the usual permissions.
+// It is nil in a project that the user has refused to trust, and for a prompt whose turn is over.
+func skillCommandRunner(ctx context.Context, w *worker) func(command string) string {
+	if len(w.settings().Withheld) > 0 || w.turn.ctx.Err() != nil {
+		return nil
+	}
+	return func(command string) string {
+		arguments, _ := json.Marshal(map[string]string{"command": command})
+		return w.callOwn(ctx, w.settings().Callable(w.builtInTools, nil), "run_shell", string(arguments)).Text
+	}
 }
 
 // planModeNote tells the model how to work in plan mode: in full the first time, and then as a reminder.

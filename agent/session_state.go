@@ -30,10 +30,13 @@ type sessionState struct {
 	turns       int    // how many prompts have begun a turn
 	storedModel string // the model that the file names, until the first turn after loading
 	damage      string // what could not be read from the file
+	resumed     bool   // it had messages when it was loaded
+	started     bool   // its SessionStart hooks have run
+	startNote   string // what they have printed, until a prompt takes it along
 }
 
 func newSessionState(log *store.Session, stored store.State, user *ui.Channel) *sessionState {
-	state := &sessionState{log: log, user: user, storedModel: stored.Model, turns: len(stored.Turns)}
+	state := &sessionState{log: log, user: user, storedModel: stored.Model, turns: len(stored.Turns), resumed: len(stored.Messages) > 0}
 	state.history = history.New(stored.Messages, state.record)
 	state.history.Seen.Restore(stored.Seen)
 	var err error

@@ -37,6 +37,7 @@ type worker struct {
 	promptFacts  []fact // of the environment, as it was at the latest prompt
 	denials      []string
 	guard        guard
+	stopBlocks   int // how often Stop hooks have sent the model back to work
 }
 
 func newWorker(t *Turn, h *history.History, user *ui.Channel, mode func() string) *worker {
@@ -48,6 +49,7 @@ func newWorker(t *Turn, h *history.History, user *ui.Channel, mode func() string
 		Diagnostics: a.Diagnostics, SavePrompts: &t.savePrompts, FolderInstructions: w.folderInstructions,
 		JobsChanged: func() { s.emitJobs(true) },
 	}
+	w.pipeline.Hooks = newHookRunner(w)
 	w.builtin = &builtin.Session{
 		User: user, Files: a.Project.Files, Diagnostics: a.Diagnostics, UserFolder: a.Project.Dirs.Config, Todos: t.state.todos,
 		Skills:    func() instructions.Definitions { return loadInstructions(s).Skills },
@@ -111,9 +113,9 @@ func (w *worker) callOwn(ctx context.Context, set project.Toolset, name, argumen
 	return w.pipeline.Run(ctx, w.resolve(set, llm.Call{ID: "own_" + rand.Text()[:8], Name: name, Arguments: arguments})).Result
 }
 
-// folderInstructions returns the AGENTS.md files above a path that this model has not been shown.
+// folderInstructions returns the AGENTS.md files above a path, and the rules for it, that this model has not been shown.
 func (w *worker) folderInstructions(path string) []string {
-	texts, problems := w.settings().Instructions().ForFile(path, w.history.FirstMention)
+	texts, problems := w.settings().Instructions().ForFile(w.turn.state.instructions(w.turn.session), path, w.history.FirstMention)
 	for _, problem := range problems {
 		w.turn.session.user.WarnOnce("%s", problem)
 	}

@@ -23,6 +23,7 @@ var mustNotImport = map[string][]string{
 	"agent/":              {"lsp/", "editors/", "cmd/"},
 	"agent/ui":            {"agent/store", "agent/policy", "agent/config", "tools"},
 	"agent/pipeline":      {"agent/llm/connect", "agent/history", "agent/builtin"},
+	"agent/hooks":         {"agent/pipeline", "agent/policy", "agent/project"},
 	"agent/builtin":       {"agent/pipeline", "agent/project"},
 	"agent/history":       {"tools", "agent/llm/connect", "agent/ui"},
 	"agent/instructions":  {"agent/policy", "agent/store", "agent/history"},

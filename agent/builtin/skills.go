@@ -32,14 +32,15 @@ func (s *Session) planUseSkill(_ context.Context, _ *tools.Env, args useSkillArg
 		return tools.Plan{}, fmt.Errorf("there is no skill %q. The skills are:\n%s", args.Name, skills.Listing())
 	}
 	return tools.Plan{Title: "Use the skill " + skill.Name, Run: func(context.Context, tools.Approval) (tools.Result, error) {
-		return tools.Result{Text: s.SkillPrompt(skill, args.Args)}, nil
+		return tools.Result{Text: s.SkillPrompt(skill, args.Args, nil)}, nil
 	}}, nil
 }
 
 // SkillPrompt returns a skill's instructions, with $CHANGES replaced by how to stage the conversation's changes.
-func (s *Session) SkillPrompt(skill *instructions.Definition, arguments string) string {
+// run, which may be nil, gives the output of a command that the skill embeds.
+func (s *Session) SkillPrompt(skill *instructions.Definition, arguments string, run func(command string) string) string {
 	const placeholder = "$CHANGES"
-	prompt := skill.Prompt(arguments)
+	prompt := skill.Prompt(instructions.Invocation{Arguments: arguments, Project: s.Files.Root(), Run: run})
 	if strings.Contains(skill.Body, placeholder) {
 		prompt = strings.Replace(prompt, placeholder, s.DescribeStaging(), 1)
 	}

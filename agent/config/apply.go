@@ -29,9 +29,9 @@ func (l *loader) apply(k key, n node) {
 		value = permitted
 	}
 	changed := !same(value, k.get())
-	if k.kind == ruleSet && l.Origins[k.name] != "default" {
-		if changed && !strings.HasSuffix(l.Origins[k.name], l.source) {
-			l.Origins[k.name] += ", " + l.source
+	if addsUp := k.kind == ruleSet || k.kind == hookSet; addsUp && l.Origins[k.name] != "default" {
+		if changed {
+			l.addOrigin(k.name)
 		}
 	} else if changed || !l.untrusted {
 		l.Origins[k.name] = l.source
@@ -74,6 +74,8 @@ func (l *loader) decode(k key, n node) (any, error) {
 		return entries(l, k.name, n, nil, l.Prices, l.price), nil
 	case serverSet:
 		return l.servers(k.name, n), nil
+	case hookSet:
+		return l.hooks(k.name, n), nil
 	}
 	value, err := k.scalar(n)
 	if path, _ := value.(string); k.kind == program {

@@ -60,6 +60,8 @@ func (k key) show() string {
 		lists := map[string][]string{"allow": value.Allow, "ask": value.Ask, "deny": value.Deny}
 		maps.DeleteFunc(lists, func(_ string, rules []string) bool { return len(rules) == 0 })
 		return showEntries(lists, func(rules []string) string { return strings.Join(rules, ", ") })
+	case []Hook:
+		return showHooks(value)
 	case map[string]bool:
 		return showEntries(value, func(on bool) string { return fmt.Sprint(on) })
 	case map[string]Price:

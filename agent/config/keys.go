@@ -23,6 +23,7 @@ const (
 	addressSet
 	priceSet
 	serverSet
+	hookSet
 )
 
 // A key is one setting. The loader, Describe, the schema and the manual all read this table.
@@ -40,7 +41,7 @@ type key struct {
 
 func defaults() Settings {
 	return Settings{
-		DropOldOutput: true, MaxSteps: 100, Mode: "ask", Profile: "default", OutsideWorkspace: "ask", Sandbox: "auto",
+		OtherAgents: true, DropOldOutput: true, MaxSteps: 100, Mode: "ask", Profile: "default", OutsideWorkspace: "ask", Sandbox: "auto",
 		ShellTimeout: 120, Web: true, MaxFileSize: 500 << 10, MaxImageSize: 10 << 20,
 	}
 }
@@ -106,6 +107,10 @@ func keysOf(s *Settings) []key {
 
 		{name: "mcpServers", kind: serverSet, field: &s.MCPServers,
 			about: "By name: `command`, `args` and `env`, or `url` and `headers`"},
+		{name: "hooks", kind: hookSet, field: &s.Hooks,
+			about: "Commands that run at events, such as after each edit, in Claude Code's format"},
+		{name: "otherAgents", kind: boolean, field: &s.OtherAgents, variable: "PATCHPAL_OTHER_AGENTS",
+			about: "Reads the instructions, skills, rules, hooks and MCP servers that are set up for Claude Code, Cursor and Copilot"},
 		{name: "web", kind: boolean, field: &s.Web, variable: "PATCHPAL_ENABLE_WEB", strictest: false, untrusted: toStrictest,
 			about: "Offers the web tools"},
 		{name: "webAddresses", kind: addressSet, field: &s.WebAddresses, choices: []string{"duckduckgo", "exa", "gemini"},

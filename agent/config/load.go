@@ -39,6 +39,11 @@ type Sources struct {
 	Trusted func(folder, digest string) bool
 	// AnchorRule makes the paths of a rule from a folder in Above start at that folder.
 	AnchorRule func(rule, folder string) string
+	// ClaudeRule turns a rule of Claude Code's into ours. Its "/path" starts at base, and above is as for AnchorRule, or "".
+	// It returns ErrRuleUnsupported or errors.ErrUnsupported for a rule without an equivalent.
+	ClaudeRule func(rule, base, above string) (string, error)
+	// Answers are what the user has given for inputs. "" is an input that they skipped.
+	Answers map[Input]string
 }
 
 // A ProjectFile is a settings file that came with the project.
@@ -46,6 +51,8 @@ type ProjectFile struct {
 	Path   string
 	Folder string // Root, or one of Above
 	Digest string // of its content
+	// OtherName is the path from Folder of another agent's file, and "" for our own.
+	OtherName string
 }
 
 // Loaded is the outcome of Load.
@@ -55,8 +62,10 @@ type Loaded struct {
 	Problems      []Problem
 	Withheld      []string      // keys that wait for trust
 	Untrusted     []ProjectFile // the project's files that the user has not trusted
-	Key           string        // PATCHPAL_API_KEY
-	OpenAIBaseURL string        // OPENAI_BASE_URL
+	OtherFiles    []OtherFile
+	Unanswered    []Input // that MCP servers wait for
+	Key           string  // PATCHPAL_API_KEY
+	OpenAIBaseURL string  // OPENAI_BASE_URL
 }
 
 // A Problem is something in the settings that was not taken as written.
@@ -82,6 +91,11 @@ type loader struct {
 	folder    string // that its relative paths start from, if that is not Root
 	untrusted bool
 	allowAdds bool // this source's allow rules join those in force, and do not replace them
+
+	unsupported    *[]string         // takes the unknown keys of another agent's file; nil for our own
+	declaredInputs map[string]object // by id
+	namedServers   map[string]bool   // the MCP servers that a source has set or disabled
+	claudeHooksOff bool
 }
 
 // Load merges all sources, later ones winning. It always gives usable
@@ -90,7 +104,7 @@ func Load(sources Sources) Loaded {
 	if sources.Getenv == nil {
 		sources.Getenv = os.Getenv
 	}
-	l := &loader{Sources: sources, Loaded: Loaded{Settings: defaults(), Origins: map[string]string{}}}
+	l := &loader{Sources: sources, namedServers: map[string]bool{}, Loaded: Loaded{Settings: defaults(), Origins: map[string]string{}}}
 	l.keys = keysOf(&l.Settings)
 	for _, k := range l.keys {
 		l.Origins[k.name] = "default"
@@ -113,6 +127,9 @@ func Load(sources Sources) Loaded {
 	if l.Origins["coreTools"] == lister && l.Origins["profile"] != lister && !isBroad(l.Profile) {
 		l.CoreTools, l.Origins["coreTools"] = nil, "default"
 		l.withhold("coreTools")
+	}
+	if l.OtherAgents {
+		l.applyOtherAgents()
 	}
 	return l.Loaded
 }
@@ -174,14 +191,20 @@ func (l *loader) applyProject(folder string) {
 		return
 	}
 	sum := sha256.Sum256(data)
-	file := ProjectFile{Path: path, Folder: folder, Digest: hex.EncodeToString(sum[:])}
-	if l.untrusted = !l.Flags.Trust && (l.Trusted == nil || !l.Trusted(folder, file.Digest)); l.untrusted {
-		l.Untrusted = append(l.Untrusted, file)
-	}
+	l.untrusted = !l.isTrusted(ProjectFile{Path: path, Folder: folder, Digest: hex.EncodeToString(sum[:])})
 	if folder != l.Root {
 		l.folder = folder
 	}
 	l.applyObject(l.parse(data))
+}
+
+// isTrusted also lists a file that is not, for the dialog.
+func (l *loader) isTrusted(file ProjectFile) bool {
+	if l.Flags.Trust || l.Trusted != nil && l.Trusted(file.Folder, file.Digest) {
+		return true
+	}
+	l.Untrusted = append(l.Untrusted, file)
+	return false
 }
 
 func (l *loader) applyEditor() {
@@ -267,7 +290,7 @@ func (l *loader) applyFlags() {
 // cause drops the path from a file error, since a Problem names it already.
 func cause(err error) string {
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
-		err = failure.Err
+		return "cannot be read: " + failure.Err.Error()
 	}
-	return "cannot be read: " + err.Error()
+	return err.Error()
 }

@@ -24,6 +24,7 @@ const everything = `{
 		"a": {"command": "a", "args": ["SECRET"], "env": {"K": "SECRET"}},
 		"b": {"url": "https://b.example/SECRET", "headers": {"H": "SECRET"}}
 	},
+	"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "echo SECRET"}]}]}, "otherAgents": false,
 	"web": false, "webAddresses": {"exa": "https://SECRET@exa.example"},
 	"maxFileSize": "2MB", "maxImageSize": "20MB", "blockImages": true
 }`
@@ -287,8 +288,8 @@ func TestLocate(t *testing.T) {
 	in := func(path string) string { return filepath.Join(dir, path) }
 	env := vars{"HOME": dir, "XDG_CONFIG_HOME": "relative", "XDG_CACHE_HOME": in("c"), "APPDATA": in("roaming"), "LOCALAPPDATA": in("local")}
 	for goos, want := range map[string]Dirs{
-		"linux":   {in(".config/patchpal"), in(".local/state/patchpal"), in("c/patchpal"), in(".local/share")},
-		"windows": {in("roaming/patchpal"), in("local/patchpal/state"), in("c/patchpal"), in("local")},
+		"linux":   {in(".config/patchpal"), in(".local/state/patchpal"), in("c/patchpal"), in(".local/share"), dir, in(".claude")},
+		"windows": {in("roaming/patchpal"), in("local/patchpal/state"), in("c/patchpal"), in("local"), dir, in(".claude")},
 	} {
 		if got := locate(func(name string) string { return env[name] }, goos); !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: %+v, want %+v", goos, got, want)

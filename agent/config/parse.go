@@ -40,26 +40,43 @@ type member struct {
 	node node
 }
 
+// get returns the value of the last member with a name, or nil.
+func (o object) get(name string) (value node) {
+	for _, m := range o {
+		if m.name == name {
+			value = m.node
+		}
+	}
+	return value
+}
+
 // read starts on a file. It returns nil if there is none, or it cannot be read.
 func (l *loader) read(path string) []byte {
 	l.begin(path)
-	info, err := os.Stat(path)
-	switch {
-	case isAbsent(err):
-	case err != nil:
-		l.fail("", cause(err))
-	case !workspace.IsFile(info):
-		l.fail("", "not a regular file")
-	case info.Size() > maxSourceSize:
-		l.fail("", fmt.Sprintf("larger than the limit of %d MB", maxSourceSize>>20))
-	default:
-		data, err := os.ReadFile(path)
-		if err == nil {
-			return data
-		}
+	data, err := readSource(path, maxSourceSize)
+	if err != nil && !isAbsent(err) {
 		l.fail("", cause(err))
 	}
-	return nil
+	return data
+}
+
+func readSource(path string, limit int64) ([]byte, error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case !workspace.IsFile(info):
+		return nil, errors.New("not a regular file")
+	case info.Size() > limit:
+		return nil, fmt.Errorf("larger than the limit of %d MB", limit>>20)
+	}
+	return os.ReadFile(path)
+}
+
+// decodeText returns UTF-8 whose lines end in LF. Bad bytes become U+FFFD.
+func decodeText(data []byte) []byte {
+	data, _, _ = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	return bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
 }
 
 func isAbsent(err error) bool {
@@ -70,13 +87,11 @@ func (l *loader) parse(data []byte) node {
 	if len(data) == 0 {
 		return nil
 	}
-	data, _, _ = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data) // bad bytes become U+FFFD
+	data = append(decodeText(data), '\n') // which ends a comment on the last line
 	if bytes.Count(data, []byte("["))+bytes.Count(data, []byte("{")) > maxContainers {
 		l.fail("", fmt.Sprintf("more than %d objects and lists", maxContainers))
 		return nil
 	}
-	data = bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n")) // only LF ends a comment
-	data = append(data, '\n')                                                                                 // ends a comment on the last line
 	value, err := hujson.Parse(data)
 	if err == nil {
 		return toNode(value)
@@ -151,7 +166,7 @@ func (l *loader) members(path string, n node, known []string) object {
 		_, merges := m.node.(object)
 		if earlier, repeated := first[m.name]; !repeated {
 			first[m.name] = m.node
-		} else if !merges && path != "rules" && !reflect.DeepEqual(earlier, m.node) {
+		} else if !merges && path != "rules" && path != "permissions" && !reflect.DeepEqual(earlier, m.node) {
 			m.node, first[m.name] = clash{}, clash{}
 		}
 		members = append(members, m)
@@ -167,6 +182,10 @@ func (l *loader) reportUnknown(path string, m member, known []string) {
 	}
 	inner, _ := m.node.(object)
 	switch {
+	case l.unsupported != nil && path == "" && (restricts(m) || slices.ContainsFunc(inner, restricts)):
+		l.warn(m.name, `unknown key; deny and ask lists hold only in "permissions"`)
+	case l.unsupported != nil:
+		*l.unsupported = union(*l.unsupported, []string{join(path, m.name)})
 	case path == "rules" && !strings.Contains(suggest(m.name, known), "allow"):
 		l.fail(join(path, m.name), "unknown key; the lists are allow, ask and deny")
 	case path == "" && (restricts(m) || slices.ContainsFunc(inner, restricts)):

@@ -75,6 +75,14 @@ func schemaOf(k key) schema {
 		p["disabled"], p["enabled"], p["timeout"] = of("boolean"), of("boolean"), of("number")
 		p["oauth"] = closed(oauthKeys(), word)
 		return byName(server)
+	case hookSet:
+		hook := closed(hookKeys(), of("string"))
+		p := hook["properties"].(schema)
+		p["type"], p["args"], p["timeout"], p["async"] = schema{"enum": []string{"command"}}, listOf(word), of("number"), of("boolean")
+		group := closed([]string{"matcher", "description"}, of("string"))
+		group["properties"].(schema)["hooks"] = listOf(hook)
+		hook["required"], group["required"] = []string{"command"}, []string{"hooks"}
+		return closed(hookEvents(), listOf(group))
 	}
 	return of("string")
 }

@@ -12,7 +12,7 @@ import (
 )
 
 func serverKeys() []string {
-	return []string{"command", "args", "env", "cwd", "url", "httpUrl", "serverUrl", "headers", "oauth", "disabled", "enabled", "type", "timeout", "description"}
+	return []string{"command", "args", "env", "envFile", "cwd", "url", "httpUrl", "serverUrl", "headers", "oauth", "disabled", "enabled", "type", "timeout", "description"}
 }
 
 // servers lays MCP servers over those in force. An entry replaces its namesake
@@ -22,6 +22,7 @@ func (l *loader) servers(path string, n node) map[string]MCPServer {
 	maps.Copy(servers, l.MCPServers)
 	for _, m := range l.members(path, n, nil) {
 		delete(servers, m.name)
+		l.namedServers[m.name] = l.namedServers[m.name] || !l.untrusted
 		if server, usable := l.server(join(path, m.name), m.node); usable {
 			servers[m.name] = server
 		}
@@ -30,14 +31,14 @@ func (l *loader) servers(path string, n node) map[string]MCPServer {
 }
 
 func (l *loader) server(path string, n node) (server MCPServer, usable bool) {
-	mark := len(l.Problems)
+	mark, unanswered := len(l.Problems), len(l.Unanswered)
 	broken := func() bool { return slices.ContainsFunc(l.Problems[mark:], func(p Problem) bool { return p.Fatal }) }
 	var unset []string
 	expanded := func(m member) (string, error) {
 		s, err := asVariable(m)
 		return l.expand(s, &unset), err
 	}
-	off := false
+	off, envFile := false, ""
 	for _, m := range l.members(path, n, serverKeys()) {
 		var err error
 		switch m.name {
@@ -62,6 +63,8 @@ func (l *loader) server(path string, n node) (server MCPServer, usable bool) {
 			}
 		case "env":
 			server.Env = entries(l, join(path, m.name), m.node, nil, server.Env, expanded)
+		case "envFile":
+			envFile, err = expanded(m)
 		case "headers":
 			server.Headers = entries(l, join(path, m.name), m.node, nil, server.Headers, expanded)
 		case "oauth":
@@ -77,6 +80,7 @@ func (l *loader) server(path string, n node) (server MCPServer, usable bool) {
 	}
 	switch {
 	case off || broken():
+		l.Unanswered = l.Unanswered[:unanswered]
 		return server, false
 	case len(unset) > 0 && l.untrusted:
 		l.withhold("mcpServers")
@@ -89,6 +93,13 @@ func (l *loader) server(path string, n node) (server MCPServer, usable bool) {
 	if err := server.check(); err != nil {
 		l.fail(path, err.Error())
 		return server, false
+	}
+	if envFile != "" && !l.untrusted {
+		var err error
+		if server.Env, err = l.withEnvFile(envFile, server.Env); err != nil {
+			l.warn(path, "not started: "+err.Error())
+			return server, false
+		}
 	}
 	if l.folder != "" && !filepath.IsAbs(server.Cwd) {
 		server.Cwd = filepath.Join(l.folder, server.Cwd)
@@ -127,27 +138,4 @@ func (s MCPServer) check() error {
 		return checkAddress(s.URL)
 	}
 	return nil
-}
-
-// expand fills in ${NAME}, ${env:NAME}, ${NAME:-default} and ${workspaceFolder}. A bare $NAME is text.
-func (l *loader) expand(s string, unset *[]string) string {
-	var out strings.Builder
-	for {
-		before, rest, _ := strings.Cut(s, "${")
-		reference, after, closed := strings.Cut(rest, "}")
-		if !closed {
-			return out.String() + s
-		}
-		name, fallback, optional := strings.Cut(reference, ":-")
-		name = strings.TrimPrefix(name, "env:")
-		value := l.Getenv(name)
-		if name == "workspaceFolder" {
-			value = cmp.Or(l.folder, l.Root)
-		}
-		if value == "" && !optional {
-			*unset = append(*unset, name)
-		}
-		out.WriteString(before + cmp.Or(value, fallback))
-		s = after
-	}
 }

@@ -34,6 +34,8 @@ type Settings struct {
 	Python       string            `json:"python"`
 
 	MCPServers   map[string]MCPServer `json:"mcpServers"`
+	Hooks        []Hook               `json:"hooks"`
+	OtherAgents  bool                 `json:"otherAgents"`
 	Web          bool                 `json:"web"`
 	WebAddresses map[string]string    `json:"webAddresses"` // duckduckgo, exa, gemini
 

@@ -1,14 +1,12 @@
 package instructions
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
-
-	"go.yaml.in/yaml/v4"
 
 	"patchpal-lsp/agent/ui"
 )
@@ -31,39 +29,19 @@ type Definition struct {
 	DisallowedTools []string
 	ReadOnly        bool
 
-	unknownTools []string // names in those two lists that are no tool of ours
-}
-
-// Prompt returns what the model is told when a skill is run with some arguments.
-func (d *Definition) Prompt(arguments string) string {
-	const placeholder = "$ARGUMENTS"
-	text := fmt.Sprintf("Follow the skill %q.", d.Name)
-	if d.Dir != "" {
-		text += " Its files are in " + d.Dir + "."
-	}
-	text += "\n\n" + strings.ReplaceAll(d.Body, placeholder, arguments)
-	if arguments != "" && !strings.Contains(d.Body, placeholder) {
-		text += "\n\nThe request: " + arguments
-	}
-	return text
+	unknownTools  []string // names in those two lists that are no tool of ours
+	unknownKeys   []string // of the front matter
+	argumentNames []string // $NAME stands for the argument at the same place
 }
 
 func parseDefinition(name, dir, text string, toolName func(string) string) (*Definition, error) {
-	d := &Definition{Name: name, Dir: dir, Body: strings.TrimSpace(text)}
-	if opening, rest, _ := strings.Cut(d.Body, "\n"); strings.TrimSpace(opening) == "---" {
-		matter, body, closed := strings.Cut("\n"+rest+"\n", "\n---")
-		if !closed {
-			return nil, errors.New("its front matter has no closing ---")
-		}
-		matter = strings.ReplaceAll(matter, "\u00a0", " ") // as copied from a web page
-		fields := map[string]any{}
-		if err := yaml.Unmarshal(proseAsBlocks(matter), &fields); err != nil {
-			return nil, fmt.Errorf("its front matter is broken: %w", err)
-		}
-		d.Body = strings.TrimSpace(strings.TrimLeft(body, "-"))
-		for key, value := range fields {
-			d.set(foldKey(key), value, toolName)
-		}
+	fields, body, err := splitFrontMatter(text)
+	if err != nil {
+		return nil, err
+	}
+	d := &Definition{Name: name, Dir: dir, Body: body}
+	for _, key := range slices.Sorted(maps.Keys(fields)) {
+		d.set(key, fields[key], toolName)
 	}
 	if d.Body == "" {
 		return nil, errors.New("it has no instructions")
@@ -79,32 +57,11 @@ func parseDefinition(name, dir, text string, toolName func(string) string) (*Def
 	return d, nil
 }
 
-// proseAsBlocks turns a description into a YAML block scalar. People write colons,
-// hashes and brackets there, which YAML forbids in a plain value.
-func proseAsBlocks(matter string) []byte {
-	var b bytes.Buffer
-	for line := range strings.Lines(matter) {
-		key, value, _ := strings.Cut(line, ": ")
-		value = strings.TrimSpace(value)
-		plain := value != "" && !strings.ContainsAny(value[:1], `"'[{|>`)
-		if foldKey(key) == "description" && plain || foldKey(key) == "argumenthint" && (plain || strings.HasPrefix(value, "[")) {
-			line = key + ": >1\n " + value + "\n"
-		}
-		b.WriteString(line)
-	}
-	return b.Bytes()
-}
-
-// foldKey makes the usual spellings of a key equal, such as permissionMode and permission-mode.
-func foldKey(name string) string {
-	return strings.ReplaceAll(strings.ReplaceAll(strings.ToLower(name), "_", ""), "-", "")
-}
-
 func (d *Definition) set(key string, value any, toolName func(string) string) {
 	if value == nil {
 		return
 	}
-	switch text := strings.TrimSpace(fmt.Sprint(value)); key {
+	switch text := strings.TrimSpace(fmt.Sprint(value)); foldKey(key) {
 	case "name":
 		d.Name = cmp.Or(text, d.Name)
 	case "description":
@@ -128,6 +85,10 @@ func (d *Definition) set(key string, value any, toolName func(string) string) {
 		if !isMap && strings.Trim(text, "[]") != "*" {
 			d.Tools = d.toolNames(text, toolName)
 		}
+	case "arguments":
+		d.argumentNames = strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune("[], ", r) })
+	default:
+		d.unknownKeys = append(d.unknownKeys, key)
 	}
 }
 

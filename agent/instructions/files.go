@@ -19,66 +19,61 @@ const MaxFileBytes = 64 << 10
 
 const memoryName = "MEMORY.md"
 
+var errNeedsConsent = errors.New("it leads to a file that needs your consent to be read")
+
 // MemoryFile returns the file in a settings folder that memories are added to. It need not exist.
 func MemoryFile(dir string) string {
-	return cmp.Or(findFile(dir, memoryName), filepath.Join(dir, memoryName))
+	return cmp.Or(list(dir).find(memoryName), filepath.Join(dir, memoryName))
 }
 
-// agentsFile returns the file of instructions for agents in a folder, or "".
-func agentsFile(dir string) string { return findFile(dir, "AGENTS.md", "CLAUDE.md") }
-
-// loadStanding reads the instructions that hold everywhere, the user's own first.
-func (l Loader) loadStanding(set *Set) {
-	add := func(path string, usersOwn bool) {
-		if path == "" {
-			return
-		}
-		name := l.Files.Describe(path).Name
-		if text, err := l.read(path, usersOwn); err != nil {
-			set.notLoaded(name, err)
-		} else if text != "" {
-			set.Standing += fmt.Sprintf("\n\nStanding instructions from %s:\n%s", name, text)
-		}
-	}
-	add(agentsFile(l.UserFolder), true)
-	add(findFile(l.UserFolder, memoryName), true)
-	for _, folder := range l.Folders {
-		add(agentsFile(folder), false)
-		add(findFile(filepath.Join(folder, ".patchpal"), memoryName), false)
-	}
+// A listing is the entries of a folder. One that cannot be read has none.
+type listing struct {
+	dir     string
+	entries []fs.DirEntry
 }
 
-// ForFile returns the instructions of the folders between a file and its workspace folder,
-// the outermost first. It stops at the first folder for which isNew is false.
-func (l Loader) ForFile(path string, isNew func(folder string) bool) (texts, problems []string) {
-	var set Set
-	isSubfolder := func(dir string) bool {
-		return filepath.IsAbs(dir) && !slices.Contains(l.Folders, dir) && !l.Files.Describe(dir).Outside
+func list(dir string) listing {
+	if !filepath.IsAbs(dir) {
+		return listing{}
 	}
-	for dir := filepath.Dir(path); isSubfolder(dir) && isNew(dir); dir = filepath.Dir(dir) {
-		file := agentsFile(dir)
-		if file == "" || file == path {
-			continue
-		}
-		name := l.Files.Describe(file).Name
-		if text, err := l.read(file, false); err != nil {
-			set.notLoaded(name, err)
-		} else if text != "" {
-			texts = slices.Insert(texts, 0, fmt.Sprintf("\nStanding instructions for this folder, from %s:\n%s\n", name, text))
-		}
-	}
-	return texts, set.Problems
-}
-
-// findFile returns the first of names that dir holds, in any letter case, or "".
-func findFile(dir string, names ...string) string {
 	entries, _ := os.ReadDir(dir)
+	return listing{dir, entries}
+}
+
+// find returns the path of the first of names that the folder holds, in any letter case, or "".
+func (l listing) find(names ...string) string {
 	for _, name := range names {
-		if i := slices.IndexFunc(entries, func(e fs.DirEntry) bool { return strings.EqualFold(e.Name(), name) }); i >= 0 {
-			return filepath.Join(dir, entries[i].Name())
+		if i := slices.IndexFunc(l.entries, func(e fs.DirEntry) bool { return strings.EqualFold(e.Name(), name) }); i >= 0 {
+			return filepath.Join(l.dir, l.entries[i].Name())
 		}
 	}
 	return ""
+}
+
+func isMarkdown(path string, extensions ...string) bool {
+	return slices.Contains(extensions, strings.ToLower(filepath.Ext(path))) && !strings.EqualFold(filepath.Base(path), "README.md")
+}
+
+// markdownBelow returns the Markdown files in a folder and its subfolders. It follows symlinks, by which
+// projects share their rules, and so it stops after maxFolders.
+func markdownBelow(dir string, extensions ...string) (paths []string) {
+	const maxFolders = 200
+	var visited []fs.FileInfo
+	for queue := []string{dir}; len(queue) > 0 && len(visited) < maxFolders; queue = queue[1:] {
+		info, err := os.Stat(queue[0])
+		if err != nil || !info.IsDir() || slices.ContainsFunc(visited, func(other fs.FileInfo) bool { return os.SameFile(info, other) }) {
+			continue
+		}
+		visited = append(visited, info)
+		for _, entry := range list(queue[0]).entries {
+			if path := filepath.Join(queue[0], entry.Name()); !entry.IsDir() && isMarkdown(path, extensions...) {
+				paths = append(paths, path)
+			} else if !entry.Type().IsRegular() {
+				queue = append(queue, path)
+			}
+		}
+	}
+	return paths
 }
 
 // read returns the text of a file that is loaded without a dialog. So a symlink must not
@@ -88,8 +83,8 @@ func (l Loader) read(path string, usersOwn bool) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if at.Secret || !usersOwn && !l.MayRead(at) {
-		return "", errors.New("it leads to a file that needs your consent to be read")
+	if at.Secret || !usersOwn && !l.MayRead(at, false) {
+		return "", errNeedsConsent
 	}
 	file, err := l.Files.Load(at)
 	switch {

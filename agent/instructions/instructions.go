@@ -6,10 +6,10 @@ package instructions
 import (
 	"embed"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"patchpal-lsp/tools/workspace"
 )
@@ -35,9 +35,14 @@ type Loader struct {
 	// Folders are the project's folders that may hold instructions, the outermost first.
 	Folders []string
 	// MayRead reports whether a file of the project can go to the model with no dialog.
-	MayRead func(workspace.Location) bool
+	// With anywhere, it does not matter that the file lies outside the project.
+	MayRead func(at workspace.Location, anywhere bool) bool
 	// ToolName returns our name for a tool as a subagent's definition spells it, or "".
 	ToolName func(string) string
+
+	// OtherAgents adds the files of Claude Code, Cursor and Copilot. The user's own are in Home and ClaudeFolder, which may be "".
+	OtherAgents        bool
+	Home, ClaudeFolder string
 }
 
 // A Set is all that a session loads when it starts.
@@ -46,18 +51,54 @@ type Set struct {
 	Skills    Definitions
 	Subagents Definitions
 	Problems  []string // a sentence for each file that was not loaded
+	Files     []File   // those that were loaded
+
+	standing   map[string]bool // the texts in Standing
+	scoped     []*rule         // those that wait for a matching file
+	onRequest  Definitions     // rules that the model or the user asks for by name
+	subfolders sync.Map        // by folder below the workspace's own: its rules, once a file in it has been touched
+}
+
+// A File tells what a loaded file is used for.
+type File struct {
+	Name, Use   string
+	Unsupported []string
 }
 
 // Load reads the files as they are now.
 func (l Loader) Load() *Set {
-	set := &Set{}
+	set := &Set{standing: map[string]bool{}}
 	l.loadStanding(set)
-	folders := []string{l.UserFolder}
-	for _, folder := range l.byPrecedence() {
-		folders = append(folders, filepath.Join(folder, ".agents"), filepath.Join(folder, ".patchpal"))
+	var skills, agents []source
+	add := func(folder string, ofUser bool) {
+		skills = append(skills, source{dir: filepath.Join(folder, skillsFolder), ofUser: ofUser})
+		agents = append(agents, source{dir: filepath.Join(folder, agentsFolder), ofUser: ofUser, flat: true})
 	}
-	set.Skills = l.loadDefinitions(set, skillsFolder, folders)
-	set.Subagents = l.loadDefinitions(set, agentsFolder, folders)
+	addClaude := func(folder string, ofUser bool) {
+		if l.OtherAgents && folder != "" {
+			skills = append(skills,
+				source{dir: filepath.Join(folder, "commands"), ofUser: ofUser, ofClaude: true, flat: true},
+				source{dir: filepath.Join(folder, skillsFolder), ofUser: ofUser, ofClaude: true})
+			agents = append(agents, source{dir: filepath.Join(folder, agentsFolder), ofUser: ofUser, ofClaude: true, flat: true})
+		}
+	}
+	addClaude(l.ClaudeFolder, true)
+	if l.OtherAgents && l.Home != "" {
+		add(filepath.Join(l.Home, ".agents"), true)
+	}
+	add(l.UserFolder, true)
+	for _, folder := range l.byPrecedence() {
+		addClaude(list(folder).find(".claude"), false)
+		add(filepath.Join(folder, ".agents"), false)
+		add(filepath.Join(folder, ".patchpal"), false)
+	}
+	set.Skills = l.loadDefinitions(set, skillsFolder, skills)
+	set.Subagents = l.loadDefinitions(set, agentsFolder, agents)
+	for _, d := range set.onRequest {
+		if set.Skills.Find(d.Name) == nil {
+			set.Skills = append(set.Skills, d)
+		}
+	}
 	return set
 }
 
@@ -73,67 +114,95 @@ func (s *Set) notLoaded(name string, err error) {
 	s.Problems = append(s.Problems, fmt.Sprintf("%s was not loaded: %v", name, err))
 }
 
-// loadDefinitions reads the built-in definitions of a kind and then each folder's. A later one replaces its namesake.
-func (l Loader) loadDefinitions(set *Set, kind string, folders []string) (found Definitions) {
-	add := func(source, name, dir, text string, err error) {
-		var d *Definition
-		if err == nil {
-			d, err = parseDefinition(name, dir, text, l.ToolName)
+// A source is a folder of definitions.
+type source struct {
+	dir      string
+	flat     bool // each is a file NAME.md, and not NAME/SKILL.md
+	ofUser   bool
+	ofClaude bool
+}
+
+// files returns the paths of the definitions.
+func (s source) files() (paths []string) {
+	if s.flat && s.ofClaude {
+		return markdownBelow(s.dir, ".md")
+	}
+	for _, entry := range list(s.dir).entries {
+		path := filepath.Join(s.dir, entry.Name())
+		if !s.flat {
+			path = list(path).find("SKILL.md")
 		}
-		if err != nil {
-			set.notLoaded(source, err)
-			return
+		if isMarkdown(path, ".md") {
+			paths = append(paths, path)
 		}
-		if len(d.unknownTools) > 0 && kind == agentsFolder {
-			set.Problems = append(set.Problems, fmt.Sprintf("%s names tools that do not exist here: %s", source, strings.Join(d.unknownTools, ", ")))
-		}
+	}
+	return paths
+}
+
+// nameOf returns the name that a definition has by its place. The command git/sync.md is "git:sync".
+func (s source) nameOf(path string) string {
+	if !s.flat {
+		return filepath.Base(filepath.Dir(path))
+	}
+	name, _ := filepath.Rel(s.dir, strings.TrimSuffix(path, filepath.Ext(path)))
+	return strings.ReplaceAll(filepath.ToSlash(name), "/", ":")
+}
+
+// loadDefinitions reads the built-in definitions of a kind and then each source's. A later one replaces its namesake.
+func (l Loader) loadDefinitions(set *Set, kind string, sources []source) (found Definitions) {
+	add := func(d *Definition) {
 		found = append(slices.DeleteFunc(found, func(other *Definition) bool { return strings.EqualFold(other.Name, d.Name) }), d)
 	}
 	entries, _ := builtIn.ReadDir(kind)
 	for _, entry := range entries {
-		text, err := builtIn.ReadFile(kind + "/" + entry.Name())
-		add(entry.Name(), strings.TrimSuffix(entry.Name(), ".md"), "", string(text), err)
+		text, _ := builtIn.ReadFile(kind + "/" + entry.Name())
+		if d, err := parseDefinition(strings.TrimSuffix(entry.Name(), ".md"), "", string(text), l.ToolName); err != nil {
+			set.notLoaded(entry.Name(), err)
+		} else {
+			add(d)
+		}
 	}
-	for _, folder := range folders {
-		dir := filepath.Join(folder, kind)
-		entries, _ := os.ReadDir(dir)
-		for _, entry := range entries {
-			name, path := definitionFile(kind, dir, entry.Name())
-			if path == "" {
-				continue
-			}
-			source := l.Files.Describe(path).Name
+	for _, source := range sources {
+		for _, path := range source.files() {
+			name := l.Files.Describe(path).Name
 			if len(found) >= maxDefinitions {
-				set.Problems = append(set.Problems, fmt.Sprintf("%s and those after it were not loaded: there are over %d %s", source, maxDefinitions, kind))
+				set.Problems = append(set.Problems, fmt.Sprintf("%s and those after it were not loaded: there are over %d %s", name, maxDefinitions, kind))
 				return found
 			}
-			text, err := l.read(path, folder == l.UserFolder)
-			add(source, name, filepath.Dir(path), text, err)
+			text, err := l.read(path, source.ofUser)
+			var d *Definition
+			if err == nil {
+				d, err = parseDefinition(source.nameOf(path), filepath.Dir(path), text, l.ToolName)
+			}
+			if err != nil {
+				set.notLoaded(name, err)
+				continue
+			}
+			file := File{Name: name, Use: "the skill /" + d.Name, Unsupported: d.unknownKeys}
+			if kind == agentsFolder {
+				file.Use, file.Unsupported = "the subagent "+d.Name, append(file.Unsupported, d.unknownTools...)
+				if len(d.unknownTools) > 0 && !source.ofClaude { // in Claude Code's files they are no mistake
+					set.Problems = append(set.Problems, fmt.Sprintf("%s names tools that do not exist here: %s", name, strings.Join(d.unknownTools, ", ")))
+				}
+			}
+			set.Files = append(set.Files, file)
+			add(d)
 		}
 	}
 	return found
 }
 
-// definitionFile returns the file that an entry of dir stands for, or "": NAME/SKILL.md for a skill, NAME.md for a subagent.
-func definitionFile(kind, dir, entry string) (name, path string) {
-	switch ext := filepath.Ext(entry); {
-	case kind == skillsFolder:
-		return entry, findFile(filepath.Join(dir, entry), "SKILL.md")
-	case strings.EqualFold(ext, ".md") && !strings.EqualFold(entry, "README.md"):
-		return strings.TrimSuffix(entry, ext), filepath.Join(dir, entry)
-	}
-	return "", ""
-}
-
 // Definitions are the skills, or the subagents, of a set.
 type Definitions []*Definition
 
-// Find returns the definition with this name or, failing that, in a folder of this name. It may return nil.
+// Find returns the definition with this name or, failing that, in a folder of this name,
+// or the command "FOLDER:name". It may return nil.
 func (list Definitions) Find(name string) *Definition {
 	i := slices.IndexFunc(list, func(d *Definition) bool { return strings.EqualFold(d.Name, name) })
 	if i < 0 {
 		i = slices.IndexFunc(list, func(d *Definition) bool {
-			return filepath.Base(filepath.Dir(d.Dir)) == skillsFolder && strings.EqualFold(filepath.Base(d.Dir), name)
+			return filepath.Base(filepath.Dir(d.Dir)) == skillsFolder && strings.EqualFold(filepath.Base(d.Dir), name) ||
+				strings.HasSuffix(d.Name, ":"+name)
 		})
 	}
 	if i < 0 {

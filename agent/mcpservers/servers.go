@@ -7,7 +7,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -77,10 +76,7 @@ func serverOf(s config.MCPServer) mcp.Server {
 
 func (s *Servers) options(settings *project.Settings) mcp.Options {
 	options := mcp.Options{Dir: s.project.Files.Root(), Roots: s.project.Files.Roots(), Report: s.warn}
-	options.Environ = slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(settings.ToolOptions.Shell.ModelKeys, strings.ToUpper(name)) // Windows finds a key in any case
-	})
+	options.Environ = settings.Environ()
 	if state := s.project.Dirs.State; state != "" {
 		options.TokenDir = filepath.Join(state, "mcp")
 	}

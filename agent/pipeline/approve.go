@@ -29,6 +29,8 @@ type consent struct {
 
 	policy       policy.Policy
 	given        []*need.Need
+	hookAllows   []policy.Rule // for this call alone
+	hookAsks     []policy.Rule
 	denied       bool
 	denialReason string
 	userWords    string // what the user added to their answer
@@ -43,6 +45,7 @@ func newConsent(p *Pipeline, tool *tools.Tool, given []*need.Need) *consent {
 func (c *consent) refreshPolicy() {
 	c.policy = c.choices.Policy()
 	c.policy.Mode = c.mode()
+	c.policy.Allow, c.policy.Ask = append(slices.Clip(c.policy.Allow), c.hookAllows...), append(slices.Clip(c.policy.Ask), c.hookAsks...)
 }
 
 func (c *consent) decide(n *need.Need) policy.Decision {

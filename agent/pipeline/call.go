@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -33,6 +34,10 @@ type call struct {
 	firstRead atomic.Pointer[string] // the path that the call is about
 	landed    []workspace.Change
 	remarks   remarks
+
+	hooksAsked bool         // the PreToolUse hooks have run
+	calledAs   string       // the tool's name in Claude Code, if a hook has rewritten the arguments
+	needs      []*need.Need // of the latest plan
 
 	changed    string             // tells the model which files the last run of a command changed
 	byCommand  []workspace.Change // the changes of that run
@@ -89,10 +94,17 @@ func (c *call) perform(ctx context.Context) (result tools.Result, err error) {
 		return result, errors.New("the length limit cut this call off, so it was not run; do the work in smaller calls")
 	case c.request.Err != nil:
 		return result, c.request.Err
+	case c.Halted() != "":
+		return result, errors.New("not run, since " + c.Halted())
 	}
 	// Settings that broke during the turn may have lost their deny rules.
 	if err := c.Choices.Settings().Check(); err != nil {
 		return result, fmt.Errorf("not run, since the user's settings have an error: %w", err)
+	}
+	if !c.hooksNeedPlan() {
+		if err := c.beforeCall(ctx, tools.Plan{}); err != nil {
+			return result, err
+		}
 	}
 	if err := c.consent.approveTool(ctx, c.request.Arguments); err != nil {
 		return result, err
@@ -101,6 +113,13 @@ func (c *call) perform(ctx context.Context) (result tools.Result, err error) {
 	for asked := map[string]int{}; ; {
 		env.FileRules = c.consent.policy.FileRules()
 		result, err = c.attempt(ctx, env)
+		if errors.Is(err, errPlanAgain) {
+			env = c.toolEnv()
+			continue
+		}
+		if err == nil && !result.Failed {
+			c.afterCall(ctx, &result)
+		}
 		wanted, ok := errors.AsType[*need.Need](err)
 		if !ok {
 			return result, err
@@ -117,7 +136,7 @@ func (c *call) perform(ctx context.Context) (result tools.Result, err error) {
 
 func (c *call) toolEnv() *tools.Env {
 	env := c.Env
-	env.CallID, env.CalledAs, env.Options = c.request.ID, c.request.Name, c.Choices.Settings().ToolOptions
+	env.CallID, env.CalledAs, env.Options = c.request.ID, cmp.Or(c.calledAs, c.request.Name), c.Choices.Settings().ToolOptions
 	env.FileRules = c.consent.policy.FileRules()
 	env.Files, env.Permits = c.Files.View(c.permitsRead).WithScratch(env.Scratch, env.FileRules.SandboxesAll), c.permits
 	return &env
@@ -132,6 +151,10 @@ func (c *call) attempt(ctx context.Context, env *tools.Env) (tools.Result, error
 	c.announce(plan)
 	if c.afterDenial && !c.consent.harmless(plan) {
 		return tools.Result{}, errors.New("skipped, because the user denied an earlier call of this reply")
+	}
+	c.needs = plan.Needs
+	if err := c.beforeCall(ctx, plan); err != nil {
+		return tools.Result{}, err
 	}
 	if plan.Run == nil {
 		return c.edit(ctx, plan)

@@ -5,11 +5,13 @@ package pipeline
 import (
 	"context"
 	"slices"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
 	"patchpal-lsp/agent/changes"
 	"patchpal-lsp/agent/diagnostics"
+	"patchpal-lsp/agent/hooks"
 	"patchpal-lsp/agent/llm"
 	"patchpal-lsp/agent/project"
 	"patchpal-lsp/agent/ui"
@@ -27,6 +29,7 @@ type Pipeline struct {
 	Files   *workspace.Workspace
 	Applier workspace.Applier
 	Changes *changes.Turn
+	Hooks   *hooks.Runner
 	User    *ui.Channel
 	Choices *project.Choices
 	// Mode returns the permission mode, which for a turn or a subagent may differ from the session's.
@@ -41,7 +44,7 @@ type Pipeline struct {
 	Diagnostics *diagnostics.Store
 	// SavePrompts is shared by all pipelines of a turn.
 	SavePrompts *SavePrompts
-	// FolderInstructions returns the instructions for a file's folder that the model has not had yet.
+	// FolderInstructions returns the instructions for a file, by its folder or its name, that the model has not had yet.
 	// It is called from many goroutines.
 	FolderInstructions func(path string) []string
 	// JobsChanged is called when a background command has started or ended.
@@ -50,6 +53,7 @@ type Pipeline struct {
 	mentioned []*need.Need         // reads that the user agreed to by pointing at a file
 	approved  map[string]shownEdit // by call: what the dialog of an earlier edit in the reply has allowed
 	edits     diagnostics.Watch
+	halt      atomic.Pointer[string] // why a hook wants the turn to end
 }
 
 // A Request is a call and the tool that it names. If there is no such tool, Err says why.

@@ -39,15 +39,15 @@ func describeChanges(subject string, report changes.Report) (forModel, forUser s
 }
 
 // reportChanges shows the user what a command has changed, and returns what to tell the model.
-func (c *call) reportChanges(subject string, report changes.Report, asked bool) string {
+func (p *Pipeline) reportChanges(subject string, report changes.Report, asked bool) string {
 	forModel, forUser, deleted := describeChanges(subject, report)
 	switch {
 	case deleted && !asked:
-		c.User.Warn("%s Undo brings back what it deleted.", forUser)
+		p.User.Warn("%s Undo brings back what it deleted.", forUser)
 	case report.Err != nil:
-		c.User.Warn("%s", forUser)
+		p.User.Warn("%s", forUser)
 	case forUser != "":
-		c.User.Inform("%s", forUser)
+		p.User.Inform("%s", forUser)
 	}
 	return forModel
 }

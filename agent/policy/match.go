@@ -27,6 +27,9 @@ func (r Rule) restricts(tool string, n *need.Need) bool {
 		if text, exact := strings.CutPrefix(r.Pattern, exactMark); exact {
 			return text == n.Line.Source() || text == n.Line.Text
 		}
+		if pattern, wild := strings.CutPrefix(r.Pattern, wildMark); wild {
+			return matchesWildcards(pattern, n.Line)
+		}
 		words := strings.Split(r.match, wordBreak)
 		return slices.ContainsFunc(n.Line.Reach, func(command []string) bool { return resembles(command, words) })
 	}

@@ -82,7 +82,7 @@ func newRule(tool, pattern string) (rule Rule, err error) {
 		err = fmt.Errorf("%s takes no pattern", tool)
 	case pattern == "*":
 		rule.Pattern = ""
-	case !strings.HasPrefix(pattern, exactMark):
+	case !strings.HasPrefix(pattern, exactMark) && !strings.HasPrefix(pattern, wildMark):
 		var words []string
 		words, err = prefixWords(pattern)
 		rule.match = strings.Join(words, wordBreak)

@@ -26,8 +26,9 @@ type Project struct {
 	mu       sync.Mutex
 	editor   json.RawMessage
 	store    *store.Project
-	version  int      // counts reloads, so that each session notices when its settings are out of date
-	declined []string // digests of the settings files that the user chose not to trust
+	version  int                     // counts reloads, so that each session notices when its settings are out of date
+	declined []string                // digests of the settings files that the user chose not to trust
+	answers  map[config.Input]string // replaced whole, never changed
 }
 
 // New returns the project of a workspace. editor holds the settings that an editor sent, if any.

@@ -45,7 +45,7 @@ func (s *Settings) Check() error {
 
 func (p *Project) load(editor json.RawMessage, flags config.Flags, pickedModel, storedModel string) *Settings {
 	sources := config.Sources{
-		Editor: editor, Getenv: p.Getenv, Flags: flags,
+		Editor: editor, Getenv: p.Getenv, Flags: flags, ClaudeRule: claudeRule, Answers: p.inputAnswers(),
 		Trusted:    func(folder, digest string) bool { return store.Open(p.Dirs.State, folder).Trusted(digest) },
 		AnchorRule: func(rule, folder string) string { return policy.Anchor(rule, folder, builtin.OwnName) },
 	}
@@ -55,6 +55,10 @@ func (p *Project) load(editor json.RawMessage, flags config.Flags, pickedModel, 
 	}
 	s := &Settings{project: p, Loaded: config.Load(sources)}
 	s.loadPolicy()
+	for i, hook := range s.Hooks {
+		s.Hooks[i].Folder = cmp.Or(hook.Folder, sources.Root)
+	}
+	s.guardHookScripts()
 	s.loadToolNames()
 	s.ToolOptions = tools.Options{
 		MaxFileSize: s.MaxFileSize, MaxImageSize: s.MaxImageSize, BlockImages: s.BlockImages, CacheDir: p.Dirs.Cache,
@@ -130,9 +134,13 @@ func (s *Settings) Instructions() instructions.Loader {
 	}
 	rules := s.policy
 	rules.Mode = policy.ModeAsk // not even yolo lets a cloned repository's symlink pull in an outside file
-	mayRead := func(at workspace.Location) bool {
-		at.Outside = !workspace.WithinAny(folders, at.Path)
+	mayRead := func(at workspace.Location, anywhere bool) bool {
+		at.Outside = !anywhere && !workspace.WithinAny(folders, at.Path)
 		return rules.Decide("read_file", at.Need(need.Read)).Verdict == policy.Allow
 	}
-	return instructions.Loader{Files: s.project.Files, UserFolder: s.project.Dirs.Config, Folders: folders, MayRead: mayRead, ToolName: builtin.OwnName}
+	dirs := s.project.Dirs
+	return instructions.Loader{
+		Files: s.project.Files, UserFolder: dirs.Config, Folders: folders, MayRead: mayRead, ToolName: builtin.OwnName,
+		OtherAgents: s.OtherAgents, Home: dirs.Home, ClaudeFolder: dirs.Claude,
+	}
 }

@@ -25,9 +25,13 @@ func (p *Project) OfferTrust(ctx context.Context, s *Settings, user *ui.Channel)
 	}
 	const trust = "Trust"
 	keys := strings.Join(s.Withheld, ", ")
+	question := "Trust this project's " + names[0] + "? It sets " + keys
+	if last := len(names) - 1; last > 0 {
+		question = "Trust this project's " + strings.Join(names[:last], ", ") + " and " + names[last] + "? They set " + keys
+	}
 	answer := user.Ask(ctx, ui.Dialog{
 		Kind: ui.PermissionDialog, Choices: []string{trust, "Don't trust"}, Flag: "--trust",
-		Message: "Trust this project's " + strings.Join(names, " and ") + "? It sets " + keys,
+		Message: question,
 	})
 	switch {
 	case ctx.Err() != nil:
@@ -40,7 +44,11 @@ func (p *Project) OfferTrust(ctx context.Context, s *Settings, user *ui.Channel)
 	defer p.Reload()
 	// Trust is kept with the folder of each file, so that it holds wherever in the repository the agent is started.
 	for _, file := range s.Untrusted {
-		err = errors.Join(err, store.Open(p.Dirs.State, file.Folder).Trust(file.Digest))
+		if state := store.Open(p.Dirs.State, file.Folder); file.OtherName == "" {
+			err = errors.Join(err, state.Trust(file.Digest))
+		} else {
+			err = errors.Join(err, state.TrustFile(file.OtherName, file.Digest))
+		}
 	}
 	return err
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -22,6 +23,8 @@ type consent struct {
 	header
 	Grants  []string `json:"grants,omitempty"`
 	Trusted string   `json:"trusted,omitempty"` // the digest of the project's settings
+	// TrustedFiles has the digests of other agents' settings, by each file's name.
+	TrustedFiles map[string]string `json:"trustedFiles,omitempty"`
 }
 
 // Grants returns the remembered allow rules, oldest first.
@@ -57,13 +60,24 @@ func (p *Project) Revoke(rule string) error {
 // Trusted reports whether the project's settings with this digest are the ones that the user last trusted.
 func (p *Project) Trusted(digest string) bool {
 	c, err := p.readConsent()
-	return err == nil && digest != "" && c.Trusted == digest
+	return err == nil && digest != "" && (c.Trusted == digest || slices.Contains(slices.Collect(maps.Values(c.TrustedFiles)), digest))
 }
 
 // Trust remembers a digest in place of the last. "" takes the trust back.
 func (p *Project) Trust(digest string) error {
 	return p.changeConsent(func(c *consent) error {
 		c.Trusted = digest
+		return nil
+	})
+}
+
+// TrustFile is Trust for a settings file of another agent, such as ".mcp.json".
+func (p *Project) TrustFile(name, digest string) error {
+	return p.changeConsent(func(c *consent) error {
+		if c.TrustedFiles == nil {
+			c.TrustedFiles = map[string]string{}
+		}
+		c.TrustedFiles[name] = digest
 		return nil
 	})
 }

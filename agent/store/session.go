@@ -152,10 +152,15 @@ func (s *Session) append(records []Record, lazily bool) error {
 	return nil
 }
 
+// Path returns where the session's file is, or will be.
+func (s *Session) Path() string {
+	return filepath.Join(s.project.dir, sessionFolder, s.ID+sessionExtension)
+}
+
 func (s *Session) flush() error {
 	if s.journal == nil {
 		err := s.project.locked(func() (err error) {
-			s.journal, err = s.project.hold(filepath.Join(s.project.dir, sessionFolder, s.ID+sessionExtension))
+			s.journal, err = s.project.hold(s.Path())
 			return err
 		})
 		if err != nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/shell"
@@ -79,4 +80,11 @@ func interpreterAt(program string) interpreter {
 
 func shellName(program string) string {
 	return strings.TrimSuffix(strings.ToLower(filepath.Base(program)), ".exe")
+}
+
+// DefaultCommand returns the program and the arguments that run a line in the default shell.
+func DefaultCommand(line string) ([]string, error) {
+	absolute := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool { return !filepath.IsAbs(dir) })
+	found, err := chooseInterpreter(Options{}, absolute)
+	return append(found.argv, line), err
 }

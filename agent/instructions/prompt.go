@@ -1,0 +1,134 @@
+package instructions
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+var (
+	// placeholder matches $ARGUMENTS, $ARGUMENTS[0], $1, $name and ${NAME}. It takes in the rest of a price, such as $1.50.
+	placeholder = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`\\?\$(?:ARGUMENTS(?:\[\d+\])?|\d+(?:[.,]\d)?|\w+|\{\w+\})`)
+	})
+	// embeddedCommand matches !`command`, and a fenced block that starts with ```!.
+	embeddedCommand = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile("(?m)^```!\n((?s:.*?))\n```$|(?:^|[ \t])!`([^`\n]+)`")
+	})
+	// argument matches one word, or several in quotes.
+	argument = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"([^"]*)"|'([^']*)'|(\S+)`) })
+)
+
+// An Invocation is one use of a skill.
+type Invocation struct {
+	Arguments string
+	Project   string // the workspace's folder
+	// Run returns the output of a command that the skill embeds. If it is nil, the model is told to run them.
+	Run func(command string) string
+}
+
+// Prompt returns what the model is told when a skill is run.
+func (d *Definition) Prompt(call Invocation) string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "Follow the skill %q.", d.Name)
+	if d.Dir != "" {
+		b.WriteString(" Its files are in " + d.Dir + ".")
+	}
+	b.WriteString("\n\n")
+	f := newFiller(d, call)
+	commands, end := embeddedCommand().FindAllStringSubmatchIndex(d.Body, -1), 0
+	for _, at := range commands {
+		from, to := max(at[2], at[4]), max(at[3], at[5]) // one of the two groups has matched
+		b.WriteString(f.fill(d.Body[end:at[0]], asText))
+		if command := f.fill(d.Body[from:to], asShellWord); call.Run == nil {
+			b.WriteString(d.Body[at[0]:from] + command + d.Body[to:at[1]])
+		} else {
+			fmt.Fprintf(&b, "\n$ %s\n%s\n", command, strings.TrimSpace(call.Run(command)))
+		}
+		end = at[1]
+	}
+	b.WriteString(f.fill(d.Body[end:], asText))
+	if len(commands) > 0 && call.Run == nil {
+		b.WriteString("\n\nEach command above that is marked with ! stands for its output. Run those that you need first.")
+	}
+	if slices.Contains(f.used, false) {
+		b.WriteString("\n\nThe request: " + call.Arguments)
+	}
+	return b.String()
+}
+
+func asText(word string) string { return word }
+
+func asShellWord(word string) string {
+	quoted, _ := syntax.Quote(word, syntax.LangBash) // it fails only for a NUL, which no command can take
+	return quoted
+}
+
+// A filler replaces the placeholders of one invocation.
+type filler struct {
+	*Definition
+	call  Invocation
+	words []string
+	used  []bool // for each word
+	first int    // the number of the first argument
+}
+
+func newFiller(d *Definition, call Invocation) *filler {
+	f := &filler{Definition: d, call: call, first: 1}
+	for _, match := range argument().FindAllStringSubmatch(call.Arguments, -1) {
+		f.words, f.used = append(f.words, match[1]+match[2]+match[3]), append(f.used, false)
+	}
+	// Claude Code used to count from $1 and now counts from $0. Skills of both kinds are about.
+	if slices.Contains(placeholder().FindAllString(d.Body, -1), "$0") {
+		f.first = 0
+	}
+	return f
+}
+
+// fill replaces each placeholder that has a value. quote is applied to what the user typed.
+func (f *filler) fill(text string, quote func(string) string) string {
+	return placeholder().ReplaceAllStringFunc(text, func(match string) string {
+		name := match[strings.IndexByte(match, '$')+1:]
+		place := slices.Index(f.argumentNames, name)
+		isNamed := place >= 0
+		if n, err := strconv.Atoi(name); err == nil {
+			place = n - f.first
+		} else if n, err := strconv.Atoi(strings.TrimSuffix(strings.TrimPrefix(name, "ARGUMENTS["), "]")); err == nil {
+			place = n
+		}
+		switch escaped := match[0] == '\\'; {
+		case escaped && (place >= 0 || name == "ARGUMENTS" || name[0] >= '0' && name[0] <= '9'):
+			return match[1:]
+		case escaped:
+		case name == "{CLAUDE_SKILL_DIR}":
+			return f.Dir
+		case name == "{CLAUDE_PROJECT_DIR}":
+			return f.call.Project
+		case name == "ARGUMENTS":
+			return f.allArguments(quote)
+		case place >= 0 && place < len(f.words):
+			f.used[place] = true
+			return quote(f.words[place])
+		case isNamed:
+			return ""
+		}
+		return match
+	})
+}
+
+// allArguments returns the arguments as they were typed, or each by itself where they need quoting.
+func (f *filler) allArguments(quote func(string) string) string {
+	quoted := make([]string, len(f.words))
+	for i, word := range f.words {
+		quoted[i], f.used[i] = quote(word), true
+	}
+	if quote(f.call.Arguments) == f.call.Arguments {
+		return f.call.Arguments
+	}
+	return strings.Join(quoted, " ")
+}

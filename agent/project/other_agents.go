@@ -1,0 +1,110 @@
+package project
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"patchpal-lsp/agent/builtin"
+	"patchpal-lsp/agent/config"
+	"patchpal-lsp/agent/policy"
+	"patchpal-lsp/agent/ui"
+	"patchpal-lsp/tools/need"
+)
+
+// claudeRule is config.Sources.ClaudeRule.
+func claudeRule(text, base, above string) (string, error) {
+	rule, err := policy.ParseClaudeRule(text, base, builtin.OwnName)
+	switch {
+	case errors.Is(err, policy.ErrNoSuchTool):
+		return "", config.ErrRuleUnsupported
+	case err != nil:
+		return "", err
+	case above != "":
+		return policy.Anchor(rule.String(), above, builtin.OwnName), nil
+	}
+	return rule.String(), nil
+}
+
+// scriptExtensions tell a hook's script from a file that it only reads or appends to.
+var scriptExtensions = []string{".sh", ".bash", ".zsh", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".php", ".ps1"}
+
+// guardHookScripts makes edits of the scripts that hooks name ask first. A hook runs outside the
+// sandbox, so whoever can edit its script can do anything. Those in folders such as .claude are protected already.
+func (s *Settings) guardHookScripts() {
+	for _, hook := range s.Hooks {
+		line := strings.NewReplacer(`"`, "", "'", "", "${CLAUDE_PROJECT_DIR}", ".", "$CLAUDE_PROJECT_DIR", ".").
+			Replace(hook.Command + " " + strings.Join(hook.Args, " "))
+		for word := range strings.FieldsFuncSeq(line, func(r rune) bool { return strings.ContainsRune(" \t\n;&|<>()", r) }) {
+			if !filepath.IsAbs(word) {
+				word = filepath.Join(hook.Folder, word)
+			}
+			info, err := os.Stat(word)
+			if err != nil || info.IsDir() || info.Mode()&0o100 == 0 && !slices.Contains(scriptExtensions, filepath.Ext(word)) {
+				continue
+			}
+			if at, err := s.project.Files.ResolveExact(word); err == nil && !at.Protected && !at.Outside {
+				s.policy.Ask = append(s.policy.Ask, policy.AskToEdit(at.Path))
+			}
+		}
+	}
+}
+
+// Environ returns the environment for the user's own programs, such as hooks and MCP servers: ours without the models' keys.
+func (s *Settings) Environ() []string {
+	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(s.ToolOptions.Shell.ModelKeys, strings.ToUpper(name)) // Windows finds a key in any case
+	})
+}
+
+// AskForInputs asks for each ${input:ID} that an MCP server lacks. The answers are often tokens, so they stay in memory.
+func (p *Project) AskForInputs(ctx context.Context, s *Settings, user *ui.Channel) {
+	const skip = "Skip"
+	for _, input := range s.Unanswered {
+		description, _ := ui.OneLine(input.Description, ui.MaxTitle)
+		answer := user.Ask(ctx, ui.Dialog{
+			Kind: ui.QuestionDialog, FreeText: true, Number: true, Choices: []string{skip},
+			Message: fmt.Sprintf("An MCP server of %s needs %q: %s (Set %s to be spared this question.)",
+				p.Files.Describe(input.File).Name, input.ID, description, input.Variable()),
+		})
+		if ctx.Err() != nil {
+			return
+		}
+		if answer.Choice == skip || answer.Choice == ui.Deny {
+			answer.Choice = ""
+		}
+		p.mu.Lock()
+		answers := map[config.Input]string{input: strings.TrimSpace(answer.Choice)}
+		maps.Copy(answers, p.answers)
+		p.answers = answers
+		p.version++
+		p.mu.Unlock()
+	}
+}
+
+func (p *Project) inputAnswers() map[config.Input]string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.answers
+}
+
+// MeetsCondition reports whether a call of the tool, with these needs, matches the rule in a hook's "if".
+// A hook may be a guard, so it does run if its rule cannot be understood.
+func (s *Settings) MeetsCondition(hook config.Hook, tool string, needs []*need.Need) bool {
+	above := ""
+	if hook.Folder != s.project.Files.Root() {
+		above = hook.Folder
+	}
+	text, err := claudeRule(hook.If, hook.Folder, above)
+	if err != nil {
+		return !errors.Is(err, config.ErrRuleUnsupported)
+	}
+	rule, err := policy.ParseRule(text, builtin.OwnName)
+	return err != nil || rule.Matches(tool, needs)
+}
