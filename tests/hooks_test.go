@@ -167,12 +167,12 @@ func TestAHookAfterACallObjectsOrRedacts(t *testing.T) {
 func TestAHookThatHangsOrFailsIsReported(t *testing.T) {
 	p := withHooks(t, "yolo", hookList{"PreToolUse": {
 		hook("Read", "sleep 600", "timeout", 1), hook("Read", "echo broken >&2; exit 1"), hook("Read", "no-such-program", "args", []string{}),
-		hook("Read", "sleep 600 &"), hook("Read", "sleep 601", "async", true), hook("Read", "head -c 9000000 /dev/zero"),
+		hook("Raed", "true"), hook("Read", "sleep 600 &"), hook("Read", "sleep 601", "async", true), hook("Read", "head -c 9000000 /dev/zero"),
 	}}, files{"a": "TEXT"}, call("read_file", "path", "a"), done)
 	ed := p.open(fake.Ours, nil)
 	ed.Prompt("go").Done()
 	contains(t, p.lastResult(), "TEXT")
-	contains(t, ed.notices(), "`sleep 600` failed", "timeout of 1s", "exit status 1. broken", "`no-such-program` failed")
+	contains(t, ed.notices(), "`sleep 600` failed", "timeout of 1s", "exit status 1. broken", "`no-such-program` failed", "fits no tool here")
 	lacks(t, ed.notices(), "600 &", "601")
 }
 

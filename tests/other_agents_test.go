@@ -197,12 +197,13 @@ func TestTheUsersOwnFilesNeedNoTrust(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, files{".patchpal/settings.json": `{"otherAgents": false}`, "a.key.txt": "SECRET"}, call("read_file", "path", "a.key.txt"), done)
 	for name, text := range (files{
-		".claude/CLAUDE.md": "HOME TEXT @~/notes.md", "notes.md": "HOME IMPORT", ".agents/skills/greet/SKILL.md": "Greet $0 and $ARGUMENTS[1], for \\$1 or $1.50.",
+		".claude/CLAUDE.md": "HOME TEXT @~/notes.md", "notes.md": "HOME IMPORT", ".agents/skills/greet/SKILL.md": "Greet $0 and $ARGUMENTS[1], for \\$1 or $1.50.\r\n```! \r\necho $0 | tr n N \r\n``` \r\n",
 		".claude/settings.json": arguments("permissions", object{"deny": []string{"Read(*.key.txt)"}}, "hooks", hookList{"UserPromptSubmit": {hook("", "echo HOME HOOK")}}),
 	}) {
 		p.write(filepath.Join(p.home, name), text)
 	}
 	p.succeeds("run", "/greet Ann Bo") // the untrusted project cannot turn them off
+	contains(t, p.told(), "echo Ann | tr", "stands for its output")
 	contains(t, p.told(), "HOME TEXT", "HOME IMPORT", "HOME HOOK", "Greet Ann and Bo, for $1 or $1.50.")
 	lacks(t, p.told(), "SECRET", "The request")
 }

@@ -64,8 +64,8 @@ func TestMemory(t *testing.T) {
 		call("save_memory", "fact", "uses\ntabs"), call("save_memory", "fact", "is called Sam", "scope", "global"),
 		call("read_file", "path", "sub/deep/f"), edit("sub/deep/f", "a", "b"), done, done)
 	ed.Prompt("go").Done()
-	contains(t, ed.lastRequest().System, "ROOT RULE")
-	lacks(t, ed.lastRequest().System, "OTHER RULE", "SUB RULE")
+	contains(t, ed.lastRequest().System, "ROOT RULE", "OTHER RULE")
+	lacks(t, ed.lastRequest().System, "SUB RULE")
 	contains(t, ed.results()[2], "SUB RULE")
 	lacks(t, ed.results()[3], "SUB RULE")
 	ed.wantDisk(".patchpal/MEMORY.md", "- uses tabs\n")

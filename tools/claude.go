@@ -3,6 +3,8 @@ package tools
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
+	"slices"
 	"strings"
 
 	"patchpal-lsp/tools/textedit"
@@ -24,6 +26,11 @@ var claudeTools = map[string]string{
 	"web_fetch": "WebFetch", "google_web_fetch": "WebFetch",
 	"web_search": "WebSearch", "google_web_search": "WebSearch", "exa_web_search": "WebSearch",
 	"todo_write": "TodoWrite", "task": "Agent", "use_skill": "Skill", "ask_user": "AskUserQuestion", "submit_plan": "ExitPlanMode",
+}
+
+// ClaudeNames returns each name that a call can have after its translation, other than ours, and Task, the former name of Agent.
+func ClaudeNames() []string {
+	return slices.AppendSeq([]string{"Edit", "Write", "Task"}, maps.Values(claudeTools))
 }
 
 // claudeParameters has, by Claude Code's tool, its names for our parameters. Each is among the synonyms too.

@@ -85,7 +85,7 @@ func (l *loader) hookGroup(path, event string, n node) (hooks []Hook) {
 
 // compileMatcher reads a list of names, such as "Edit|Write", or else a regular expression.
 func compileMatcher(text string) (*regexp.Regexp, error) {
-	if text = strings.TrimSpace(text); text == "" || text == "*" {
+	if text = strings.TrimSpace(strings.ReplaceAll(text, "\u00a0", " ")); text == "" || text == "*" {
 		return nil, nil
 	}
 	if regexp.MustCompile(`^[\w\s,|-]+$`).MatchString(text) {

@@ -19,7 +19,9 @@ const (
 )
 
 // importOrCode matches "@path", or a code span, in which an "@" is only text.
-var importOrCode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("`[^`\n]*`|(?:^|[\\s(])@((?:\\\\ |[^\\s`])+)") })
+var importOrCode = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile("`[^`\n]*`|(?:^|[\\s\u00a0(])@((?:\\\\ |[^\\s\u00a0`])+)")
+})
 
 // imports returns the files that a text names with "@path", and those that they name, each once.
 func (r *ruleReader) imports(path, text string) (passages []passage) {

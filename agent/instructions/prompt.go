@@ -18,7 +18,7 @@ var (
 	})
 	// embeddedCommand matches !`command`, and a fenced block that starts with ```!.
 	embeddedCommand = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile("(?m)^```!\n((?s:.*?))\n```$|(?:^|[ \t])!`([^`\n]+)`")
+		return regexp.MustCompile("(?m)^```![ \t]*\n((?s:.*?))[ \t]*\n```[ \t]*$|(?:^|[ \t\u00a0])!`([^`\n]+)`")
 	})
 	// argument matches one word, or several in quotes.
 	argument = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"([^"]*)"|'([^']*)'|(\S+)`) })

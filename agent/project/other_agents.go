@@ -14,6 +14,7 @@ import (
 	"patchpal-lsp/agent/config"
 	"patchpal-lsp/agent/policy"
 	"patchpal-lsp/agent/ui"
+	"patchpal-lsp/tools"
 	"patchpal-lsp/tools/need"
 )
 
@@ -29,6 +30,19 @@ func claudeRule(text, base, above string) (string, error) {
 		return policy.Anchor(rule.String(), above, builtin.OwnName), nil
 	}
 	return rule.String(), nil
+}
+
+// checkHookMatchers warns of a hook that no call can match, since the user may be relying on it as a guard.
+func (s *Settings) checkHookMatchers() {
+	for _, hook := range s.Hooks {
+		isForCalls := hook.Event == config.PreToolUse || hook.Event == config.PostToolUse
+		if !isForCalls || hook.Matcher == nil || strings.Contains(hook.Matcher.String(), "__") || hook.Matcher.MatchString("mcp__server__tool") {
+			continue // the tools of MCP servers are not known yet
+		}
+		if !slices.ContainsFunc(append(tools.ClaudeNames(), builtin.Names()...), hook.Matcher.MatchString) {
+			s.addProblem("hooks", fmt.Errorf("the matcher %s fits no tool here, so its %s hook never runs", hook.Matcher, hook.Event), false)
+		}
+	}
 }
 
 // scriptExtensions tell a hook's script from a file that it only reads or appends to.

@@ -58,6 +58,7 @@ func (p *Project) load(editor json.RawMessage, flags config.Flags, pickedModel, 
 	for i, hook := range s.Hooks {
 		s.Hooks[i].Folder = cmp.Or(hook.Folder, sources.Root)
 	}
+	s.checkHookMatchers()
 	s.guardHookScripts()
 	s.loadToolNames()
 	s.ToolOptions = tools.Options{

@@ -20,7 +20,7 @@ export default () => {
     const turn = user.command('patchpal.run', { prompt: '/count two', mode: 'auto-edit', wait: true });
     await user.chat('body', /Trust this project's .*settings\.json and \.mcp\.json/).waitFor();
     assert.ok(!user.exists('server-started'));
-    await user.chat('button', /^\W*\d?\W*Trust/).click();
+    await user.chat('button', /^Trust/).click();
     assert.equal((await turn)?.stop, 'done');
 
     await user.shows('formatted.txt', 'TWO\n');
