@@ -179,3 +179,12 @@ func TestRewindToBeforeABuiltPlanReturnsToPlanMode(t *testing.T) {
 	ed.wantDisk("a.ini", ini)
 	equal(t, "the mode", ed.statusOf("").Mode, "plan")
 }
+
+func TestADialogDoesNotCallAnUnknownCommandARead(t *testing.T) {
+	t.Parallel()
+	needsSandbox(t)
+	ed := newProject(t, files{".env": "A=1\n"}, shell("sed -i s/1/2/ .env"), shell("cat .env"), done).open(fake.Ours, autoEdit)
+	asked := ed.answers(ed.Prompt("go"), "Allow", "Allow")
+	contains(t, asked[0], "It may change or read the secret file .env")
+	contains(t, asked[1], "It would read the secret file .env")
+}

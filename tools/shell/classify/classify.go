@@ -102,6 +102,10 @@ func Line(text string, at Place) (*need.Line, []Guard) {
 	for _, n := range j.line.Accesses() {
 		if j.line.Remark == "" && (n.Secret || n.Outside || n.Protected && n.Kind == need.Edit) {
 			j.line.Remark = "it would " + n.Describe()
+			// What an unknown command does with a file is not known: "sed -i" changes it.
+			if slices.ContainsFunc(j.line.Calls, func(c need.Call) bool { return c.Class == need.Other && slices.Contains(c.Needs, n) }) {
+				j.line.Remark = "it may change or " + n.Describe()
+			}
 		}
 	}
 	return j.line, j.guards
