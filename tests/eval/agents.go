@@ -3,7 +3,9 @@ package main
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -73,6 +75,9 @@ func (e *eval) pi() agent {
 		miss: llmtest.Call("edit", `{"path":"absent.txt","edits":[{"oldText":"a","newText":"b"}]}`),
 		command: func(home, prompt string) (argv, env []string, err error) {
 			argv, env, err = e.scratch.Pi(home, peers.Model{URL: e.model.inside(), Name: e.model.id, Key: standInKey, Window: e.model.Window})
+			// Pi keeps 16,384 tokens free, so in a small window it would ask for a summary after every task.
+			settings := fmt.Sprintf(`{"compaction": {"reserveTokens": %d}}`, min(e.model.Window/5, 16_384))
+			err = errors.Join(err, peers.Write(filepath.Join(home, ".pi/agent/settings.json"), settings))
 			return append(argv, "--mode", "json", "-p", prompt), env, err
 		},
 		tally: tallyPi,
