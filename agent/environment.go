@@ -53,7 +53,7 @@ func (w *worker) lookUpFacts() (facts []fact) {
 		facts = append(facts, fact{"Git", describeCheckout(w.turn.ctx, top)})
 	}
 	if dir, err := s.Scratch.Dir(); err == nil {
-		facts = append(facts, fact{"Scratch folder", dir + " (put temporary files here; it is removed when PatchPal exits)"})
+		facts = append(facts, fact{"Scratch folder", dir + " (only for your own temporary files, and removed at exit; files that the user asks for go in the workspace)"})
 	}
 	return facts
 }
@@ -79,7 +79,7 @@ func describeCheckout(ctx context.Context, top string) string {
 
 // environmentNews returns the facts that the history lacks or has outdated, or "".
 func (w *worker) environmentNews() string {
-	if w.quick {
+	if w.briefly() {
 		return ""
 	}
 	var told []*llm.Message
@@ -103,7 +103,7 @@ func (w *worker) environmentNews() string {
 // addPrompt adds a prompt to the history, with the news of the environment at its end.
 // They share a message, since some models' templates refuse two of the user's in a row.
 func (w *worker) addPrompt(m *llm.Message) {
-	if !w.quick {
+	if !w.briefly() {
 		w.promptFacts = w.lookUpFacts()
 	}
 	if news := w.environmentNews(); news != "" {

@@ -31,6 +31,10 @@ const workingPrompt = `
 - End with what changed, how you checked it, and what is left. Do not repeat the diffs.
 - An <environment> block that ends a user message comes from PatchPal. A later line replaces an earlier one.`
 
+// briefly reports whether the model is told only basePrompt, and no facts of the environment.
+// A small model takes those for a part of the request, and creates a file in /tmp after reading of the scratch folder.
+func (w *worker) briefly() bool { return w.quick || w.settings().Profile == "minimal" }
+
 // emptyRequest returns a worker's next request without its messages: the system prompt and the tools.
 // Nothing in them changes from step to step, so that services can cache them. What does change is in environment.go.
 func emptyRequest(w *worker) llm.Request {
@@ -38,7 +42,7 @@ func emptyRequest(w *worker) llm.Request {
 	set := w.turn.state.instructions(s)
 	var system strings.Builder
 	system.WriteString(basePrompt)
-	if !w.quick && w.settings().Profile != "minimal" {
+	if !w.briefly() {
 		system.WriteString(workingPrompt)
 	}
 	fmt.Fprintf(&system, "\nWorkspace (%s): %s", runtime.GOOS, strings.Join(s.agent.Project.Files.Roots(), ", "))

@@ -24,6 +24,13 @@ func (p *project) lastMessage() string {
 	return messages[len(messages)-1].Text
 }
 
+func TestASmallModelGetsThePromptAlone(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, nil, done)
+	p.succeeds("run", "--profile", "minimal", "create greeting.txt")
+	equal(t, "the message", p.lastMessage(), "create greeting.txt")
+}
+
 func TestTheModelIsToldItsSurroundingsAndThenOnlyWhatChanges(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, files{"f": "a\n"}, done, done, done, done)
