@@ -226,7 +226,7 @@ func TestSignInToAnMCPServerFromNeovim(t *testing.T) {
 	nv.lua(`(function() vim.ui.open = function(address) vim.g.page = address end end)()`)
 
 	nv.ex("PatchPal get it")
-	nv.sees("needs you to sign in")
+	nv.sees("needs you to sign")
 	nv.ex("PatchPal answer 1")
 	nv.sees("in your browser")
 	browse(t, nv.lua("vim.g.page"))

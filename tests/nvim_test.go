@@ -161,7 +161,7 @@ func TestNeovimLeavesASelectionAndACommandLineAlone(t *testing.T) {
 	nv.awaitLua("require('patchpal').status():match('%a+')", "waiting")
 	nv.types(" typed\r")
 	nv.awaitText("a", "3half typed\n4\nfive\n")
-	nv.sees("Waiting for you: Run rm b?")
+	nv.sees("rm b", "Run this command")
 }
 
 func TestNeovimChat(t *testing.T) {

@@ -180,7 +180,7 @@ func TestNeovimRewindsToAPastPrompt(t *testing.T) {
 func TestNeovimShowsTheDialogOfEachConversation(t *testing.T) {
 	nv := editing(t, "ask", "a", files{"a": "a\n", "b": "b\n"}, shell("rm a"), edit("b", "b", "bee"), say("Edited."), say("Removed."))
 	nv.ex("PatchPal remove it")
-	nv.sees("Run rm a?")
+	nv.sees("Run this command")
 	nv.ex("PatchPal new")
 	nv.seesNo("❯ remove it")
 	nv.ex("PatchPal spell it")
@@ -188,7 +188,7 @@ func TestNeovimShowsTheDialogOfEachConversation(t *testing.T) {
 	nv.seesNo("rm a")
 	nv.ex("PatchPal answer")
 	nv.types("\r")
-	nv.sees("Edited.", "Run rm a?")
+	nv.sees("Edited.", "Run this command")
 	nv.wantTree(files{"a": "a\n", "b": "bee\n"})
 	nv.ex("PatchPal allow")
 	nv.seesNo("rm a")

@@ -27,7 +27,7 @@ end, {
   end,
 })
 
-for name in ('chat edit answer allow deny cancel undo redo rewind changes diff review next prev keep revert'):gmatch('%a+') do
+for name in ('chat edit answer allow deny cancel retry undo redo rewind changes diff review next prev keep revert'):gmatch('%a+') do
   local plug, command = '<Plug>(patchpal-' .. name .. ')', name == 'chat' and 'PatchPal<CR>' or 'PatchPal ' .. name .. '<CR>'
   api.nvim_set_keymap('n', plug, '<Cmd>' .. command, { noremap = true })
   if name == 'chat' or name == 'edit' or name == 'review' then

@@ -69,6 +69,9 @@ local function draw(view, pending)
   api.nvim_buf_set_lines(view.buf, 0, -1, true, lines[1] and lines or { 'No changes to review' })
   for line, chunks in pairs(headers) do
     ui.write(view.buf, namespace, line - 1, chunks)
+    if rows[line + 1] and rows[line + 1].line then -- it must stand out between diffs
+      api.nvim_buf_set_extmark(view.buf, namespace, line - 1, 0, { line_hl_group = 'CursorLine' })
+    end
     if place and rows[line].file.uri == view.wanted then
       place.lnum, place.topline = line, is_unfolded(view, view.wanted) and math.min(place.topline, line) or place.topline
     end
@@ -180,7 +183,7 @@ function M.open(project, unfold)
       pcall(api.nvim_buf_delete, project.changes_view.buf, {})
     end
     local buf = ui.scratch(project, 'patchpal-changes', keys(project), {})
-    ui.colour_diff(buf)
+    vim.bo[buf].syntax, vim.bo[buf].tabstop = 'diff', 4
     project.changes_view = { buf = buf, rows = {}, unfolded = {} }
     win = ui.window(buf, { split = 'below', win = ui.code_window() or ui.new_code_window(), height = 2 })
   end
@@ -189,7 +192,7 @@ function M.open(project, unfold)
   end
   local options = vim.wo[win][0]
   options.winbar, options.statusline = '%#PatchPalUser#Changes%#PatchPalMuted#  ' .. HINT .. '%<', ' '
-  options.cursorline, options.winfixheight, options.winfixwidth = true, true, false
+  options.winfixwidth = false
   project.changes_view.unfolded, project.changes_view.wanted = unfold and { [unfold] = true } or {}, unfold
   api.nvim_set_current_win(win)
   project:ready(function()

@@ -5,22 +5,38 @@ local dialog = require('patchpal.dialog')
 local ui = require('patchpal.ui')
 local M = {}
 
+-- The events that bring a whole list, in a field of the same name.
+local lists = { todos = true, pending = true, jobs = true }
+
 ---@class patchpal.Event See docs/protocol.md
 ---@field type string
 ---@field session? string
 ---@field agent? string
 ---@field id? string
+---@field name? string
 ---@field title? string
 ---@field text? string
 ---@field diff? string
 ---@field failed? boolean
+---@field denied? boolean
+---@field reason? string
+---@field job? string
 ---@field turn? integer
----@field todos? { content: string, status: string }[]
+---@field focus? string
+---@field images? table[]
+---@field todos? patchpal.Todo[]
+---@field pending? patchpal.Pending[]
+---@field jobs? patchpal.Job[]
+---@field files? patchpal.File[]
 ---@field dialog? patchpal.Dialog
 ---@field status? table
 ---@field stop? string
 ---@field error? string
 ---@field usage? table
+
+---@alias patchpal.Todo { content: string, status: 'pending'|'in_progress'|'completed' }
+---@alias patchpal.Pending { id: string, state: 'steering'|'queued'|'unsent', text: string }
+---@alias patchpal.Job { id: string, command: string }
 
 local function announce(project, name, data)
   data.root = project.root
@@ -30,10 +46,17 @@ local function announce(project, name, data)
   end)
 end
 
----Adds an event to the conversation.
 ---@param project patchpal.Project
 ---@param event patchpal.Event
-function M.record(project, event)
+local function record(project, event)
+  local state = project.state
+  if lists[event.type] then
+    state[event.type] = event[event.type]
+  elseif event.type == 'user' then -- a finished list has served by the next prompt
+    state.todos = vim.iter(state.todos or {}):any(function(todo)
+      return todo.status ~= 'completed'
+    end) and state.todos or nil
+  end
   if event.type ~= 'output' then
     table.insert(project.events, event)
   end
@@ -42,9 +65,26 @@ function M.record(project, event)
   end
 end
 
+---Adds a notice of the plugin's own to the chat. It refuses while a reply may be streaming, which it would cut in two.
+---@param project patchpal.Project
+---@param notice patchpal.Event
+---@return boolean shown
+function M.add_notice(project, notice)
+  local last = vim.iter(project.events):rfind(function(event)
+    return not lists[event.type]
+  end)
+  if last and last.type == 'text' then
+    return false
+  end
+  record(project, notice)
+  chat.refresh(project)
+  return true
+end
+
 ---@param project patchpal.Project
 ---@param event patchpal.Event
 local function follow(project, event)
+  project.heard = lists[event.type] and project.heard or vim.uv.now()
   if event.type == 'status' then
     project.status, project.replaying = event.status, false -- a replay ends with the status
     return announce(project, 'Status', { status = event.status })
@@ -52,7 +92,7 @@ local function follow(project, event)
     chat.open(project)
     return require('patchpal.input').draft(project, event.text or '')
   end
-  M.record(project, event)
+  record(project, event)
   if project.replaying then
     return
   end
@@ -70,7 +110,7 @@ local function follow(project, event)
     if event.error then
       chat.open(project)
     elseif not seen then
-      ui.notice(event.stop == 'done' and 'Done' or 'Cancelled')
+      ui.notice(event.stop ~= 'done' and 'Cancelled' or event.files and 'Changed ' .. ui.plural(#event.files, 'file') or 'Done')
     end
     announce(project, 'End', { session = event.session, stop = event.stop, error = event.error, usage = event.usage })
   end
@@ -82,8 +122,10 @@ function M.receive(project, params)
   local status, waiting = project.status, project.dialog
   for _, event in ipairs(params.events) do
     if event.type == 'session' then
-      project.session, project.events, project.replaying = event.session, {}, true
+      project.session, project.events, project.state, project.replaying = event.session, {}, {}, true
       dialog.withdraw(project)
+    elseif event.type == 'end' and not event.agent then
+      project.changed[event.session] = event.files ~= nil
     end
     project.session = project.session or event.session
     if event.type == 'dialog' then
@@ -97,6 +139,8 @@ function M.receive(project, params)
     end
   end
   dialog.show_first(project)
+  chat.refresh(project)
+  require('patchpal.quick').draw(project)
   if status ~= project.status or waiting ~= project.dialog then
     chat.entitle(project)
     vim.cmd.redrawstatus({ bang = true })
@@ -110,10 +154,12 @@ function M.abandon(project)
     return { type = 'settled', id = waiting.id }
   end, project.dialogs)
   if project.status and project.status.busy then
-    table.insert(events, { type = 'end', session = project.session, stop = 'error', error = 'The server stopped.' })
+    table.insert(events, { type = 'end', session = project.status.session, stop = 'error', error = 'The server stopped.' })
   end
+  table.insert(events, { type = 'jobs', session = project.session })
   project.status, project.replaying = nil, false
   M.receive(project, { events = events })
+  require('patchpal.quick').abandon(project)
   chat.entitle(project)
   for uri in pairs(project.hunks) do
     require('patchpal.hunks').receive(project, { uri = uri, hunks = {} })

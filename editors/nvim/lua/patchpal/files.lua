@@ -29,4 +29,12 @@ function M.describe(file, indent)
   return chunks
 end
 
+---@param file patchpal.File
+---@return string # the same, without colours
+function M.text(file)
+  return vim.iter(M.describe(file, '')):fold('', function(text, chunk)
+    return text .. chunk[1]
+  end)
+end
+
 return M

@@ -16,8 +16,13 @@ local MAX_ADOPTED_BYTES = 5 * 1024 * 1024
 ---@field queue function[] commands that wait for the start
 ---@field crashes integer[] their times
 ---@field session? string
----@field status? { busy: boolean, model: string, mode: string, usage: table }
+---@field status? { session: string, busy: boolean, model: string, mode: string, usage: table }
 ---@field events patchpal.Event[] those of the conversation, to draw it from
+---@field state { todos?: patchpal.Todo[], pending?: patchpal.Pending[], jobs?: patchpal.Job[] } its lists, each nil when empty
+---@field heard integer when its last event came, by vim.uv.now()
+---@field ticking? boolean a timer will redraw the time waited
+---@field changed table<string, boolean> by conversation: whether its last turn changed a file
+---@field quick_edits table<patchpal.QuickEdit, true> those that have not ended
 ---@field reveal? boolean the chat opens when this turn first speaks
 ---@field transcript? patchpal.Transcript
 ---@field input? integer the chat's input buffer
@@ -26,6 +31,7 @@ local MAX_ADOPTED_BYTES = 5 * 1024 * 1024
 ---@field dialogs patchpal.Dialog[] all that wait, at most one for each conversation
 ---@field dialog? patchpal.Dialog the one of them that is shown
 ---@field hunks table<string, patchpal.Hunk[]> by URI
+---@field drawn table<integer, [integer, integer][]> by buffer: the ranges of lines whose hunks are drawn
 ---@field changes patchpal.File[] the files that have pending changes
 ---@field changes_view? patchpal.ChangesView
 ---@field replaying? boolean the events that come are the conversation's past
@@ -43,8 +49,11 @@ M.all = {}
 function M.of(buf)
   buf = buf or api.nvim_get_current_buf()
   local root = vim.b[buf].patchpal_root or roots.of(buf)
-  M.all[root] = M.all[root]
-    or setmetatable({ root = root, queue = {}, crashes = {}, events = {}, dialogs = {}, hunks = {}, changes = {} }, Project)
+  if not M.all[root] then
+    local conversation = { events = {}, state = {}, heard = 0, dialogs = {}, changed = {}, quick_edits = {} }
+    local review = { hunks = {}, drawn = {}, changes = {} }
+    M.all[root] = setmetatable(vim.tbl_extend('error', { root = root, queue = {}, crashes = {} }, conversation, review), Project)
+  end
   return M.all[root]
 end
 
@@ -201,8 +210,9 @@ function Project:tell(text, failed)
   if ui.fits(text) and not (failed and chat.window(self)) then
     return ui.notice(text, failed)
   end
-  require('patchpal.events').record(self, { type = 'notice', text = text, failed = failed })
-  if not failed or chat.window(self) or not ui.popup(text) then
+  if not require('patchpal.events').add_notice(self, { type = 'notice', text = text, failed = failed }) then
+    return ui.popup(text)
+  elseif not failed or chat.window(self) or not ui.popup(text) then
     chat.open(self)
   end
 end

@@ -47,7 +47,7 @@ function M.describe(project, focus)
 end
 
 ---@param project patchpal.Project
----@param argument { prompt: string, quick?: boolean }
+---@param argument { prompt: string, queue?: boolean }
 ---@param focus? patchpal.Focus
 ---@param on_sent? fun()
 ---@param on_failure? fun()

@@ -10,6 +10,7 @@ local MAX_CRASHES, CRASH_WINDOW = 3, 60
 local handlers = {
   ['workspace/applyEdit'] = { 'edit', 'apply' },
   ['window/showMessageRequest'] = { 'dialog', 'hold' },
+  ['window/showDocument'] = { 'look', 'at_document' },
   ['textDocument/publishDiagnostics'] = { 'diagnostics', 'publish' },
   ['patchpal/input'] = { 'dialog', 'input' },
   ['patchpal/save'] = { 'disk', 'save' },
@@ -144,6 +145,9 @@ function M.start(project)
       ['patchpal.run'] = function(action)
         if vim.fn.mode():find('[vV\22]') then -- the selection has served, and the next key would act on it
           vim.cmd.normal({ vim.keycode('<Esc>'), bang = true })
+        end
+        if action.arguments[1].quick then
+          return require('patchpal.quick').run(project, action.arguments[1])
         end
         project:command('run', action.arguments[1])
       end,

@@ -1,10 +1,12 @@
 -- What each subcommand of :PatchPal does.
 local changes = require('patchpal.changes')
 local chat = require('patchpal.chat')
+local conversation = require('patchpal.conversation')
 local dialog = require('patchpal.dialog')
 local hunks = require('patchpal.hunks')
 local projects = require('patchpal.project')
 local prompt = require('patchpal.prompt')
+local question = require('patchpal.question')
 local ui = require('patchpal.ui')
 local undo = require('patchpal.undo')
 
@@ -34,7 +36,7 @@ local function answer(project, choice, reason)
   if not project then
     ui.notice('Nothing waits for an answer')
   elseif not choice then
-    dialog.enter(project)
+    question.enter(project)
   else
     dialog.answer(project, project.dialog, project.dialog.choices[tonumber(choice)] or choice, reason)
   end
@@ -61,6 +63,16 @@ subcommands.answer = {
   end,
 }
 
+subcommands.show = {
+  run = function(project)
+    project = waiting(project)
+    if not project then
+      return ui.notice('Nothing waits for an answer')
+    end
+    question.show_whole(project)
+  end,
+}
+
 subcommands.edit = {
   takes = function(_, _, focus)
     return focus and focus.last
@@ -72,8 +84,9 @@ subcommands.edit = {
     focus.last = focus.last or focus.first
     local function send(instruction)
       if instruction and instruction:find('%S') then
-        prompt.send(project, { prompt = instruction, quick = true }, focus)
-        ui.notice('Editing…')
+        project:ready(function()
+          require('patchpal.quick').run(project, vim.tbl_extend('error', { prompt = instruction }, prompt.describe(project, focus)))
+        end)
       end
     end
     if rest == '' then
@@ -161,11 +174,10 @@ subcommands.rewind = {
   end,
 }
 
-subcommands.cancel = {
-  run = function(project)
-    project:command('cancel')
-  end,
-}
+subcommands.cancel = { run = conversation.cancel }
+subcommands.retry = { run = conversation.retry }
+subcommands.pending = { run = conversation.pick_pending }
+subcommands.jobs = { run = conversation.pick_job }
 
 subcommands.compact = {
   run = function(project)
@@ -174,33 +186,18 @@ subcommands.compact = {
   end,
 }
 
-local function open_session(project, id)
-  project:command('sessions', { open = id }, function()
-    chat.open(project)
-  end)
-end
-
 for name, id in pairs({ new = 'new', resume = 'latest' }) do
   subcommands[name] = {
     run = function(project)
-      open_session(project, id)
+      conversation.open(project, id)
     end,
   }
 end
 
 subcommands.sessions = {
-  run = function(project)
-    project:command('sessions', nil, function(reply)
-      if not reply.sessions[1] then
-        return ui.notice('This project has no conversation yet')
-      end
-      ui.pick('Conversation', reply.sessions, function(session)
-        local note = session.id == reply.current and ' (current)' or session.interrupted and ' (cut off)' or ''
-        return session.updated:sub(1, 16):gsub('T', ' ') .. '  ' .. session.title .. note
-      end, function(session)
-        open_session(project, session.id)
-      end)
-    end)
+  words = { 'rename', 'delete' },
+  run = function(project, rest)
+    conversation.pick(project, rest == '' and 'open' or rest)
   end,
 }
 

@@ -1,124 +1,142 @@
 -- Writes a conversation into a buffer. It only appends, so a row stays what it is,
 -- and the cost of an event does not grow with the conversation.
 local api = vim.api
+local Markdown = require('patchpal.markdown')
+local calls = require('patchpal.call')
+local files = require('patchpal.files')
 local ui = require('patchpal.ui')
 
 -- Neovim takes longer to wrap a line the longer it is. Markdown reads the break as a space.
 local MAX_LINE_BYTES = 2000
-local LIVE_LINES, LIVE_BYTES = 6, 16 * 1024
+local LIVE_BYTES = 16 * 1024
+-- A longer prompt, or list of files, is folded.
+local PROMPT_LINES, PROMPT_CHARACTERS, MAX_FILES = 8, 600, 12
 
 local namespace = api.nvim_create_namespace('patchpal.transcript')
 
----@class patchpal.Call
----@field row integer
----@field title string
----@field text string its output so far, or its result
----@field state 'running'|'done'|'failed'|'thought'
----@field mark? integer
+---What a row stands for.
+---@class patchpal.Row
+---@field call? patchpal.Call
+---@field prompt? patchpal.Event one that can be rewound to
+---@field folded? { title: string, text: string } all of a text that is shown in part
+---@field file? patchpal.File
+---@field retry? true
 
 ---The buffer's last line stays empty: a window whose cursor is there follows the stream.
 ---@class patchpal.Transcript
 ---@field buf integer
+---@field markdown patchpal.Markdown
+---@field rows table<integer, patchpal.Row>
 ---@field calls table<string, patchpal.Call> those that run, by id
----@field rows table<integer, patchpal.Call>
----@field prompts table<integer, patchpal.Event> by row: those that can be rewound to
+---@field jobs table<string, patchpal.Call> those whose command runs on in the background, by the job's id
+---@field notices table<string, integer> the rows of those that have an id
 ---@field last? string the kind of the last block
 ---@field attempt? { row: integer, last?: string } where the text of this request began
 ---@field thought? patchpal.Call
----@field begun? integer its row
----@field todos? table[]
+---@field retry? integer the row that offers a retry
+---@field is_command? boolean the last prompt was one such as /undo, which a retry would not repeat
 local Transcript = {}
 Transcript.__index = Transcript
 
-local looks = {
-  running = { '● ', 'PatchPalWaiting' },
-  done = { '✓ ', 'PatchPalDone' },
-  failed = { '✗ ', 'PatchPalFailed' },
-  thought = { '· ', 'PatchPalMuted' },
-}
-
 ---@param buf integer
+---@param root string
 ---@return patchpal.Transcript
-function Transcript.new(buf)
+function Transcript.new(buf, root)
   vim.bo[buf].undolevels = -1
   vim.bo[buf].modifiable = false
-  return setmetatable({ buf = buf, calls = {}, rows = {}, prompts = {} }, Transcript)
+  return setmetatable({ buf = buf, markdown = Markdown.new(buf, root), rows = {}, calls = {}, jobs = {}, notices = {} }, Transcript)
 end
 
 function Transcript:size()
   return api.nvim_buf_line_count(self.buf) - 1
 end
 
----Begins a block, and returns its row.
-function Transcript:block(kind, lines, group)
-  if self.last == 'text' or self.last == 'user' then
-    -- A code block that was cut off would swallow all that follows.
-    local fence
-    for _, line in ipairs(api.nvim_buf_get_lines(self.buf, self.begun, -1, true)) do
-      local found = line:match('^%s*(```+)')
-      fence = found and not fence and found or not (found and #found >= #fence) and fence or nil
-    end
-    api.nvim_buf_set_lines(self.buf, -2, -2, true, { fence })
-  end
-  if self.last and (kind ~= 'call' or self.last ~= 'call') and vim.fn.getbufoneline(self.buf, self:size()) ~= '' then
-    api.nvim_buf_set_lines(self.buf, -2, -2, true, { '' })
-  end
-  self.last, self.begun = kind, self:size()
+---@param lines string[]
+---@return integer row of the first
+function Transcript:append(lines)
+  local row = self:size()
   api.nvim_buf_set_lines(self.buf, -2, -2, true, lines)
-  if group then
-    api.nvim_buf_set_extmark(self.buf, namespace, self.begun, 0, { end_row = self:size(), hl_group = group })
+  return row
+end
+
+---@param chunks patchpal.Chunk[]
+---@param meaning? patchpal.Row
+---@return integer row
+function Transcript:append_coloured(chunks, meaning)
+  local row = self:append({ '' })
+  ui.write(self.buf, namespace, row, chunks)
+  self.rows[row] = meaning
+  return row
+end
+
+-- A code block that was cut off would swallow all that follows.
+function Transcript:close_fence()
+  local open = self.markdown:open_block()
+  if open then
+    self.markdown:add(self:append({ open.indent .. open.fence }), open.fence)
   end
-  return self.begun
+end
+
+function Transcript:end_text()
+  if self.last == 'text' then
+    self.markdown:add(self:size() - 1, vim.fn.getbufoneline(self.buf, self:size()))
+    self:close_fence()
+    self.last = 'ended'
+  end
+end
+
+---Begins a block, and returns its row.
+---@param kind string
+---@param lines string[]
+---@param group? string
+function Transcript:block(kind, lines, group)
+  self:end_text()
+  if self.last and (kind ~= 'call' or self.last ~= 'call') and vim.fn.getbufoneline(self.buf, self:size()) ~= '' then
+    self:append({ '' })
+  end
+  self.last = kind
+  local row = self:append(lines)
+  if group then
+    api.nvim_buf_set_extmark(self.buf, namespace, row, 0, { end_row = row + #lines - 1, end_col = #lines[#lines], hl_group = group })
+    for i, line in ipairs(lines) do
+      self.markdown:add(row + i - 1, line)
+    end
+    self:close_fence()
+  end
+  return row
 end
 
 ---@param call patchpal.Call
 function Transcript:show(call)
-  local icon, group = unpack(looks[call.state])
-  local old, line = vim.fn.getbufoneline(self.buf, call.row + 1), icon .. call.title:gsub('%c', ' ')
-  if old ~= line then
-    api.nvim_buf_clear_namespace(self.buf, namespace, call.row, call.row + 1)
-    api.nvim_buf_set_text(self.buf, call.row, 0, call.row, #old, { line })
-    api.nvim_buf_set_extmark(self.buf, namespace, call.row, #icon, { end_col = #line, hl_group = 'PatchPalMuted' })
-    call.mark = nil
-  end
-  local lines, below = {}, {}
-  if call.state == 'failed' and vim.startswith(call.text, 'Error') then
-    lines = { call.text:match('[^\n]+') }
-  elseif (call.state == 'running' or call.state == 'failed') and call.text ~= '' then
-    lines = vim.iter(ui.lines(call.text:sub(-2000))):rev():take(LIVE_LINES):rev():totable()
-  end
-  for i, text in ipairs(lines) do
-    below[i] = { { '  │ ' .. text:gsub('%c', ' '), 'PatchPalMuted' } }
-  end
-  local mark = { id = call.mark, end_col = #icon, hl_group = group, virt_lines = below }
-  call.mark = api.nvim_buf_set_extmark(self.buf, namespace, call.row, 0, mark)
+  calls.draw(self.buf, namespace, call)
 end
 
 function Transcript:begin_call(state, title)
   local call = { row = self:block('call', { ' ' }), state = state, title = title, text = '' }
-  self.rows[call.row] = call
+  self.rows[call.row] = { call = call }
   self:show(call)
   return call
 end
 
--- The list is pinned to the last line, and so stays in view.
-function Transcript:show_todos()
-  local marks = { pending = { '○ ', 'Normal' }, in_progress = looks.running, completed = looks.done }
-  local lines, list = {}, api.nvim_create_namespace('patchpal.todos')
-  for i, todo in ipairs(self.todos or {}) do
-    lines[1] = { { '' } }
-    lines[i + 1] = { marks[todo.status], { todo.content:gsub('%c', ' '), todo.status == 'completed' and 'PatchPalMuted' or 'Normal' } }
-  end
-  api.nvim_buf_set_extmark(self.buf, list, self:size(), 0, { id = 1, virt_lines = lines, virt_lines_above = true })
-end
-
 function Transcript:cut(row, last)
   api.nvim_buf_clear_namespace(self.buf, namespace, row, -1)
+  self.markdown:cut(row)
   for dropped = row, self:size() do
-    self.rows[dropped], self.prompts[dropped] = nil, nil
+    self.rows[dropped] = nil
   end
   api.nvim_buf_set_lines(self.buf, row, -2, true, {})
-  self.last, self.begun = last and 'cut', row
+  self.last = last and 'ended'
+end
+
+-- Only the last turn can be retried.
+function Transcript:withdraw_retry()
+  if self.retry and self.retry == self:size() - 1 then
+    self:cut(self.retry, self.last)
+  elseif self.retry then
+    ui.write(self.buf, namespace, self.retry, {})
+    self.rows[self.retry] = nil
+  end
+  self.retry = nil
 end
 
 ---@type table<string, fun(self: patchpal.Transcript, event: patchpal.Event)>
@@ -126,17 +144,29 @@ local on = {}
 
 function on.session(self)
   self:cut(0)
-  self.calls, self.todos = {}, nil
+  self.calls, self.jobs, self.notices, self.retry = {}, {}, {}, nil
+end
+
+function on.start(self)
+  self:withdraw_retry()
 end
 
 function on.user(self, event)
-  local lines = ui.lines(event.text or '')
+  self:withdraw_retry()
+  self.is_command = not event.turn and vim.startswith(event.text or '', '/')
+  local whole = table.concat(ui.lines(event.text or ''), '\n')
+  local lines = vim.list_slice(ui.lines(vim.fn.strcharpart(whole:gsub('%z', ' '), 0, PROMPT_CHARACTERS)), 1, PROMPT_LINES)
+  local folded = #table.concat(lines, '\n') < #whole
   lines[1] = '❯ ' .. lines[1]
-  self.prompts[self:block('user', lines, 'PatchPalUser')] = event.turn and event
-  local unfinished = vim.iter(self.todos or {}):any(function(todo)
-    return todo.status ~= 'completed'
-  end)
-  self.todos = unfinished and self.todos or nil
+  self.rows[self:block('user', lines, 'PatchPalUser')] = { prompt = event.turn and event }
+  if folded then
+    self:append_coloured({ { '  … Enter here shows the rest', 'PatchPalMuted' } }, { folded = { title = 'Your prompt', text = whole } })
+  end
+  local attached = { event.focus and event.focus:find(':%d+%-%d+$') and event.focus or nil } -- a selection, and not only a file
+  attached[#attached + 1] = event.images and ui.plural(#event.images, 'image')
+  if attached[1] then
+    self:append_coloured({ { '  With ' .. table.concat(attached, ' and '), 'PatchPalMuted' } })
+  end
 end
 
 function on.text(self, event)
@@ -159,6 +189,9 @@ function on.text(self, event)
     lines[#lines + 1] = line:sub(from)
   end
   api.nvim_buf_set_lines(self.buf, row, row + 1, true, lines)
+  for i = 1, #lines - 1 do
+    self.markdown:add(row + i - 1, lines[i])
+  end
 end
 
 function on.reasoning(self, event)
@@ -170,12 +203,13 @@ function on.restart(self)
   if self.attempt then
     self:cut(self.attempt.row, self.attempt.last)
   end
+  self.attempt, self.thought = nil, nil
 end
 
 function on.call(self, event)
   local title = (event.agent and event.agent .. ': ' or '') .. (event.title or event.name)
   self.calls[event.id] = self.calls[event.id] or self:begin_call('running', title)
-  self.calls[event.id].title = title
+  self.calls[event.id].title, self.calls[event.id].name = title, event.name
   self:show(self.calls[event.id])
 end
 
@@ -190,26 +224,60 @@ end
 function on.result(self, event)
   local call = self.calls[event.id]
   if call then
-    local text = (event.text or '') .. (event.diff and '\n\n' .. event.diff or '')
-    call.text, call.state, self.calls[event.id] = text, event.failed and 'failed' or 'done', nil
+    call.text, call.diff, call.reason, self.calls[event.id] = event.text or '', event.diff, event.reason, nil
+    call.state = event.denied and 'denied' or event.failed and 'failed' or 'done'
+    self:show(call)
+  end
+  if event.job then
+    self.jobs[event.job] = call
+  end
+end
+
+function on.jobs(self, event)
+  for id, call in pairs(self.jobs) do
+    local runs = vim.iter(event.jobs or {}):any(function(job)
+      return job.id == id
+    end)
+    call.state, self.jobs[id] = runs and 'background' or 'done', runs and call or nil
     self:show(call)
   end
 end
 
-function on.todos(self, event)
-  self.todos = event.todos
+function on.notice(self, event)
+  local group = event.failed and 'PatchPalWaiting' or 'PatchPalMuted'
+  if event.id then
+    self.notices[event.id] = self.notices[event.id] or self:block('notice', { ' ' })
+    ui.write(self.buf, namespace, self.notices[event.id], { { event.text, group } })
+  else
+    self:block('notice', ui.lines(event.text), group)
+  end
 end
 
-function on.notice(self, event)
-  self:block('notice', ui.lines(event.text), event.failed and 'PatchPalWaiting' or 'PatchPalMuted')
+---@param changed patchpal.File[]
+function Transcript:show_files(changed)
+  self:block('files', { 'Changed ' .. ui.plural(#changed, 'file') .. ':' }, 'PatchPalMuted')
+  for i = 1, math.min(#changed, MAX_FILES) do
+    self:append_coloured(files.describe(changed[i], '  '), { file = changed[i] })
+  end
+  if #changed > MAX_FILES then
+    local all = { title = 'Changed files', text = table.concat(vim.tbl_map(files.text, changed), '\n') }
+    self:append_coloured({ { '  … Enter here shows the rest', 'PatchPalMuted' } }, { folded = all })
+  end
 end
 
 on['end'] = function(self, event)
+  self:end_text()
   for id, call in pairs(self.calls) do
     on.result(self, { id = id, text = call.text, failed = true })
   end
+  if event.files then
+    self:show_files(event.files)
+  end
   if event.stop ~= 'done' then
-    self:block('notice', ui.lines(event.error or 'Cancelled.'), event.error and 'PatchPalFailed' or 'PatchPalMuted')
+    self:block('notice', ui.lines(ui.capitalise(event.error or 'Cancelled.')), event.error and 'PatchPalFailed' or 'PatchPalMuted')
+  end
+  if event.error and not self.is_command then
+    self.retry = self:append_coloured({ { '↻ Retry', 'PatchPalUser' }, { ' Enter here, or :PatchPal retry', 'PatchPalMuted' } }, { retry = true })
   end
 end
 
@@ -220,22 +288,14 @@ function Transcript:add(event)
   if not on[event.type] or event.agent and not event.id and event.type ~= 'notice' then
     return
   end
-  local following = vim.tbl_filter(function(win)
-    return api.nvim_win_get_cursor(win)[1] > self:size()
-  end, vim.fn.win_findbuf(self.buf))
   if streams then
     self.attempt = self.attempt or { row = self:size(), last = self.last }
+  elseif event.type ~= 'restart' and event.type ~= 'jobs' then
+    self.attempt, self.thought = nil, nil
   end
   vim.bo[self.buf].modifiable = true
   on[event.type](self, event)
   vim.bo[self.buf].modifiable = false
-  if not streams then
-    self.attempt, self.thought = nil, nil
-  end
-  self:show_todos()
-  for _, win in ipairs(following) do
-    self:follow(win)
-  end
 end
 
 ---Scrolls a window to the end, where it follows the stream.
@@ -249,15 +309,19 @@ function Transcript:follow(win)
     top = top - 1
     used = used + api.nvim_win_text_height(win, { start_row = top, end_row = top }).all
   end
+  local function measure(row) -- the screen lines of its text, and the virtual ones above that
+    local height = api.nvim_win_text_height(win, { start_row = row, end_row = row })
+    return height.all - height.fill, height.fill
+  end
+  local hidden, wrapped, above = math.max(used - room, 0), measure(top) -- hidden is in screen lines of that first row
+  local view = { topline = top + 1, topfill = math.max(above - hidden, 0), skipcol = 0 }
+  if hidden > above and hidden - above < wrapped and wrapped > room / 2 then
+    view.skipcol = (hidden - above) * api.nvim_win_get_width(win)
+  elseif hidden > above and top < size then
+    view.topline, view.topfill = top + 2, select(2, measure(top + 1))
+  end
   api.nvim_win_call(win, function()
-    local hidden = math.max(used - room, 0) -- screen lines of the first row that is shown
-    local wrapped = api.nvim_win_text_height(win, { start_row = top, start_vcol = 0, end_row = top }).all
-    local partly = hidden < wrapped and wrapped > room / 2
-    vim.fn.winrestview({
-      topline = math.min(top + ((hidden == 0 or partly) and 1 or 2), size + 1),
-      topfill = 0,
-      skipcol = partly and hidden * api.nvim_win_get_width(win) or 0,
-    })
+    vim.fn.winrestview(view)
   end)
 end
 

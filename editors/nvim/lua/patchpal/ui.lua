@@ -16,9 +16,11 @@ local function highlight()
     Plus = 'Added',
     Minus = 'Removed',
     File = 'Directory',
+    Link = 'Underlined',
   }) do
     api.nvim_set_hl(0, 'PatchPal' .. name, { link = link, default = true })
   end
+  api.nvim_set_hl(0, 'PatchPalCode', { default = true })
 end
 highlight()
 M.group = api.nvim_create_augroup('patchpal.loaded', {})
@@ -67,11 +69,6 @@ function M.write(buf, namespace, row, chunks)
     api.nvim_buf_set_extmark(buf, namespace, row, column, { end_col = column + #text, hl_group = chunks[i][2] })
     column = column + #text
   end
-end
-
----@param buf integer holds a unified diff
-function M.colour_diff(buf)
-  vim.bo[buf].syntax, vim.bo[buf].tabstop = 'diff', 4
 end
 
 ---Lets the user pick one item, with their own |vim.ui.select()|.
