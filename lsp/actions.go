@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
 	"go.lsp.dev/protocol"
 
@@ -72,7 +73,8 @@ func newAction(title string, kind protocol.CodeActionKind, command string, argum
 // codeActions runs at each cursor move in some editors. It never calls a model or waits.
 func (s *server) codeActions(_ context.Context, params codeActionParams) (any, error) {
 	uri := params.TextDocument.URI
-	actions := s.dialogActions()
+	s.documents.NoteUsed(uri)
+	actions := s.dialogActions(params.Context.Diagnostics)
 	if doc, err := s.text(uri); err == nil {
 		actions = append(actions, fixActions(params)...)
 		actions = append(actions, s.findingActions(doc, params.Range)...)
@@ -115,12 +117,15 @@ func fixActions(params codeActionParams) (actions []codeAction) {
 	return actions
 }
 
-// dialogActions answer the first dialog that waits, for editors that show none.
-func (s *server) dialogActions() (actions []codeAction) {
+// dialogActions answer the first dialog that waits, for editors that show none. They carry
+// the diagnostics at the cursor, since Helix puts such actions before all others.
+func (s *server) dialogActions(diagnostics []json.RawMessage) (actions []codeAction) {
 	if waiting := s.host.Dialogs.Waiting(s.agent.Current().ID); len(waiting) > 0 {
 		d := waiting[0]
 		for _, title := range s.host.Dialogs.Actions(d) {
-			actions = append(actions, newAction(title+": "+d.Message, quickFix, answerCommand, answerArgs{Choice: title, ID: d.ID}))
+			action := newAction(title+": "+d.Message, quickFix, answerCommand, answerArgs{Choice: title, ID: d.ID})
+			action.Diagnostics = diagnostics
+			actions = append(actions, action)
 		}
 	}
 	return actions
@@ -142,12 +147,17 @@ func (s *server) textActions(doc documents.Document, selection position.Range) [
 			actions = append(actions, newAction("Run with PatchPal: "+match[1], quickFix, runCommand, args))
 		}
 	}
-	// Helix always selects the character under the cursor.
-	if len(strings.TrimSpace(doc.Text[start:end])) > 1 {
+	// Helix selects the character under the cursor, or the word that it has just passed. The
+	// actions would then always be in its menu, above the fixes of the language's own server.
+	if selected := strings.TrimSpace(doc.Text[start:end]); len(selected) > 1 && (s.client.extended || !isWord(selected)) {
 		for _, action := range selectionActions {
 			action.args.URI, action.args.Range = doc.URI, &selection
 			actions = append(actions, newAction(action.title+" with PatchPal", action.kind, runCommand, action.args))
 		}
 	}
 	return actions
+}
+
+func isWord(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }

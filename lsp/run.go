@@ -90,6 +90,10 @@ func (s *server) prompt(args runArgs) (agent.Prompt, error) {
 	case p.Mode != "" && !slices.Contains(policy.Modes(), p.Mode):
 		return p, invalid("there is no mode %q; they are: %s", p.Mode, strings.Join(policy.Modes(), ", "))
 	case args.URI == "":
+		// An editor without a plugin has no way to add the file to a typed prompt.
+		if doc, found := s.documents.LastUsed(); found && !s.client.extended {
+			p.Focus = &agent.Focus{Path: doc.Path}
+		}
 		return p, nil
 	}
 	doc, err := s.text(args.URI)

@@ -27,7 +27,7 @@ func startHelixWith(t *testing.T, config, mode, name string, content files, step
 	needs(t, "hx")
 	p := newProject(t, content, steps...)
 	p.configure(fmt.Sprintf(`{"mode": %q, "sandbox": "off"}`, mode))
-	p.write(p.helixFile("languages.toml"), p.succeeds("setup", "helix", "ini", "diff", "markdown").stdout)
+	p.write(p.helixFile("languages.toml"), p.succeeds("setup", "helix", "ini", "diff", "markdown", "go").stdout)
 	// Ctrl-G leaves insert mode, since a lone Escape would be read as Alt with the next key.
 	p.write(p.helixFile("config.toml"), "[keys.insert]\nC-g = 'normal_mode'\n"+config)
 	hx := helix{p.terminal()}
@@ -67,8 +67,8 @@ func TestHelixRunsAComment(t *testing.T) {
 	hx.chooseAction("Show diff", 4)
 	hx.sees("+port=8080")
 	hx.chooseAction("Allow for session", 0)
-	hx.sees("Run cp a.ini copy?")
-	hx.types(":quit\r:write\r")
+	hx.sees("Run cp a.ini copy?", "name=unsaved")
+	hx.types(":write\r")
 	hx.awaitFile("a.ini", "port=8080\n\nname=a\nname=unsaved\n")
 	hx.command("answer", `"Allow"`)
 	hx.sees("The port is 8080 now.")
@@ -140,8 +140,8 @@ func TestSetupHelixKeepsEachLanguagesServers(t *testing.T) {
 
 	added := p.succeeds("setup", "helix").stdout
 	p.write(p.helixFile("languages.toml"), own+added)
-	equal(t, "go", servers("go"), goServers+"patchpal ")
-	equal(t, "rust", servers("rust"), "mine patchpal ")
+	equal(t, "go", servers("go"), "patchpal "+goServers)
+	equal(t, "rust", servers("rust"), "patchpal mine ")
 	equal(t, "python", servers("python"), "mine ")
 	contains(t, added, "# python: add")
 	equal(t, "a second run", p.succeeds("setup", "helix", "go", "rust").stdout, "")

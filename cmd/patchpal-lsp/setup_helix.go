@@ -53,7 +53,8 @@ func setupHelix(ctx context.Context, self string, languages []string) error {
 		if installed { // Helix would list each symbol twice
 			ours = `{ name = "patchpal", except-features = ["document-symbols", "workspace-symbols"] }`
 		}
-		fmt.Fprintf(&out, "\n[[language]]\nname = %q\nlanguage-servers = [%s]\n", language, strings.Join(append(servers, ours), ", "))
+		// Helix lists code actions server by server, and the answers to a question must come first.
+		fmt.Fprintf(&out, "\n[[language]]\nname = %q\nlanguage-servers = [%s]\n", language, strings.Join(slices.Insert(servers, 0, ours), ", "))
 	}
 	fmt.Print(out.String())
 	if out.Len() == 0 {

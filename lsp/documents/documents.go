@@ -42,6 +42,8 @@ func New(files *workspace.Workspace, positions position.Rules, changed func(path
 // A Document is open in the editor. Two can share a path, through a link.
 type Document struct {
 	URI, Path, Text, Language string
+	// UsedAt is when the user last opened it, typed in it or asked for its code actions. It is zero if only an edit of ours opened it.
+	UsedAt time.Time
 
 	version int32
 	typedAt time.Time // the last change that was not an edit of ours
@@ -96,6 +98,29 @@ func (d *Set) Find(raw string) (Document, bool) {
 		return *doc, true
 	}
 	return Document{}, false
+}
+
+// NoteUsed records that the user is in the document at a URI.
+func (d *Set) NoteUsed(raw string) {
+	key, _ := normalURI(raw)
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if doc := d.open[key]; doc != nil {
+		doc.UsedAt = time.Now()
+	}
+}
+
+// LastUsed returns the open file of the workspace that the user was last seen in. LSP does not say which one has the focus.
+func (d *Set) LastUsed() (last Document, found bool) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, doc := range d.open {
+		inside := slices.ContainsFunc(d.folders, func(f Folder) bool { _, within := workspace.Within(f.path, doc.Path); return within })
+		if inside && doc.UsedAt.After(last.UsedAt) {
+			last, found = *doc, true
+		}
+	}
+	return last, found
 }
 
 // Path returns the path at a URI, or "" if that is neither a file nor an untitled document.

@@ -23,6 +23,9 @@ func (d *Set) DidOpen(params didOpenParams) {
 		return
 	}
 	doc := &Document{URI: item.URI, Path: path, Text: item.Text, version: item.Version, Language: item.LanguageID}
+	if d.watching(path) == nil {
+		doc.UsedAt = time.Now()
+	}
 	d.NoteReported(path, true)
 	d.mu.Lock()
 	if d.active[path] == d.open[key] {
@@ -80,6 +83,7 @@ func (d *Set) DidChange(params didChangeParams) {
 	d.active[doc.Path] = doc
 	if watch == nil {
 		doc.typedAt = time.Now()
+		doc.UsedAt = doc.typedAt
 	}
 	d.mu.Unlock()
 	d.files.Update(doc.Path, text, doc.version)

@@ -44,7 +44,7 @@ func (d *Dialog) ShowsDiff(title string) bool {
 
 // ShowDiff opens a dialog's diff as a document.
 func (ds *Dialogs) ShowDiff(ctx context.Context, d *Dialog) {
-	if _, err := ds.window.showDocument(ctx, "change-*.diff", d.Detail); err != nil {
+	if _, err := ds.window.showForDialog(ctx, d, "change-*.diff", d.Detail); err != nil {
 		ds.window.ShowError("The diff could not be shown: " + err.Error())
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
@@ -42,6 +44,8 @@ type Dialog struct {
 	ID       string
 	titles   []string // the choices, as shown
 	answered chan ui.Answer
+	// coveredAt is when a document of this dialog took the place of the user's file, if one did.
+	coveredAt atomic.Pointer[time.Time]
 }
 
 type dialogView struct {
@@ -100,6 +104,7 @@ func (ds *Dialogs) ask(ctx context.Context, question ui.Dialog) (answer ui.Answe
 	ds.mu.Unlock()
 	cancel()
 	presenting.Wait()
+	ds.window.restoreView(ctx, d)
 	if ds.client.Extended {
 		ds.events.add(event{Event: ui.Event{Type: "settled", Session: d.Session, ID: d.ID, Text: answer.Choice}})
 	}
@@ -109,7 +114,7 @@ func (ds *Dialogs) ask(ctx context.Context, question ui.Dialog) (answer ui.Answe
 // present shows a dialog until it has an answer, or cannot be shown.
 func (ds *Dialogs) present(ctx context.Context, d *Dialog) {
 	if d.Document != "" {
-		ds.window.open(ctx, d.Document)
+		ds.window.open(ctx, d.Document, false)
 	}
 	message := ds.introduce(ctx, d)
 	actions := ds.Actions(d)
@@ -168,7 +173,7 @@ func (ds *Dialogs) introduce(ctx context.Context, d *Dialog) string {
 	if !ds.client.Extended {
 		if !whole {
 			all := strings.Join(slices.Concat([]string{d.Message, d.Detail, d.Covers}, d.Choices), "\n\n")
-			if path, err := ds.window.showDocument(ctx, "request-*.txt", all); err == nil {
+			if path, err := ds.window.showForDialog(ctx, d, "request-*.txt", all); err == nil {
 				message = "(Shown whole in the document " + Inert(path) + ") " + message
 			}
 		}

@@ -53,7 +53,7 @@ func (w *Window) ShowMessage(kind protocol.MessageType, text string) {
 
 // showDocument puts text into a private file, named as by os.CreateTemp, and
 // has the editor open it. It returns the file's path.
-func (w *Window) showDocument(ctx context.Context, pattern, text string) (string, error) {
+func (w *Window) showDocument(ctx context.Context, pattern, text string, inPlace bool) (string, error) {
 	f, err := w.scratch.Create(pattern)
 	if err != nil {
 		return "", err
@@ -62,21 +62,45 @@ func (w *Window) showDocument(ctx context.Context, pattern, text string) (string
 	if err := os.WriteFile(f.Name(), []byte(strings.TrimSuffix(ui.Visible(text), "\n")+"\n"), 0o600); err != nil {
 		return "", err
 	}
-	w.open(ctx, f.Name())
+	w.open(ctx, f.Name(), inPlace)
 	return f.Name(), nil
 }
 
-// open has the editor open a file. If it cannot, the user is given the path.
-func (w *Window) open(ctx context.Context, path string) {
+// open has the editor open a file, beside the user's or in its place. If it cannot, the user is given the path.
+func (w *Window) open(ctx context.Context, path string, inPlace bool) {
 	if w.client.TakesFocus {
 		w.client.Documents.AwaitPause(ctx, "", typingPause) // so that no key goes to a document of ours
 	}
+	if !w.requestDocument(ctx, uri.File(path), inPlace) {
+		w.ShowMessage(protocol.MessageTypeInfo, "Open "+path+" to read it.")
+	}
+}
+
+func (w *Window) requestDocument(ctx context.Context, document uri.URI, takeFocus bool) (shown bool) {
 	ctx, cancel := context.WithTimeout(ctx, showWait)
 	defer cancel()
 	var reply struct{ Success bool }
-	params := &protocol.ShowDocumentParams{URI: uri.File(path), TakeFocus: new(false)}
-	if w.client.Call(ctx, protocol.MethodWindowShowDocument, params, &reply) != nil || !reply.Success {
-		w.ShowMessage(protocol.MessageTypeInfo, "Open "+path+" to read it.")
+	params := &protocol.ShowDocumentParams{URI: document, TakeFocus: &takeFocus}
+	return w.client.Call(ctx, protocol.MethodWindowShowDocument, params, &reply) == nil && reply.Success
+}
+
+// showForDialog shows a text that matters only until a dialog is answered. LSP cannot close a document,
+// and Helix would leave a split for each. So there it takes the place of the user's file, until restoreView.
+func (w *Window) showForDialog(ctx context.Context, d *Dialog, pattern, text string) (string, error) {
+	_, canReturn := w.client.Documents.LastUsed()
+	inPlace := w.client.TakesFocus && canReturn
+	path, err := w.showDocument(ctx, pattern, text, inPlace)
+	if err == nil && inPlace {
+		d.coveredAt.Store(new(time.Now()))
+	}
+	return path, err
+}
+
+// restoreView brings back the file that a dialog's document has covered, unless the user has moved on.
+func (w *Window) restoreView(ctx context.Context, d *Dialog) {
+	file, found := w.client.Documents.LastUsed()
+	if covered := d.coveredAt.Load(); covered != nil && found && file.UsedAt.Before(*covered) {
+		w.requestDocument(context.WithoutCancel(ctx), uri.URI(file.URI), true) // also after a turn that was cancelled
 	}
 }
 
@@ -96,7 +120,7 @@ func (w *Window) Show(ctx context.Context, pattern, text string) {
 	if _, fits := Line(text, glance); text == "" || w.client.Extended {
 		return
 	} else if !fits {
-		if _, err := w.showDocument(ctx, pattern, text); err == nil {
+		if _, err := w.showDocument(ctx, pattern, text, false); err == nil {
 			return
 		}
 	}
