@@ -5,6 +5,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"patchpal-lsp/tests/llmtest"
@@ -134,6 +135,11 @@ func TestPlainNeovimLosesNoWorkToACreationOrDeletion(t *testing.T) {
 	nv.types("otyped")
 	nv.sees("typed")
 	close(release)
+	// Neovim reports typing after a delay. If the server has heard of it by now, it asks first.
+	asks := func() bool { return strings.Contains(nv.screen(), "with your unsaved changes") }
+	if nv.await("a question or the turn's end", func() bool { return asks() || len(nv.model.Requests()) == 2 }); asks() {
+		nv.choose("Deny")
+	}
 	nv.awaitEnd()
 	nv.awaitText("a", "a\ntyped\n")
 	nv.wantTree(files{"a": "a\n", "b": "theirs\n"})
