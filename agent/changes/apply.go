@@ -52,8 +52,11 @@ func (p *plan) apply(ctx context.Context, turn *Turn) (landed []workspace.Change
 		}
 	}
 	applier := p.record.Applier
-	if len(all) > maxThroughEditor {
-		applier = closedToDisk{applier, p.record.Files}
+	if p.toDisk || len(all) > maxThroughEditor {
+		applier = diskFirst{applier, func(f workspace.File) bool {
+			_, open := p.record.Files.Buffer(f.Path)
+			return f.Unsaved || open && !p.toDisk
+		}}
 		defer applier.Reload(ctx)
 	}
 	if landed, err = turn.commit(ctx, applier, p.joinMoves(files)); err != nil {
@@ -78,14 +81,14 @@ func (p *plan) apply(ctx context.Context, turn *Turn) (landed []workspace.Change
 // maxThroughEditor is how many changes all go through the editor, which loads each file and may leave it unsaved.
 const maxThroughEditor = 50
 
-// closedToDisk is an applier that leaves the editor out where that has no buffer of the file.
-type closedToDisk struct {
+// diskFirst is an applier that leaves the editor out, but for the files that need it.
+type diskFirst struct {
 	workspace.Applier
-	files *workspace.Workspace
+	needsEditor func(workspace.File) bool
 }
 
-func (a closedToDisk) Apply(ctx context.Context, c workspace.Change) ([]workspace.Change, error) {
-	if _, open := a.files.Buffer(c.Before.Path); open {
+func (a diskFirst) Apply(ctx context.Context, c workspace.Change) ([]workspace.Change, error) {
+	if a.needsEditor(c.Before) {
 		return a.Applier.Apply(ctx, c)
 	}
 	return workspace.Disk{}.Apply(ctx, c)

@@ -153,6 +153,7 @@ func (c *Command) TakeBack(ctx context.Context) error {
 	defer r.writing.Unlock()
 	r.compareForJobs()
 	p := r.newPlan()
+	p.toDisk = true
 	p.takeBack(&store.Entry{Steps: c.steps})
 	if obstacles := slices.Concat(p.conflicts, p.findObstacles()); len(obstacles) > 0 {
 		return fmt.Errorf("what its run in the sandbox changed could not be taken back: %s", listed(obstacles, "; "))

@@ -22,6 +22,7 @@ type plan struct {
 	unreadable map[string]error
 	moves      map[string]string // from the path of a file that goes, to the path at which it comes back
 	uncopied   []store.Move      // renames to make, of what the record has no copy of
+	toDisk     bool              // a command is about to read the files, so an editor must not leave the changes unsaved
 
 	conflicts []string // later work that would be lost
 	unsure    []string // files whose changes may not be the agent's
