@@ -1,6 +1,13 @@
 package textedit
 
-import "testing"
+import (
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"patchpal-lsp/tests/proptest"
+)
 
 func TestLinesThatComeBackFollowTheirReindentedBlock(t *testing.T) {
 	for name, c := range map[string]struct{ base, mine, theirs, want string }{
@@ -19,4 +26,24 @@ func TestLinesThatComeBackFollowTheirReindentedBlock(t *testing.T) {
 			t.Errorf("%s: got %q with conflicts %v and error %v, want %q", name, got, conflicts, err, c.want)
 		}
 	}
+}
+
+func TestFollowingIndentationChangesNoWord(t *testing.T) {
+	indent := rapid.SampledFrom([]string{"", "  ", "    ", "\t", "\t\t", " \t"})
+	words := rapid.SliceOfN(rapid.SampledFrom([]string{"a", "b", "c", "d", "e", "f", "}", ""}), 0, 8)
+	proptest.Check(t, func(t *rapid.T) {
+		text := func(lines []string) string {
+			var out strings.Builder
+			for _, line := range lines {
+				out.WriteString(indent.Draw(t, "indent") + line + "\n")
+			}
+			return out.String()
+		}
+		lines := words.Draw(t, "base")
+		base, theirs, mine := text(lines), text(lines), text(words.Draw(t, "mine"))
+		newBase, newMine := followIndentation(base, mine, theirs)
+		if !OnlySpacingDiffers(newBase, base) || !OnlySpacingDiffers(newMine, mine) {
+			t.Fatalf("%q became %q, and %q became %q", base, newBase, mine, newMine)
+		}
+	})
 }
