@@ -88,7 +88,10 @@ func (c indentChange) apply(indent string) string {
 	if deeper, ok := strings.CutPrefix(indent, c.from); ok {
 		return c.to + deeper
 	}
-	return c.to[:max(len(c.to)-(len(c.from)-len(indent)), 0)]
+	if less, ok := strings.CutPrefix(c.from, indent); ok {
+		return c.to[:max(len(c.to)-len(less), 0)]
+	}
+	return indent // one has tabs where the other has spaces
 }
 
 // followIndentation gives base and mine the indentation that theirs has given to the lines of base.
