@@ -1,17 +1,21 @@
-VERSION ?= $(or $(patsubst v%,%,$(shell git describe --tags --match 'v[0-9]*' 2>/dev/null)),0.1.0)
+VERSION ?= $(or $(patsubst v%,%,$(shell git describe --tags --match 'v[0-9]*' 2>/dev/null)),0.2.0)
 
 # Released files name no folder of this machine. The flag costs one more build of the grammars.
-release: TRIM = -trimpath
-BUILD = go build $(1) -o bin/ -ldflags '-s -w -X main.version=$(VERSION) $(2)' ./cmd/patchpal-lsp
-MINGW = x86_64-w64-mingw32
-WINDOWS = GOOS=windows GOARCH=amd64 CGO_ENABLED=1 CC=$(MINGW)-gcc CXX=$(MINGW)-g++ CGO_CFLAGS='-O2 -w' CGO_CXXFLAGS='-O2 -w'
-HAS_MINGW = $(shell command -v $(MINGW)-g++)
+release package: TRIM = -trimpath
+# Its arguments are flags for go, flags for the linker, and a folder below bin/.
+BUILD = go build $(1) -o bin/$(3) -ldflags '-s -w -X main.version=$(VERSION) $(2)' ./cmd/patchpal-lsp
+STATIC = -extldflags -static
+CROSS = CGO_ENABLED=1 CC=$(1)-gcc CXX=$(1)-g++ CGO_CFLAGS='-O2 -w' CGO_CXXFLAGS='-O2 -w'
+WINDOWS = GOOS=windows GOARCH=amd64 $(call CROSS,x86_64-w64-mingw32)
+ARM = GOOS=linux GOARCH=arm64 $(call CROSS,aarch64-linux-gnu)
+HAS_MINGW = $(shell command -v x86_64-w64-mingw32-g++)
+HAS_ARM = $(shell command -v aarch64-linux-gnu-g++)
 NODE_MODULES = editors/vscode/node_modules/.package-lock.json
 
-.PHONY: build test lint vsix windows release
+.PHONY: build test lint vsix windows arm package release
 
 build:
-	$(call BUILD,$(TRIM))
+	$(call BUILD,$(TRIM),$(if $(filter Windows_NT,$(OS)),$(STATIC)))
 
 test:
 	go test -race ./...
@@ -28,12 +32,20 @@ vsix: build $(NODE_MODULES)
 	.ci/package $(VERSION) vsix
 
 windows:
-	$(WINDOWS) $(call BUILD,-trimpath,-extldflags -static)
+	$(WINDOWS) $(call BUILD,-trimpath,$(STATIC))
 
-release: build $(if $(HAS_MINGW),windows) $(NODE_MODULES)
+# The tests are built for this machine, and drive the Arm server under qemu.
+arm:
+	$(ARM) $(call BUILD,-trimpath,,arm64/)
+	PATCHPAL_BINARY=$(CURDIR)/.ci/qemu-arm64 go test $(TRIM) -count=1 ./tests -run TheBuiltServerDoesTheMainJob
+
+package: build $(NODE_MODULES)
 	rm -rf dist
 	.ci/package $(VERSION) archive vsix
+
+release: package $(if $(HAS_MINGW),windows) $(if $(HAS_ARM),arm)
 	$(if $(HAS_MINGW),$(WINDOWS) .ci/package $(VERSION) archive vsix,@echo "No mingw-w64, so nothing for Windows.")
+	$(if $(HAS_ARM),$(ARM) BIN=bin/arm64 .ci/package $(VERSION) archive vsix,@echo "No aarch64-linux-gnu-g++, so nothing for Arm.")
 	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) patchpal-* >SHA256SUMS
 
 $(NODE_MODULES): editors/vscode/package-lock.json

@@ -3,6 +3,7 @@ package tests
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,6 +13,8 @@ import (
 	"testing"
 
 	"go.uber.org/goleak"
+
+	"patchpal-lsp/tests/fake"
 )
 
 var buildDir string
@@ -97,6 +100,27 @@ func (p *project) command(args ...string) *exec.Cmd {
 	cmd.Dir, cmd.Env = p.root, p.environ()
 	cmd.Stdout, cmd.Stderr = &strings.Builder{}, &strings.Builder{}
 	return cmd
+}
+
+// openBuilt opens the project in one of our clients, with this program as its server.
+func (p *project) openBuilt(program string, settings object) *editor {
+	cmd := exec.Command(program, "--stdio")
+	cmd.Dir, cmd.Env = p.root, p.environ()
+	toServer, err := cmd.StdinPipe()
+	must(p.t, err)
+	fromServer, toEditor := io.Pipe()
+	cmd.Stdout = toEditor
+	must(p.t, cmd.Start())
+	ed := &editor{project: p, served: make(chan error, 1)}
+	go func() {
+		ed.served <- cmd.Wait()
+		toEditor.Close()
+		close(ed.served)
+	}()
+	ed.Editor = fake.Connect(p.t, p.root, fake.Ours, pipes{fromServer, toServer})
+	p.t.Cleanup(func() { toServer.Close(); ed.quit() })
+	ed.Initialize(settings)
+	return ed
 }
 
 func (p *project) finished(cmd *exec.Cmd, err error) ran {

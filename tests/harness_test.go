@@ -164,11 +164,11 @@ func (p *project) connect(habits fake.Habits) *editor {
 
 type pipes struct {
 	*io.PipeReader
-	*io.PipeWriter
+	io.WriteCloser
 }
 
 func (p pipes) Close() error {
-	p.PipeWriter.Close()
+	p.WriteCloser.Close()
 	return p.PipeReader.Close()
 }
 

@@ -34,6 +34,22 @@ func TestFixFromTheLightBulb(t *testing.T) {
 	equal(t, "progress", strings.Join(kinds, " "), "begin report end")
 }
 
+// This is also how a server that was built for another machine is tried: see the Makefile.
+func TestTheBuiltServerDoesTheMainJob(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, files{"sum.go": sum}, call("grep", "pattern", "a - c"), edit("sum.go", "a - c", "(a + b"), edit("sum.go", "(a + b", "a + b"),
+		call("ast_grep", "pattern", "$A + $B", "language", "go"), shell("cp sum.go copy.txt"), done)
+	ed := p.openBuilt(binary(t), object{"mode": "yolo"})
+	ed.Run(ed.Action("Refactor", "sum.go", ed.Range("sum.go", "return a - c")).Command.Arguments[0]).Done()
+	contains(t, p.results()[0], "4:")
+	contains(t, p.results()[1], "added syntax errors")
+	contains(t, p.results()[3], "a + b")
+	fixed := strings.Replace(sum, "a - c", "a + b", 1)
+	p.wantTree(files{"sum.go": fixed, "copy.txt": fixed})
+	ed.undo()
+	p.wantTree(files{"sum.go": sum})
+}
+
 func TestAQuickEditTakesOneRequest(t *testing.T) {
 	ed := startIn(t, "auto-edit", files{"sum.go": sum}, say("An earlier answer."), edit("sum.go", "a - c", "a + b"))
 	ed.Prompt("an earlier prompt").Done()

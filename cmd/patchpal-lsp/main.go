@@ -19,7 +19,7 @@ import (
 )
 
 // version is set by the release build.
-var version = "0.1.0-dev"
+var version = "0.2.0-dev"
 
 // The exit statuses.
 const (
