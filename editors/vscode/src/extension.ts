@@ -8,6 +8,7 @@ import { Conversation } from './conversation';
 import { forwardDiagnostics } from './diagnostics';
 import { Dialogs } from './dialogs';
 import { Diffs } from './diffs';
+import { forwardRequests } from './forward';
 import { Keys } from './keys';
 import { offerOutline } from './outline';
 import { reload } from './reload';
@@ -31,6 +32,7 @@ export function activate(context: vscode.ExtensionContext): void {
       client.onRequest('patchpal/reload', reload);
     }),
     forwardDiagnostics(server),
+    forwardRequests(server),
     offerOutline(server),
     keepActionsAlive(server),
     showHunks(server, diffs),

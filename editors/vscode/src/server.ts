@@ -122,7 +122,7 @@ export class Server {
     });
     client.onRequest('patchpal/willWrite', willWrite);
     client.registerFeature({
-      fillClientCapabilities: (capabilities) => (capabilities.experimental = { patchpal: { version: 1 } }),
+      fillClientCapabilities: (capabilities) => (capabilities.experimental = { patchpal: { version: 1, forward: true } }),
       getState: () => ({ kind: 'static' }),
       initialize() {},
       clear() {},
