@@ -237,6 +237,33 @@ func TestARenameThatCannotBeWholeChangesNothing(t *testing.T) {
 	}
 }
 
+func TestAServerThatHangsCanBeLeft(t *testing.T) {
+	asked, never := make(chan struct{}), make(chan struct{})
+	ed := inShop(t, func(toy *toyServer, _ *fake.LanguageServer) {
+		toy.intercept = func(r fake.Request) (any, error) {
+			if r.NewName != "" {
+				close(asked)
+				<-never
+			}
+			return nil, nil
+		}
+	}, renameTotal)
+	defer close(never)
+	turn := ed.Prompt("go")
+	<-asked
+	ed.Must(ed.Command("patchpal.cancel", object{}, nil))
+	equal(t, "stop", turn.Wait().Stop, "cancelled")
+	ed.wantTree(shop)
+}
+
+func TestAnEditSaysWhenItsUsersCouldNotBeChecked(t *testing.T) {
+	ed := inShop(t, func(toy *toyServer, _ *fake.LanguageServer) {
+		toy.intercept = func(fake.Request) (any, error) { return nil, errors.New("it crashed") }
+	}, edit("show.go", "Show()", "Show(all bool)"))
+	ed.Prompt("go").Done()
+	contains(t, ed.lastResult(), "Edited show.go.", "did not check 1 file")
+}
+
 func TestWithRenameTheDefaultToolsStayWithinTheirBudget(t *testing.T) {
 	ed := inShop(t, nil)
 	ed.Prompt("go").Done()
@@ -339,6 +366,17 @@ func TestALateReportOnTypingIsNotTakenForAnEditsErrors(t *testing.T) {
 	report(object{"message": "unexpected half"})
 	turn.Done()
 	lacks(t, ed.lastResult(), "unexpected half")
+}
+
+func TestAFirstReportOnAnotherFileIsNotCalledNew(t *testing.T) {
+	ed := startIn(t, "auto-edit", shop, edit("show.go", "return ", "return 1 + "), done)
+	ed.Open("show.go")
+	ed.Notify("patchpal/diagnostics", object{"uri": ed.URI("show.go"), "diagnostics": []object{}})
+	turn := ed.Prompt("go")
+	ed.awaitHunks("show.go", "\treturn cart.Total()\n>\treturn 1 + cart.Total()\n")
+	ed.Notify("patchpal/diagnostics", object{"uri": ed.URI("guess.go"), "diagnostics": []object{{"message": "undefined: thing"}}})
+	turn.Done()
+	contains(t, ed.lastResult(), "may be older than this change:\nguess.go:1:")
 }
 
 func TestAReportFromBeforeAnotherFileChangedIsNoCleanBill(t *testing.T) {

@@ -2,6 +2,7 @@ package diagnostics
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -14,7 +15,7 @@ import (
 // those that hold the name of a declaration that has changed or gone. With past set, the changes have been made.
 func affected(ctx context.Context, project semantic.Project, changes []workspace.Change, past bool) (paths []string) {
 	var names []string
-	declarer := ""
+	declarer, served := "", map[string]bool{} // by extension
 	for i, c := range changes {
 		if !isSource(c.Before) || !project.Files.MayRead(c.Before.Path) {
 			continue
@@ -23,13 +24,16 @@ func affected(ctx context.Context, project semantic.Project, changes []workspace
 		if past {
 			file = c.After
 		}
-		if file.Exists {
+		if extension := filepath.Ext(file.Path); file.Exists {
+			if _, known := served[extension]; !known {
+				served[extension] = hasServer(ctx, project.Servers, file.Path)
+			}
+			if !served[extension] {
+				continue
+			}
 			paths = append(paths, file.Path)
 		}
 		if i >= maxChecked || !c.Before.Exists {
-			continue
-		}
-		if file.Exists && !hasServer(ctx, project.Servers, file.Path) {
 			continue
 		}
 		language := syntax.Detect(c.Before.Path, c.Before.Language, c.Before.Text)

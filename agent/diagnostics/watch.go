@@ -26,6 +26,7 @@ type Watch struct {
 	answers  map[string][]Diagnostic // on the subjects, before they were affected
 	unknown  map[string]bool         // the subjects of which nothing earlier is known
 
+	edited    map[string]bool   // the changed files
 	types     map[string]bool   // the extensions of the changed files
 	unsaved   map[string]string // the texts that files should have, unless the user types
 	typedIn   string            // the name of a file that the user changed during the series
@@ -40,7 +41,7 @@ func (w *Watch) Begin(s *Store) {
 	}
 	*w = Watch{
 		began: time.Now(), beyond: map[string]bool{}, answers: map[string][]Diagnostic{}, unknown: map[string]bool{},
-		types: map[string]bool{}, unsaved: map[string]string{}, unsettled: s.recentlyTyped(),
+		edited: map[string]bool{}, types: map[string]bool{}, unsaved: map[string]string{}, unsettled: s.recentlyTyped(),
 	}
 	w.reports, w.countBefore, _ = s.snapshot()
 	for _, b := range s.files.Unsaved() {
@@ -101,6 +102,7 @@ func (w *Watch) Edited(c workspace.Change) {
 		w.typedIn = c.Before.Name
 	}
 	w.unsaved[c.After.Path], w.types[filepath.Ext(c.After.Path)] = c.After.Text, true
+	w.edited[c.After.Path] = true
 	if !c.After.Exists || c.Renames() {
 		w.subjects = slices.DeleteFunc(w.subjects, func(path string) bool { return path == c.Before.Path })
 	}
@@ -109,7 +111,9 @@ func (w *Watch) Edited(c workspace.Change) {
 	}
 	if (!c.Before.Exists || c.Renames()) && isSource(c.After) {
 		w.addSubjects([]string{c.After.Path})
-		w.answers[c.After.Path] = w.answers[c.Before.Path]
+		if before, answered := w.answers[c.Before.Path]; answered || !c.Before.Exists {
+			w.answers[c.After.Path] = before
+		}
 	}
 	if w.getsReports(c.After.Path) {
 		w.lastEdited = c.After.Path
@@ -179,7 +183,8 @@ func (w *Watch) Added(ctx context.Context, s *Store, project semantic.Project) s
 		} else {
 			before = w.reports[path].items
 		}
-		unknown := !hasAnswer && (w.unknown[path] || answered && w.reports[path].number == 0)
+		// The first report on a file that was not edited may come from a server that has only now got to it.
+		unknown := !hasAnswer && (w.unknown[path] || w.reports[path].number == 0 && (answered || !w.edited[path]))
 		if lines := newLines(s.files.Describe(path).Name, before, now); unknown {
 			perhapsOlder = append(perhapsOlder, lines...)
 		} else {
