@@ -62,7 +62,9 @@ func (m *model) serve(socket string, limits *meter) (stop func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	proxy := &httputil.ReverseProxy{ErrorLog: log.New(io.Discard, "", 0), Rewrite: func(r *httputil.ProxyRequest) {
+	// llama-server closes a connection after a reply. A request that reused it would fail, and its retry cost a step.
+	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true}
+	proxy := &httputil.ReverseProxy{Transport: transport, ErrorLog: log.New(io.Discard, "", 0), Rewrite: func(r *httputil.ProxyRequest) {
 		r.SetURL(&url.URL{Scheme: m.address.Scheme, Host: m.address.Host})
 		for _, name := range []string{"Authorization", "X-Api-Key", "Api-Key"} {
 			if value := r.Out.Header.Get(name); value != "" && m.key != "" {
