@@ -11,7 +11,8 @@ import (
 )
 
 const (
-	maxRepeats    = 4 // of one failing call, with no success in between
+	maxRepeats = 4 // of one failing call, with no success in between
+	// maxTodoNudges is how often in one turn a model that stops with todos in progress is asked to go on.
 	maxTodoNudges = 3
 )
 

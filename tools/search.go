@@ -13,7 +13,8 @@ import (
 const (
 	defaultGrepLimit = 100
 	defaultFindLimit = 500
-	maxGrepContext   = 200
+	// maxGrepContext is the most lines of context that a call may ask for around a match.
+	maxGrepContext = 200
 	// maxFooterNames bounds the names in a footer, which is never cut.
 	maxFooterNames = 20
 )

@@ -12,6 +12,7 @@ import (
 )
 
 const (
+	// maxOptions bounds the choices of one question, since each becomes a button.
 	maxOptions = 20
 	// optionLead is how many characters of an option a button shows. Editors answer with the
 	// button's text, so options must differ within that many.

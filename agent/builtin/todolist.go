@@ -11,6 +11,7 @@ import (
 	"patchpal-lsp/agent/ui"
 )
 
+// maxTodos bounds the items of the todo list, which is stored and shown whole.
 const maxTodos = 500
 
 // The states of a todo.

@@ -12,6 +12,7 @@ import (
 )
 
 const (
+	// maxName and maxDescription bound the entry of a skill or subagent in the list that each request carries.
 	maxName        = 128  // bytes
 	maxDescription = 1024 // characters
 )

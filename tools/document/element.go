@@ -15,7 +15,8 @@ import (
 const (
 	maxElements  = 4_000_000 // in all parts of a document; two attributes count as one more
 	maxTokenSize = 16 << 20  // of one tag or run of text
-	maxDepth     = 256
+	// maxDepth bounds how deeply XML elements nest.
+	maxDepth = 256
 )
 
 // An element is a node of an Office part, named without its namespace.

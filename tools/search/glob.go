@@ -12,6 +12,7 @@ import (
 	"patchpal-lsp/tools/workspace"
 )
 
+// maxGlobLength is the longest glob, in bytes, that is accepted.
 const maxGlobLength = 4096
 
 // templateName matches "{{name}}", which offers no choice but is a folder's name in a project template.

@@ -22,6 +22,7 @@ import (
 
 const (
 	maxBodySize = 5 << 20
+	// maxURLSize is the longest URL or search query, in bytes.
 	maxURLSize  = 16 << 10
 	requestTime = 30 * time.Second
 	userAgent   = "Mozilla/5.0 (compatible; patchpal-lsp)"

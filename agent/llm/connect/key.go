@@ -18,7 +18,7 @@ import (
 
 const (
 	keyCommandTimeout = 2 * time.Minute // leaves time to unlock a password manager
-	maxKeyOutput      = 64 << 10
+	maxKeyOutput      = 64 << 10        // bytes that the command may print
 )
 
 // A key is known at once, or printed by a command when first needed.

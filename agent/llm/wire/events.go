@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	maxEventBytes  = 16 << 20
+	maxEventBytes  = 16 << 20  // of one server-sent event
 	maxStreamBytes = 256 << 20 // a token takes some 300 bytes as an event
 	// Some servers send no blank line after an event, so an event is passed on as soon as its
 	// lines are valid JSON. Past this size that check would take quadratic time, and is skipped.
