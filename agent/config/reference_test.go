@@ -107,7 +107,7 @@ func generatedSchema() string {
 
 func generatedTable() string {
 	code := func(s string) string { return strings.ReplaceAll("`"+s+"`", "``", "") }
-	table := "| Key | Variable | Default | Meaning | An untrusted project may |\n|---|---|---|---|---|\n"
+	table := "| Key | Environment variable | Default | Meaning | An untrusted project may |\n|---|---|---|---|---|\n"
 	settings := defaults()
 	for _, k := range keysOf(&settings) {
 		about := k.about
@@ -116,8 +116,8 @@ func generatedTable() string {
 		}
 		may := map[leeway]string{
 			lower: "lower it", earlier: "make it stricter", toStrictest: "set " + code(fmt.Sprint(k.strictest)),
-			toMinimal: "turn `default` or `all` into `minimal`", autoToAlways: "turn `auto` into `always`",
-			narrower: "narrow it", switchOff: "switch one off", askAndDeny: "add to `ask` and `deny`",
+			toMinimal: "change `default` or `all` to `minimal`", autoToAlways: "change `auto` to `always`",
+			narrower: "remove tools", switchOff: "turn a switch off", askAndDeny: "add `ask` and `deny` rules",
 		}[k.untrusted]
 		table += fmt.Sprintf("| %s | %s | %s | %s | %s |\n", code(k.name), code(k.variable), code(k.show()), about, may)
 	}
