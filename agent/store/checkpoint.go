@@ -44,7 +44,7 @@ func (c *Checkpoint) File() EntryFile { return c.file }
 
 // Add stores a step. After Close it adds to the same entry or, if that has been undone, starts another.
 func (c *Checkpoint) Add(step Step) error {
-	if err := c.write(func(out []byte) []byte { return c.last.appendStep(out, step) }); err != nil {
+	if err := c.write(func(out pieces) pieces { return c.last.appendStep(out, step) }); err != nil {
 		return err
 	}
 	if c.changes += len(step.Changes) + len(step.Moves); !step.Command {
@@ -55,24 +55,24 @@ func (c *Checkpoint) Add(step Step) error {
 
 // Amend replaces the changes of the last edit that was added with those that really landed.
 func (c *Checkpoint) Amend(changes []workspace.Change) error {
-	if err := c.write(func(out []byte) []byte { return c.last.appendFrame(out, amendFrame, nil, changes) }); err != nil {
+	if err := c.write(func(out pieces) pieces { return c.last.appendFrame(out, amendFrame, nil, changes) }); err != nil {
 		return err
 	}
 	c.changes, c.latest = c.changes-c.latest+len(changes), len(changes)
 	return nil
 }
 
-func (c *Checkpoint) write(appendFrame func([]byte) []byte) error {
+func (c *Checkpoint) write(appendFrame func(pieces) pieces) error {
 	if c.journal == nil {
 		if err := c.project.locked(c.open); err != nil {
 			return err
 		}
 	}
-	var out []byte
+	var out pieces
 	if c.journal.size == 0 {
-		out = c.last.appendFrame(headerLine(checkpointFormat), labelFrame, c.label, nil)
+		out = c.last.appendFrame(pieces{headerLine(checkpointFormat)}, labelFrame, c.label, nil)
 	}
-	if err := c.journal.append(appendFrame(out)); err != nil {
+	if err := c.journal.append(appendFrame(out)...); err != nil {
 		clear(c.last) // a reader will not have these texts
 		return err
 	}

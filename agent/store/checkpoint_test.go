@@ -182,14 +182,26 @@ func TestCheckpointsAreExactWhereverTheyAreCut(t *testing.T) {
 }
 
 // The input is tried as frames, and as one payload under a right checksum. What reads must survive being written again.
+func TestLargeTextsAreStoredWholeAndChecked(t *testing.T) {
+	large := strings.Repeat("line\n", maxCopiedText)
+	changes := []workspace.Change{file("a", large).Rewrite(large + "more\n"), edit("b"), file("c", "").Rewrite("first\n" + large)}
+	frame := slices.Concat(lastTexts{}.appendStep(nil, step(changes...))...)
+	entry, sound := fromFrames(frame)
+	equal(t, sound && slices.Equal(changesOf(entry), changes), true)
+
+	frame[len(frame)/2]++
+	_, sound = fromFrames(frame)
+	equal(t, sound, false)
+}
+
 func FuzzCheckpoint(f *testing.F) {
-	frame := lastTexts{}.appendStep(nil, step(edit("a"), edit("a")))
+	frame := slices.Concat(lastTexts{}.appendStep(nil, step(edit("a"), edit("a")))...)
 	f.Add(frame)
 	f.Add(frame[frameHead:])
 	f.Fuzz(func(t *testing.T, data []byte) {
 		for _, frames := range [][]byte{data, sealed(data)} {
 			if entry, sound := fromFrames(frames); sound {
-				again, sound := fromFrames(lastTexts{}.appendStep(nil, step(changesOf(entry)...)))
+				again, sound := fromFrames(slices.Concat(lastTexts{}.appendStep(nil, step(changesOf(entry)...))...))
 				equal(t, sound && slices.Equal(changesOf(again), changesOf(entry)), true)
 			}
 		}
@@ -204,7 +216,7 @@ func fromFrames(frames []byte) (*Entry, bool) {
 
 func sealed(payload []byte) []byte {
 	frame := append(make([]byte, frameHead), payload...)
-	seal(frame)
+	seal(pieces{frame})
 	return frame
 }
 

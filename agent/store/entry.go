@@ -161,10 +161,10 @@ func (p *Project) ReplaceEntry(e *Entry) error {
 			return os.Remove(p.entryPath(e.ID))
 		}
 		last := lastTexts{}
-		data := last.appendFrame(headerLine(checkpointFormat), labelFrame, e.Label, nil)
+		data := last.appendFrame(pieces{headerLine(checkpointFormat)}, labelFrame, e.Label, nil)
 		for _, step := range e.Steps {
 			data = last.appendStep(data, step)
 		}
-		return replace(p.entryPath(e.ID), data)
+		return replace(p.entryPath(e.ID), data...)
 	}))
 }

@@ -1,12 +1,15 @@
 package store
 
 import (
+	"bufio"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"hash/crc32"
 	"io"
 	"io/fs"
+	"strings"
+	"unsafe"
 
 	"patchpal-lsp/tools/textedit"
 	"patchpal-lsp/tools/workspace"
@@ -32,25 +35,41 @@ const (
 // as its difference from it, by the writer, and rebuilt from it, by the reader.
 type lastTexts map[string]string
 
+// pieces are bytes to write, one slice after another, so that a large text need not be copied first.
+type pieces [][]byte
+
+// maxCopiedText is the size up to which copying a text costs less than writing it by itself.
+const maxCopiedText = 64 << 10
+
+func (p *pieces) number(n uint64) { (*p)[len(*p)-1] = binary.AppendUvarint((*p)[len(*p)-1], n) }
+
+func (p *pieces) text(text string) {
+	if p.number(uint64(len(text))); len(text) <= maxCopiedText {
+		(*p)[len(*p)-1] = append((*p)[len(*p)-1], text...)
+	} else {
+		*p = append(*p, unsafe.Slice(unsafe.StringData(text), len(text)), nil)
+	}
+}
+
 // appendFrame adds a frame. fields is what its JSON holds, or nil for a kind that has none.
-func (last lastTexts) appendFrame(out []byte, kind byte, fields any, changes []workspace.Change) []byte {
-	start := len(out)
-	out = append(append(out, make([]byte, frameHead)...), kind)
+func (last lastTexts) appendFrame(out pieces, kind byte, fields any, changes []workspace.Change) pieces {
+	frame := pieces{append(make([]byte, frameHead), kind)}
 	if fields != nil {
 		encoded, _ := json.Marshal(fields) // a Label and a Step can always be encoded
-		out = append(binary.AppendUvarint(out, uint64(len(encoded))), encoded...)
+		frame.text(string(encoded))
 	}
 	if kind == ignoredFrame {
 		last = lastTexts{}
 	}
 	for _, change := range changes {
-		out = last.appendFile(last.appendFile(out, change.Before), change.After)
+		last.appendFile(&frame, change.Before)
+		last.appendFile(&frame, change.After)
 	}
-	seal(out[start:])
-	return out
+	seal(frame)
+	return append(out, frame...)
 }
 
-func (last lastTexts) appendStep(out []byte, step Step) []byte {
+func (last lastTexts) appendStep(out pieces, step Step) pieces {
 	kind := byte(editFrame)
 	switch {
 	case step.Ignored:
@@ -61,17 +80,21 @@ func (last lastTexts) appendStep(out []byte, step Step) []byte {
 	return last.appendFrame(out, kind, step, step.Changes)
 }
 
-func seal(frame []byte) {
-	payload := frame[frameHead:]
-	binary.LittleEndian.PutUint64(frame, uint64(len(payload)))
-	binary.LittleEndian.PutUint32(frame[8:], crc32.ChecksumIEEE(payload))
+// seal fills in the head of a frame.
+func seal(frame pieces) {
+	size, sum := len(frame[0])-frameHead, crc32.ChecksumIEEE(frame[0][frameHead:])
+	for _, piece := range frame[1:] {
+		size, sum = size+len(piece), crc32.Update(sum, crc32.IEEETable, piece)
+	}
+	binary.LittleEndian.PutUint64(frame[0], uint64(size))
+	binary.LittleEndian.PutUint32(frame[0][8:], sum)
 }
 
 func flagsOf(f *workspace.File) [5]*bool {
 	return [...]*bool{&f.Exists, &f.Unsaved, &f.Outside, &f.Secret, &f.Protected}
 }
 
-func (last lastTexts) appendFile(out []byte, f workspace.File) []byte {
+func (last lastTexts) appendFile(out *pieces, f workspace.File) {
 	var flags uint64
 	for bit, set := range flagsOf(&f) {
 		if *set {
@@ -81,12 +104,11 @@ func (last lastTexts) appendFile(out []byte, f workspace.File) []byte {
 	head, tail := textedit.CommonEnds(last[f.Path], f.Text)
 	last[f.Path] = f.Text
 	for _, number := range [...]uint64{flags, uint64(f.Mode), uint64(head), uint64(tail)} {
-		out = binary.AppendUvarint(out, number)
+		out.number(number)
 	}
 	for _, text := range [...]string{f.Path, f.Name, string(f.Encoding), f.Text[head : len(f.Text)-tail]} {
-		out = append(binary.AppendUvarint(out, uint64(len(text))), text...)
+		out.text(text)
 	}
-	return out
 }
 
 // readFrames fills in an entry, and reports whether the frames were sound. A torn last
@@ -104,11 +126,10 @@ func (e *Entry) readFrames(frames *io.SectionReader, part Part) (whole int64, so
 		if whole = start + int64(size); kind == ignoredFrame && part != Everything {
 			continue
 		}
-		payload := make([]byte, size)
-		if _, err := frames.ReadAt(payload, start); err != nil || crc32.ChecksumIEEE(payload) != binary.LittleEndian.Uint32(head[8:]) {
-			return whole, false
-		}
-		r, step, texts := fields{rest: payload[1:]}, Step{}, last
+		sum := crc32.NewIEEE()
+		payload := io.TeeReader(io.NewSectionReader(frames, start, int64(size)), sum)
+		r, step, texts := fields{from: bufio.NewReader(payload), left: size}, Step{}, last
+		_, _ = r.ReadByte() // the kind, which is known
 		switch kind {
 		case labelFrame:
 			r.json(&e.Label)
@@ -120,11 +141,11 @@ func (e *Entry) readFrames(frames *io.SectionReader, part Part) (whole int64, so
 		case editFrame, changedFrame:
 			r.json(&step)
 		}
-		for len(r.rest) > 0 {
+		for r.left > 0 {
 			step.Changes = append(step.Changes, workspace.Change{Before: r.file(texts), After: r.file(texts)})
 		}
 		switch {
-		case r.failed:
+		case r.failed || sum.Sum32() != binary.LittleEndian.Uint32(head[8:]):
 			return whole, false
 		case kind == amendFrame && lastEdit >= 0:
 			e.Steps[lastEdit].Changes = step.Changes
@@ -140,28 +161,43 @@ func (e *Entry) readFrames(frames *io.SectionReader, part Part) (whole int64, so
 
 // fields reads a payload. After a failure it gives zero values.
 type fields struct {
-	rest   []byte
+	from   *bufio.Reader
+	left   uint64 // bytes
 	failed bool
 }
 
+func (r *fields) ReadByte() (byte, error) {
+	if r.left == 0 {
+		return 0, io.EOF
+	}
+	r.left--
+	return r.from.ReadByte()
+}
+
 func (r *fields) number() uint64 {
-	number, n := binary.Uvarint(r.rest)
-	if n <= 0 {
+	number, err := binary.ReadUvarint(r)
+	if err != nil {
 		*r = fields{failed: true}
 		return 0
 	}
-	r.rest = r.rest[n:]
 	return number
 }
 
-func (r *fields) text() string {
-	size := r.number()
-	if size > uint64(len(r.rest)) {
+func (r *fields) text() string { return r.textBetween("", "", "") }
+
+// textBetween reads the middle of a text of the file at path, and returns the whole.
+func (r *fields) textBetween(path, head, tail string) string {
+	middle := r.number()
+	if r.failed || middle > r.left {
 		*r = fields{failed: true}
 		return ""
 	}
-	text := string(r.rest[:size])
-	r.rest = r.rest[size:]
+	r.left -= middle
+	size := len(head) + int(middle) + len(tail)
+	text, err := workspace.ReadText(path, size, io.MultiReader(strings.NewReader(head), io.LimitReader(r.from, int64(middle)), strings.NewReader(tail)))
+	if err != nil || len(text) != size {
+		*r = fields{failed: true}
+	}
 	return text
 }
 
@@ -178,13 +214,15 @@ func (r *fields) file(last lastTexts) workspace.File {
 		*set = flags&(1<<bit) != 0
 	}
 	f.Mode, f.Path, f.Name, f.Encoding = fs.FileMode(mode), r.text(), r.text(), workspace.Encoding(r.text())
-	middle, base := r.text(), last[f.Path]
+	base := last[f.Path]
 	size := uint64(len(base))
 	if head > size || tail > size-head {
 		*r = fields{failed: true}
 		return f
 	}
-	f.Text = base[:head] + middle + base[size-tail:] // shares base's memory when nothing differs
+	if f.Text = r.textBetween(f.Path, base[:head], base[size-tail:]); f.Text == base {
+		f.Text = base // one copy is enough
+	}
 	last[f.Path] = f.Text
 	return f
 }

@@ -2,6 +2,8 @@ package store
 
 import (
 	"errors"
+	"io"
+	"net"
 	"os"
 	"path/filepath"
 
@@ -57,8 +59,8 @@ func (j *journal) release() {
 	os.Remove(j.lock.Path())
 }
 
-// append writes data in one call. What a failed call left is cut off by the next.
-func (j *journal) append(data []byte) (err error) {
+// append writes the data, one slice after another. What a failed call left is cut off by the next.
+func (j *journal) append(data ...[]byte) (err error) {
 	if j.file == nil {
 		if j.file, err = os.OpenFile(j.path, os.O_WRONLY|os.O_CREATE, 0o600); err != nil {
 			return err
@@ -69,9 +71,9 @@ func (j *journal) append(data []byte) (err error) {
 			return err
 		}
 	}
-	_, err = j.file.WriteAt(data, j.size)
+	written, err := (*net.Buffers)(&data).WriteTo(io.NewOffsetWriter(j.file, j.size))
 	if j.torn = err != nil; !j.torn {
-		j.size += int64(len(data))
+		j.size += written
 	}
 	return err
 }

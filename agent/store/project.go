@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -136,13 +137,13 @@ func afterHeader(data []byte, path, format string) ([]byte, error) {
 }
 
 // replace writes a file whole or not at all. The caller has the project's lock.
-func replace(path string, data []byte) error {
+func replace(path string, data ...[]byte) error {
 	temporary := path + ".new"
 	f, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
 	}
-	_, err = f.Write(data)
+	_, err = (*net.Buffers)(&data).WriteTo(f)
 	if err = errors.Join(err, f.Sync(), f.Close()); err == nil {
 		err = workspace.WhenFree(func() error { return os.Rename(temporary, path) })
 	}

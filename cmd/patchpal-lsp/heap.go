@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"os"
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
@@ -11,19 +12,35 @@ import (
 	"patchpal-lsp/tools/syntax"
 )
 
-// firstGCPercent moves the first collection from a heap of 4 MB to one of 16 MB.
-const firstGCPercent = 400
+const (
+	usualGCPercent = 100
+	// firstGCPercent moves the first collection from a heap of 4 MB to one of 16 MB. That spares a
+	// short command the collections of a heap that starts tiny, but a server had better not hold the 12 MB.
+	firstGCPercent = 400
+	// minGarbage is how many bytes of garbage a large heap may always gather before it is collected.
+	minGarbage = 32 << 20
+)
 
-// putOffFirstCollection spares a short command the collections of a heap that
-// starts tiny, for some 12 MB that a server had better not hold. After the first
-// one the usual pace holds, as does the user's GOGC.
-func putOffFirstCollection() {
-	const usual = 100
-	if before := debug.SetGCPercent(firstGCPercent); before != usual {
-		debug.SetGCPercent(before)
+// paceCollections keeps the heap from doubling when large files fill it, unless the user has set GOGC. Go lets garbage
+// grow as large as the live heap, but a collection costs only as much as the part with pointers, and texts have none.
+func paceCollections() {
+	if os.Getenv("GOGC") != "" {
 		return
 	}
-	runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
+	afterNextCollection := func(heap []metrics.Sample) {
+		metrics.Read(heap)
+		live, garbage := heap[0].Value.Uint64(), max(2*heap[1].Value.Uint64(), minGarbage)
+		debug.SetGCPercent(int(min(1+100*garbage/max(live, 1), usualGCPercent)))
+		paceCollections()
+	}
+	runtime.AddCleanup(new([64]byte), afterNextCollection, []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/total:bytes"}})
+}
+
+// putOffFirstCollection holds until paceCollections sets the pace again.
+func putOffFirstCollection() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(firstGCPercent)
+	}
 }
 
 // A server counts as idle when it allocates less than idleBytes in one idlePeriod.

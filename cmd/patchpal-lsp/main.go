@@ -86,6 +86,7 @@ func misuse(format string, args ...any) error { return usageError{fmt.Errorf(for
 var errReported = errors.New("failed")
 
 func main() {
+	paceCollections()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	// A closed pipe must end our children too, so it is an error and not a kill.

@@ -22,7 +22,7 @@ func (d *Set) DidOpen(params didOpenParams) {
 	if path == "" {
 		return
 	}
-	doc := &Document{URI: item.URI, Path: path, Text: item.Text, version: item.Version, Language: item.LanguageID}
+	doc := &Document{URI: item.URI, Path: path, Text: workspace.Intern(path, item.Text), version: item.Version, Language: item.LanguageID}
 	if d.watching(path) == nil {
 		doc.UsedAt = time.Now()
 	}
@@ -72,7 +72,7 @@ func (d *Set) DidChange(params didChangeParams) {
 	}
 	// Only the read loop writes to a document, so it may read one unlocked.
 	watch := d.watching(doc.Path)
-	text := d.positions.Apply(doc.Text, params.ContentChanges, watch.recordIntermediate)
+	text := workspace.Intern(doc.Path, d.positions.Apply(doc.Text, params.ContentChanges, watch.recordIntermediate))
 	d.mu.Lock()
 	doc.Text, doc.version = text, params.TextDocument.Version
 	d.mu.Unlock()

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"time"
 
 	"go.lsp.dev/uri"
@@ -92,11 +91,11 @@ func (e *Editor) Save(ctx context.Context, paths []string) error {
 // change and no error if the edit is not on disk, and may or may not be in the buffer.
 func (e *Editor) saveEdit(ctx context.Context, d *delivery) ([]workspace.Change, error) {
 	file := d.change.After
-	var data []byte
-	var saved bool
-	err := workspace.WithWriteLock(file.Path, func() (err error) {
-		if saved, err = e.save(ctx, []saveRequest{{URI: e.documents.URI(file.Path), SHA256: workspace.Digest(file.Text)}}); saved {
-			data, err = os.ReadFile(file.Path)
+	var onDisk workspace.File
+	err := workspace.WithWriteLock(file.Path, func() error {
+		saved, err := e.save(ctx, []saveRequest{{URI: e.documents.URI(file.Path), SHA256: workspace.Digest(file.Text)}})
+		if saved {
+			onDisk, err = workspace.LoadSaved(file.Location)
 		}
 		return err
 	})
@@ -106,9 +105,8 @@ func (e *Editor) saveEdit(ctx context.Context, d *delivery) ([]workspace.Change,
 	case err != nil:
 		d.change.Note = fmt.Sprintf("%s was edited but not saved: %v", file.Name, err)
 		e.conn.Warn(d.change.Note)
-	case saved:
-		text, _ := workspace.Decode(string(data)) // this includes the work of save hooks that cannot be skipped
-		return d.landedAs(text), nil
+	case onDisk.Exists:
+		return d.landedAs(onDisk.Text), nil // this includes the work of save hooks that cannot be skipped
 	}
 	return nil, nil
 }

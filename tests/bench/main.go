@@ -64,6 +64,7 @@ var experiments = []experiment{
 	{"list", (*bench).list},
 	{"ast-grep", (*bench).astGrep},
 	{"minified", (*bench).minified},
+	{"large-files", (*bench).largeFiles},
 	{"cold", (*bench).cold},
 	{"symbols", (*bench).symbols},
 	{"typing", (*bench).typing},

@@ -229,6 +229,7 @@ func Retry(ctx context.Context, c Change, rebase func(Change) (Change, error), a
 		if conflict != nil || attempt.Empty() {
 			return landed, conflict
 		}
+		attempt.After.Text = Intern(attempt.After.Path, attempt.After.Text)
 		var parts []Change
 		parts, err = apply(ctx, attempt)
 		if landed = append(landed, parts...); !errors.Is(err, ErrStale) {

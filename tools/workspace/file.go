@@ -6,7 +6,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"strings"
 	"syscall"
 )
 
@@ -74,12 +73,11 @@ func readDisk(at Location) (File, error) {
 	if info.Size() > MaxFileSize {
 		return file, fmt.Errorf("%s is over %d MB, too large to edit; it can be read in parts", at.Name, MaxFileSize>>20)
 	}
-	var data strings.Builder
-	data.Grow(int(info.Size()))
-	if _, err := io.Copy(&data, io.LimitReader(f, 2*MaxFileSize)); err != nil { // it may be growing
+	data, err := ReadText(at.Path, int(info.Size()), io.LimitReader(f, 2*MaxFileSize)) // it may be growing
+	if err != nil {
 		return file, fmt.Errorf("%s: %w", at.Name, err)
 	}
-	file.Text, file.Encoding = Decode(data.String())
+	file.Text, file.Encoding = Decode(data)
 	file.Exists, file.Mode = true, info.Mode().Perm()
 	return file, nil
 }
