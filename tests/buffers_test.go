@@ -115,6 +115,7 @@ func TestOtherServersSettingsAreIgnored(t *testing.T) {
 	ed := newProject(t, files{"f": "a\n"}, edit("f", "a", "b"), done, done).open(fake.Habits{Name: "Eglot"}, nil)
 	ed.Notify("workspace/didChangeConfiguration", object{"settings": object{
 		"python": object{"analysis": object{}}, "shell": []string{"x"}, "gopls": object{"deny": []string{"x"}}, "mode": "auto-edit",
+		"rules": object{"no-console": "off", "semi": []string{"error", "always"}},
 	}})
 	ed.Prompt("go").Done()
 	ed.wantText("f", "b\n")
@@ -122,6 +123,8 @@ func TestOtherServersSettingsAreIgnored(t *testing.T) {
 
 	ed.Notify("workspace/didChangeConfiguration", object{"settings": object{"mode": "wild"}})
 	contains(t, ed.Prompt("go").Wait().Error, "mode")
+	ed.Notify("workspace/didChangeConfiguration", object{"settings": object{"mode": "ask", "rules": object{"denny": []string{"run_shell"}}}})
+	contains(t, ed.Prompt("go").Wait().Error, "denny")
 }
 
 func TestNeovimKeepsUnsavedTextThroughARename(t *testing.T) {

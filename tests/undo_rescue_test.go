@@ -14,12 +14,12 @@ import (
 // killedDuring returns a project whose turn "test" has edited f, and was killed after a command had done this.
 func killedDuring(t *testing.T, command string) *project {
 	t.Parallel()
-	p := newProject(t, files{"f": five, "app.py": "1\n", ".gitignore": "*.db\n"}, edit("f", "1", "one"), later(&command)).inGit()
+	p := newProject(t, files{"f": five, "app.py": "1\n", ".gitignore": "*.db\n"}, edit("f", "1", "one")).inGit()
 	p.write("app.py", "uncommitted\n")
 	p.write("notes/today", "mine\n")
 	p.write("dev.db", "\x00rows")
 	pause, reached, resume := p.pause()
-	command += "; " + pause
+	p.model.Add(shell(command + "; " + pause))
 	run := p.command("run", "--yolo", "test")
 	must(t, run.Start())
 	defer resume()

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"time"
 
 	"patchpal-lsp/agent/llm"
 )
@@ -76,6 +77,8 @@ func (s *Session) CutBack(turn TurnStart) (state State, branch string, err error
 			flush(whole.journal.file)
 		}
 		whole.journal.close(err != nil)
+		// File times are coarse, and with equal ones --continue could take up the abandoned part.
+		_ = os.Chtimes(whole.journal.path, time.Time{}, time.Now().Add(-2*time.Second))
 	}
 	if err != nil {
 		return State{}, "", fmt.Errorf("the abandoned part cannot be kept: %w", err)

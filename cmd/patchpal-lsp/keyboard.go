@@ -92,9 +92,9 @@ func (k *keyboard) resumeSteering() {
 // question could be seen does not count.
 func (k *keyboard) ask(ctx context.Context, question string) string {
 	answer := make(chan string, 1)
+	k.mu.Lock() // before the question shows, or a quick answer would steer the turn instead
 	discardTyped(k.in)
 	fmt.Fprint(k.screen, ui.Visible(question))
-	k.mu.Lock()
 	k.answer = answer
 	k.readLine()
 	k.mu.Unlock()
