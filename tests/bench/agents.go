@@ -129,17 +129,18 @@ func (b *bench) converse(a agent, root string, steps []llmtest.Step, answer *llm
 	defer model.Close()
 	final := *cmp.Or(answer, new(llmtest.Say("All done.")))
 	p := b.place(root, model.URL)
-	if a.name == viaACP {
+	switch a.name {
+	case viaACP:
 		model.Add(final)
 		c.process, c.answer, c.memory = b.promptThroughACP(p)
-	} else if a.name == viaLSP {
+	case viaLSP:
 		model.Add(final)
 		e := b.edit(p)
 		func() {
 			defer func() { c.memory = e.close() }()
 			c.process, c.answer = e.server, e.turn(object{"prompt": request})
 		}()
-	} else {
+	default:
 		model.Add(llmtest.Func(func(llmtest.Request) llmtest.Step {
 			close(last)
 			return llmtest.Gate(resume, final)
