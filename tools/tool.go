@@ -89,6 +89,10 @@ type Result struct {
 	Job string
 	// UserWords is the part of Text that the user wrote. Compaction keeps it word for word.
 	UserWords string
+	// Lasting marks a result that stays when old output is dropped, such as a skill or a subagent's report.
+	Lasting bool
+	// Snapshot marks a result that holds the whole todo list. It stays until the next such result.
+	Snapshot bool
 }
 
 // An Image is a picture in a form that every model service takes.

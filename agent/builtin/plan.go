@@ -118,7 +118,7 @@ func planNotApproved(answer ui.Answer, proposed, edited string) tools.Result {
 		result.Text += "\nThey edited the plan:\n" + diff
 		result.UserWords = strings.TrimSpace(result.UserWords + "\n(Edits to the plan)\n" + diff)
 	}
-	result.Images = answerImages(answer)
+	result.Images, result.Lasting = answerImages(answer), true // only the call holds the plan
 	return result
 }
 

@@ -32,7 +32,7 @@ func (s *Session) planUseSkill(_ context.Context, _ *tools.Env, args useSkillArg
 		return tools.Plan{}, fmt.Errorf("there is no skill %q. The skills are:\n%s", args.Name, skills.Listing())
 	}
 	return tools.Plan{Title: "Use the skill " + skill.Name, Run: func(context.Context, tools.Approval) (tools.Result, error) {
-		return tools.Result{Text: s.SkillPrompt(skill, args.Args, nil)}, nil
+		return tools.Result{Text: s.SkillPrompt(skill, args.Args, nil), Lasting: true}, nil
 	}}, nil
 }
 

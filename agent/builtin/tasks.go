@@ -42,7 +42,7 @@ func (s *Session) planTask(_ context.Context, env *tools.Env, args taskArgs) (to
 		subagent := s.NewSubagent(definition, args.Goal, env.CallID)
 		if !args.Async || s.Background == nil {
 			report, err := subagent.Run(ctx)
-			return tools.Result{Text: report}, err
+			return tools.Result{Text: report, Lasting: true}, err
 		}
 		id, err := s.Background.start(ctx, subagent, title)
 		if err != nil {
@@ -79,7 +79,7 @@ func (s *Session) planCheckTasks(_ context.Context, env *tools.Env, args checkTa
 		case action == "list":
 			result.Text = listTasks(known, env)
 		case i >= 0:
-			result.Text = known[i].check(action == "cancel")
+			result.Text, result.Lasting = known[i].check(action == "cancel"), true // unlike a job's output, a report is given once
 		case action == "cancel":
 			if err = env.Jobs.Cancel(args.ID); err == nil {
 				result.Text = "Cancelled " + args.ID + "."

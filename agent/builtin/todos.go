@@ -93,9 +93,10 @@ func todoTool[A any](s *Session, name, description string, change func(*todos, A
 		if err == nil && len(list.Items) > maxTodos {
 			err = fmt.Errorf("the list holds at most %d tasks", maxTodos)
 		}
+		_, whole := any(args).(todoWriteArgs)
 		return tools.Plan{Title: "Update todos", Run: func(context.Context, tools.Approval) (tools.Result, error) {
 			s.Todos.set(list)
-			return tools.Result{Text: text}, nil
+			return tools.Result{Text: text, Snapshot: whole, Lasting: !whole}, nil
 		}}, err
 	})
 }

@@ -83,26 +83,12 @@ func recentStart(messages []*llm.Message, budget int) int {
 // dropOutput replaces tool results with a placeholder. It keeps short and lasting ones.
 func dropOutput(messages []*llm.Message) []*llm.Message {
 	shorter := slices.Clone(messages)
-	lasting := lastingCalls(messages)
 	for i, m := range shorter {
-		if m.Role == llm.Tool && !lasting[m.CallID] && isBulky(m) {
+		if m.Role == llm.Tool && !isLasting(m) && isBulky(m) {
 			shorter[i] = &llm.Message{Role: llm.Tool, CallID: m.CallID, Failed: m.Failed, Text: droppedOutput}
 		}
 	}
 	return shorter
-}
-
-// lastingCalls returns the ids of the calls whose results are lasting.
-func lastingCalls(messages []*llm.Message) map[string]bool {
-	lasting := map[string]bool{}
-	for _, s := range stepsOf(messages) {
-		for _, call := range s.reply.Calls {
-			if result := s.result(call); result != nil && isLasting(call, result) {
-				lasting[call.ID] = true
-			}
-		}
-	}
-	return lasting
 }
 
 // isBulky reports whether a result is worth replacing with a line.

@@ -1,9 +1,7 @@
 package history
 
 import (
-	"cmp"
 	"slices"
-	"strings"
 
 	"patchpal-lsp/agent/llm"
 	"patchpal-lsp/agent/store"
@@ -46,21 +44,10 @@ func (s step) result(call llm.Call) *llm.Message {
 	return nil
 }
 
-// lastingTools have results that instruct the model, hold a plan or an answer of the user's, or took a subagent's
-// work to get. A result of load_tools is also the only record of which MCP tools the model is offered.
-var lastingTools = []string{"use_skill", "load_tools", "ask_user", "submit_plan", "task"}
-
 // isLasting reports whether a result must outlive its step.
-func isLasting(call llm.Call, result *llm.Message) bool {
-	name := toolOf(call, result)
-	if name == "check_async_tasks" { // a subagent's report lasts; a command's output can be had again
-		return strings.Contains(call.Arguments, `"task-`)
-	}
-	return result.Typed != "" || result.Denied || slices.Contains(lastingTools, name)
+func isLasting(result *llm.Message) bool {
+	return result.Lasting || result.Typed != "" || result.Denied
 }
-
-// toolOf returns our name for the tool of a call.
-func toolOf(call llm.Call, result *llm.Message) string { return cmp.Or(result.OwnName, call.Name) }
 
 // DropOldSteps replaces old calls and their output with a line each, if that pays.
 //
@@ -106,11 +93,11 @@ func droppable(steps []step) []oldStep {
 			cited[m.SameAs] = true
 		}
 	}
-	lastList := 0 // the step that last wrote the whole todo list, which outdates what earlier ones did to it
-	for i, s := range steps {
-		for _, call := range s.reply.Calls {
-			if result := s.result(call); result != nil && !result.Failed && toolOf(call, result) == "todo_write" {
-				lastList = i
+	var snapshot *llm.Message // the latest, which outdates the others
+	for _, s := range steps {
+		for _, m := range s.results {
+			if m.Snapshot {
+				snapshot = m
 			}
 		}
 	}
@@ -119,8 +106,7 @@ func droppable(steps []step) []oldStep {
 		o := oldStep{step: s}
 		for _, call := range s.reply.Calls {
 			switch result := s.result(call); {
-			case result == nil || cited[call.ID] || isLasting(call, result),
-				i >= lastList && strings.HasPrefix(toolOf(call, result), "todo_"):
+			case result == nil || cited[call.ID] || isLasting(result) || result == snapshot:
 				o.stays = true
 			case isBulky(result):
 				o.output = append(o.output, call.ID)

@@ -13,7 +13,7 @@ const sameResult = "[Unchanged: the result is exactly that of your last such cal
 // last gave the same text and that is still in the messages. A model that asks again right after that
 // line evidently cannot use it, and gets the text.
 func (h *History) WithoutRepeat(call llm.Call, result *llm.Message) *llm.Message {
-	if !isBulky(result) || result.Failed || len(result.Images) > 0 || isLasting(call, result) {
+	if !isBulky(result) || result.Failed || len(result.Images) > 0 || isLasting(result) {
 		return result
 	}
 	steps := stepsOf(h.Messages())

@@ -44,7 +44,10 @@ func summarise(ask func(llm.Request) (string, error), messages []*llm.Message, b
 // asText shortens ordinary calls and results. Plans, reports and skills stay whole, since no file holds them.
 func asText(messages []*llm.Message) string {
 	const perResult, perMessage = 600, 32 << 10
-	lasting := lastingCalls(messages)
+	lasting := map[string]bool{} // by call id
+	for _, m := range messages {
+		lasting[m.CallID] = isLasting(m)
+	}
 	sizeOf := func(callID string) int {
 		if callID == "" || lasting[callID] {
 			return perMessage

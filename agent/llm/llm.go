@@ -53,8 +53,9 @@ type Message struct {
 	// Denied marks a call that the user refused, and SameAs names the call whose result this one only refers to. Neither is sent.
 	Denied bool   `json:"denied,omitempty"`
 	SameAs string `json:"sameAs,omitempty"`
-	// OwnName is our name for the tool, if the call used another. It is not sent.
-	OwnName string `json:"ownName,omitempty"`
+	// When old output is dropped, a Lasting result stays, and so does the latest Snapshot. Neither mark is sent.
+	Lasting  bool `json:"lasting,omitempty"`
+	Snapshot bool `json:"snapshot,omitempty"`
 }
 
 // Opaque is what a service wants back unchanged with its reply, such as signed

@@ -139,7 +139,8 @@ func planLoad(list []*tools.Tool, args loadArgs) (tools.Plan, error) {
 	if others := matches[best:min(len(matches), best+20)]; len(others) > 0 {
 		text += "\nThese also match, and are not loaded: " + namesOf(others)
 	}
-	return tools.Answer("Load "+namesOf(found), tools.Result{Text: text}), nil
+	// The result is the only record of which MCP tools the model is offered.
+	return tools.Answer("Load "+namesOf(found), tools.Result{Text: text, Lasting: true}), nil
 }
 
 func namesOf(list []*tools.Tool) string {

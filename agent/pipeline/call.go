@@ -69,10 +69,7 @@ func (c *call) run(ctx context.Context) Outcome {
 	}
 	c.remarkOnDiagnostics(ctx)
 	message := resultMessage(c.request.ID, result, err, c.remarks, c.Env.Scratch)
-	message.Denied = c.consent.denied
-	if tool := c.request.Tool; tool != nil && tool.Name != c.request.Name {
-		message.OwnName = tool.Name
-	}
+	message.Denied, message.Lasting, message.Snapshot = c.consent.denied, result.Lasting, result.Snapshot
 	event := ResultEvent(message)
 	event.Diff = boundedDiff(Diffs(c.landed), maxEventDiff)
 	event.Denied, event.Reason = c.consent.denied && ctx.Err() == nil, c.consent.denialReason
