@@ -28,8 +28,11 @@ func (p *plan) sorted() (changes []workspace.Change) {
 // apply makes the planned changes as steps of a turn, and returns those that landed, even with an error. Files
 // go through the editor, all or none. Then folders and links change, and last come files that had to wait for those.
 func (p *plan) apply(ctx context.Context, turn *Turn) (landed []workspace.Change, err error) {
+	defer p.record.passOver(slices.Concat(p.sorted(), p.record.renamesOf(p.uncopied)))
+	if landed, err = p.renameUnsaved(ctx, turn); err != nil {
+		return landed, err
+	}
 	all := p.sorted()
-	defer p.record.passOver(slices.Concat(all, p.record.renamesOf(p.uncopied)))
 	var files, removed, made, waiting []workspace.Change
 	for _, c := range all {
 		fromSpecial, toSpecial := c.Before.Mode.Type() != 0, c.After.Mode.Type() != 0
@@ -59,7 +62,8 @@ func (p *plan) apply(ctx context.Context, turn *Turn) (landed []workspace.Change
 		}}
 		defer applier.Reload(ctx)
 	}
-	if landed, err = turn.commit(ctx, applier, p.joinMoves(files)); err != nil {
+	written, err := turn.commit(ctx, applier, p.joinRenames(files))
+	if landed = append(landed, written...); err != nil {
 		return landed, err
 	}
 	moved, err := p.applyMoves(turn)
@@ -92,22 +96,6 @@ func (a diskFirst) Apply(ctx context.Context, c workspace.Change) ([]workspace.C
 		return a.Applier.Apply(ctx, c)
 	}
 	return workspace.Disk{}.Apply(ctx, c)
-}
-
-// joinMoves makes one rename of the two changes that move an open file, so that it keeps its tab and its unsaved text.
-func (p *plan) joinMoves(files []workspace.Change) []workspace.Change {
-	for from, to := range p.moves {
-		if _, open := p.record.Files.Buffer(from); !open {
-			continue
-		}
-		goes := slices.IndexFunc(files, func(c workspace.Change) bool { return c.Before.Path == from && !c.After.Exists })
-		comes := slices.IndexFunc(files, func(c workspace.Change) bool { return c.Before.Path == to && !c.Before.Exists })
-		if goes >= 0 && comes >= 0 {
-			files[goes].After = files[comes].After
-			files = slices.Delete(files, comes, comes+1)
-		}
-	}
-	return files
 }
 
 // waitsForFolder reports whether a file or a link still stands where a folder above path must be.

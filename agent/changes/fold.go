@@ -183,7 +183,7 @@ func (f *fold) pairRenames(step authoredStep) (paths []string) {
 func (f *fold) pair(from, to string) {
 	old, fresh := f.files[from], f.files[to]
 	if f.renames && old != nil && fresh != nil && old.deleted() && fresh.created() {
-		old.partner, fresh.partner, old.lastText = to, from, ""
+		old.partner, fresh.partner, fresh.oldPath, old.lastText = to, from, from, ""
 		fresh.compare(old.without(old.hunks), nil)
 	}
 }

@@ -34,6 +34,7 @@ type pending struct {
 	// A rename is a deleted and a created file that name each other. The hunks of
 	// the created one are then against the earlier text of the deleted one.
 	partner  string
+	oldPath  string // of the created one; it is kept when another file takes that name, and so ends the pair
 	lastText string // what a deleted file held last
 }
 

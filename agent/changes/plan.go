@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -20,9 +19,9 @@ type plan struct {
 	record     *Record
 	changes    map[string]*workspace.Change // from each file as it is to how it should be
 	unreadable map[string]error
-	moves      map[string]string // from the path of a file that goes, to the path at which it comes back
-	uncopied   []store.Move      // renames to make, of what the record has no copy of
-	toDisk     bool              // a command is about to read the files, so an editor must not leave the changes unsaved
+	renames    []store.Move // which of the changes move a file, in the order to make them
+	uncopied   []store.Move // further renames, of files and folders that the record has no copy of
+	toDisk     bool         // a command is about to read the files, so an editor must not leave the changes unsaved
 
 	conflicts []string // later work that would be lost
 	unsure    []string // files whose changes may not be the agent's
@@ -30,7 +29,7 @@ type plan struct {
 }
 
 func (r *Record) newPlan() *plan {
-	return &plan{record: r, changes: map[string]*workspace.Change{}, unreadable: map[string]error{}, moves: map[string]string{}}
+	return &plan{record: r, changes: map[string]*workspace.Change{}, unreadable: map[string]error{}}
 }
 
 // look returns what is at a path: a file as the user sees it, a folder or a link. It follows no link.
@@ -122,24 +121,42 @@ func (p *plan) takeBack(entry *store.Entry) (absent map[string]bool) {
 	p.planMovesBack(entry)
 	histories := historiesOf(nil, entry.Steps)
 	renames := renamesIn(entry, histories)
+	reusedName := map[string]string{} // by the path of a renamed file, its old name, if another file has that now
+	for _, move := range slices.Backward(toolRenames(entry)) {
+		if _, paired := renames[move.To]; !paired {
+			reusedName[move.To] = move.From
+		}
+		p.renames = append(p.renames, store.Move{From: move.To, To: move.From})
+	}
 	absent = map[string]bool{}
 	moved := map[string]bool{}
-	// New files go first, since one that was renamed takes later edits along to its old name.
-	slices.SortStableFunc(histories, func(a, b []pastChange) int { return rank(a[0].Before.Exists) - rank(b[0].Before.Exists) })
+	// A renamed file takes later edits along to its old name. So new files go first, or last if that name must be restored before.
+	order := func(history []pastChange) int {
+		if first := history[0].Before; first.Exists || reusedName[first.Path] == "" {
+			return rank(first.Exists)
+		}
+		return 2
+	}
+	slices.SortStableFunc(histories, func(a, b []pastChange) int { return order(a) - order(b) })
 	for _, history := range histories {
 		path := history[0].Before.Path
 		start, changed := p.file(path), false
+		var old workspace.File // the file that takes this one's later edits
+		if from, renamed := renames[path]; renamed && !p.file(from.Path).Exists {
+			old = from
+			if back := (store.Move{From: path, To: from.Path}); !slices.Contains(p.renames, back) {
+				p.renames = append(p.renames, back)
+			}
+		} else if reusedName[path] != "" {
+			old = p.file(reusedName[path])
+		}
 		for i, c := range slices.Backward(history) {
 			if c.Empty() || moved[path] && i == len(history)-1 || p.unreadable[path] != nil {
 				continue
 			}
 			changed = true
-			from, renamed := renames[path]
-			if renamed {
-				p.moves[path] = from.Path
-			}
-			if renamed && i == 0 && !c.Before.Exists && p.moveBack(from, c.After) {
-				moved[from.Path] = true
+			if i == 0 && !c.Before.Exists && p.carryEdits(old, c.After) {
+				moved[old.Path] = true
 			} else {
 				p.set(path, p.reverse(c, p.file(path)))
 			}
@@ -157,49 +174,11 @@ func (p *plan) takeBack(entry *store.Entry) (absent map[string]bool) {
 	return absent
 }
 
-// renamesIn returns, for each file that an entry made by a rename, the old file as it last was.
-func renamesIn(entry *store.Entry, histories [][]pastChange) map[string]workspace.File {
-	var ends []workspace.Change
-	deleted := map[string]workspace.File{}
-	for _, history := range histories {
-		first, last := history[0], history[len(history)-1]
-		if !first.Before.Exists {
-			ends = append(ends, first.Change)
-		} else if !last.After.Exists {
-			ends, deleted[last.Before.Path] = append(ends, last.Change), last.Before
-		}
-	}
-	renames := findRenames(ends)
-	for _, step := range entry.Steps {
-		for _, c := range step.Changes {
-			if from, gone := deleted[c.Before.Path]; gone && c.Renames() { // an edit tool says so, however much it changed
-				maps.DeleteFunc(renames, func(_ string, other workspace.File) bool { return other.Path == from.Path })
-				renames[c.After.Path] = from
-			}
-		}
-	}
-	return renames
-}
-
 func rank(later bool) int {
 	if later {
 		return 1
 	}
 	return 0
-}
-
-// moveBack plans to take back the rename of from to to, if the file has been edited since. It reports whether it did.
-func (p *plan) moveBack(from, to workspace.File) bool {
-	present := p.file(to.Path)
-	if !present.Exists || sameContent(present, to) || !isText(present) || !isText(to) || p.file(from.Path).Exists {
-		return false
-	}
-	if from.Text = p.merge(to.Text, from.Text, present); p.unreadable[to.Path] != nil {
-		return true // neither name changes
-	}
-	p.set(from.Path, from)
-	p.set(to.Path, workspace.File{})
-	return true
 }
 
 // reverse returns a file with one change to it taken back.

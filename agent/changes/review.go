@@ -317,7 +317,10 @@ func (c Choice) planRevert(p *plan, bySession map[string][]workspace.Change) {
 	back.Text = state.without(hunks)
 	if origin := state.origin; c.whole() {
 		if c.renamed != nil {
-			origin, p.moves[c.Path] = c.renamed.origin, c.From.Path
+			origin = c.renamed.origin
+		}
+		if state.oldPath != "" {
+			p.renames = append(p.renames, store.Move{From: c.Path, To: state.oldPath})
 		}
 		origin.Location, origin.Text = p.record.Files.Describe(origin.Path), back.Text
 		switch {
