@@ -49,7 +49,9 @@ func emptyRequest(w *worker) llm.Request {
 	if w.tools.Find("use_skill") != nil {
 		system.WriteString("\nSkills:\n" + set.Skills.Listing())
 	}
-	system.WriteString(set.Standing + s.agent.MCP.Instructions(w.tools))
+	standing, problems := set.Standing(s.meter.usage().Window)
+	warnOnce(s, problems)
+	system.WriteString(standing + s.agent.MCP.Instructions(w.tools))
 	if w.subagent != nil {
 		system.WriteString("\n\nYou are a subagent. Your last message is all that your caller gets, so make it complete. " + w.subagent.Body)
 	}

@@ -115,20 +115,23 @@ func (w *worker) callOwn(ctx context.Context, set project.Toolset, name, argumen
 
 // folderInstructions returns the AGENTS.md files above a path, and the rules for it, that this model has not been shown.
 func (w *worker) folderInstructions(path string) []string {
-	texts, problems := w.settings().Instructions().ForFile(w.turn.state.instructions(w.turn.session), path, w.history.FirstMention)
-	for _, problem := range problems {
-		w.turn.session.user.WarnOnce("%s", problem)
-	}
+	s := w.turn.session
+	texts, problems := w.settings().Instructions().ForFile(w.turn.state.instructions(s), path, s.meter.usage().Window, w.history.FirstMention)
+	warnOnce(s, problems)
 	return texts
 }
 
 // loadInstructions reads a session's instruction files as they are now, and reports those that are broken.
 func loadInstructions(s *Session) *instructions.Set {
 	set := s.Choices.Settings().Instructions().Load()
-	for _, problem := range set.Problems {
+	warnOnce(s, set.Problems)
+	return set
+}
+
+func warnOnce(s *Session, problems []string) {
+	for _, problem := range problems {
 		s.user.WarnOnce("%s", problem)
 	}
-	return set
 }
 
 // commitUnasked applies a change that needs no approval, such as a saved memory. A closed file is

@@ -214,3 +214,17 @@ func TestAHooksScriptIsNotEditedUnasked(t *testing.T) {
 	equal(t, "dialogs", asked, 2)
 	p.wantTree(content)
 }
+
+func TestAHooksLogIsNoChangeToUndo(t *testing.T) {
+	log := []object{hook("", "cat >> events.json")}
+	p := withHooks(t, "auto-edit", hookList{"UserPromptSubmit": log, "PreToolUse": log, "Stop": log, "PostToolUse": {hook("Edit", upperCase)}},
+		files{".gitignore": "events.json\nlocal.txt\n", "local.txt": "one\n"}, edit("local.txt", "one", "two"), done, say("An answer."))
+	ed := p.open(fake.Ours, nil)
+	ed.Prompt("go").Done()
+	ed.wantDisk("local.txt", "TWO\n")
+	ed.Prompt("a question").Done()
+	lacks(t, p.told(), "events.json")
+	ed.undo()
+	ed.wantDisk("local.txt", "one\n")
+	contains(t, p.tree()["events.json"], "a question")
+}

@@ -50,7 +50,9 @@ func newSetUp(t *testing.T) *setUp {
 		".claude/commands/fix.md":      "---\nargument-hint: [issue] [priority]\nallowed-tools: Bash(echo:*)\n---\nFix issue $1 with priority $2. State: !`echo STATE-$1 | tr S s`",
 		".claude/skills/ship/SKILL.md": "---\nname: ship\ndescription: SHIPS IT\n---\nShip.",
 		".claude/agents/critic.md":     "---\nname: critic\ndescription: FINDS FAULT\ntools: Read, Grep, NotebookRead\nmodel: opus\n---\nCriticise.",
-		".claude/hooks/format.sh":      upperCase,
+		".cursor/commands/tidy.md":     "TIDIES UP", ".github/prompts/audit.prompt.md": "---\nmode: agent\ndescription: AUDITS\n---\nAudit.",
+		".github/skills/lint/SKILL.md": "LINTS IT", ".cursor/hooks.json": "{}",
+		".claude/hooks/format.sh": upperCase,
 		".claude/settings.json": arguments("model", "opus", "permissions", object{"allow": []string{"Edit"}, "deny": []string{"Read(./private/**)"}},
 			"hooks", hookList{"PostToolUse": {hook("Edit|Write", `sh "$CLAUDE_PROJECT_DIR"/.claude/hooks/format.sh`)}, "Notification": {hook("", "true")}}),
 		".claude/settings.local.json": arguments("hooks", hookList{"SessionStart": {hook("", "touch started; echo HOOK CONTEXT")}}),
@@ -75,7 +77,8 @@ func setUpSteps() []llmtest.Step {
 func (s *setUp) checkInstructions(p *project) {
 	p.t.Helper()
 	request := p.lastRequest()
-	for _, text := range []string{"SHARED TEXT", "CLAUDE TEXT", "IMPORTED TEXT", "LOCAL TEXT", "FOLDER TEXT", "CLAUDE RULE", "CURSOR RULE", "COPILOT TEXT", "SHIPS IT", "sql: For SQL: queries"} {
+	for _, text := range []string{"SHARED TEXT", "CLAUDE TEXT", "IMPORTED TEXT", "LOCAL TEXT", "FOLDER TEXT", "CLAUDE RULE", "CURSOR RULE", "COPILOT TEXT", "SHIPS IT",
+		"- tidy: TIDIES UP", "- audit: AUDITS", "- lint: LINTS IT", "sql: For SQL: queries"} {
 		equal(p.t, "times that the system prompt has "+text, strings.Count(request.System, text), 1)
 	}
 	for _, text := range []string{"CLAUDE SCOPED", "CURSOR SCOPED", "COPILOT SCOPED"} {
@@ -176,6 +179,7 @@ func TestDoctorListsTheFilesOfOtherAgents(t *testing.T) {
 	contains(t, p.succeeds("doctor").stdout,
 		".claude/settings.json: deny rules (1); waiting for trust: hooks; not used: model, permissions.allow",
 		".mcp.json: nothing in use; waiting for trust: mcpServers", ".cursor/rules/text.mdc: instructions for **/*.md, **/*.txt",
+		".cursor/hooks.json: nothing in use; not used: all of it",
 		"docs/style.md: imported by CLAUDE.md", ".claude/commands/fix.md: the skill /fix; not used: allowed-tools, argument-hint",
 		".claude/agents/critic.md: the subagent critic; not used: model, NotebookRead")
 	p.wantTree(s.files)
@@ -189,7 +193,7 @@ func TestOtherAgentsCanBeTurnedOff(t *testing.T) {
 	p.write(filepath.Join(p.home, ".claude/CLAUDE.md"), "HOME TEXT")
 	p.open(fake.Ours, object{"otherAgents": false}).Prompt("go").Done()
 	contains(t, p.told(), "SHARED TEXT", "SECRET")
-	lacks(t, p.told(), "CLAUDE ", "CURSOR ", "COPILOT ", "HOME TEXT", "SHIPS IT", "HOOK CONTEXT")
+	lacks(t, p.told(), "CLAUDE ", "CURSOR ", "COPILOT ", "HOME TEXT", "SHIPS IT", "TIDIES UP", "AUDITS", "HOOK CONTEXT")
 }
 
 func TestTheUsersOwnFilesNeedNoTrust(t *testing.T) {
@@ -245,6 +249,22 @@ func TestImportsAreBoundedAndLeakNothing(t *testing.T) {
 	lacks(t, p.told(), "SECRET")
 	contains(t, ed.notices(), "@.env in CLAUDE.md was not loaded", "@denied.md in", "@~/outside.md in", "nested over 5 deep")
 	lacks(t, ed.notices(), "types/node")
+}
+
+func TestRulesThatWouldFillTheContextWindowAreOnlyNamed(t *testing.T) {
+	t.Parallel()
+	long := strings.Repeat("Be careful. ", 2500)
+	p := newProject(t, files{
+		"AGENTS.md": "MAIN TEXT", "a.txt": "a\n", ".claude/rules/a.md": "FIRST " + long, ".claude/rules/b.md": "SECOND " + long, ".claude/rules/c.md": "SHORT RULE",
+		".cursor/rules/d.mdc": "---\nglobs: *.txt\n---\nSCOPED " + long + long,
+	}, call("read_file", "path", "a.txt"), done, call("read_file", "path", "a.txt"), done)
+	p.configure(`{"contextWindow": 40000}`)
+	contains(t, p.succeeds("run", "go").stderr, "only when it needs them: .claude/rules/b.md")
+	contains(t, p.told(), "MAIN TEXT", "FIRST", "SHORT RULE", "b.md:\n(Too long", "d.mdc:\n(Too long")
+	lacks(t, p.told(), "SECOND", "SCOPED")
+	p.configure(`{"contextWindow": 200000}`)
+	p.succeeds("run", "go")
+	contains(t, p.told(), "SECOND", "SCOPED")
 }
 
 func TestClaudeCodesRulesHoldAtOnce(t *testing.T) {

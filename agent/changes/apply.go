@@ -55,10 +55,11 @@ func (p *plan) apply(ctx context.Context, turn *Turn) (landed []workspace.Change
 		}
 	}
 	applier := p.record.Applier
-	if p.toDisk || len(all) > maxThroughEditor {
+	// An editor that saves by itself runs its formatter, so the earlier bytes would not come back through it.
+	if toDisk := p.toDisk || !p.record.Editor; toDisk || len(all) > maxThroughEditor {
 		applier = diskFirst{applier, func(f workspace.File) bool {
 			_, open := p.record.Files.Buffer(f.Path)
-			return f.Unsaved || open && !p.toDisk
+			return f.Unsaved || open && !toDisk
 		}}
 		defer applier.Reload(ctx)
 	}

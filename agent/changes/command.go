@@ -21,8 +21,10 @@ type Command struct {
 	// Uncopied are the files that could not be brought back if it changed them.
 	Uncopied []string
 
-	turn  *Turn
-	began time.Time
+	turn   *Turn
+	began  time.Time
+	isHook bool
+	edited []string // the paths of the edit that a hook follows
 
 	// Guarded by the record's writing lock.
 	heads    map[string]git.Head // of the workspace folders' checkouts, when last looked at
@@ -42,11 +44,19 @@ type Report struct {
 }
 
 // Watch is called just before a command starts. An error, such as a full disk, means that it should not start.
-func (t *Turn) Watch(ctx context.Context) (*Command, error) {
+func (t *Turn) Watch(ctx context.Context) (*Command, error) { return t.watch(ctx, &Command{}) }
+
+// WatchHook is Watch for a hook. It leaves out what the hook writes to files that git ignores, other than the edited ones.
+// Many hooks log each event there, which would give every turn something to undo.
+func (t *Turn) WatchHook(ctx context.Context, edited []string) (*Command, error) {
+	return t.watch(ctx, &Command{isHook: true, edited: edited})
+}
+
+func (t *Turn) watch(ctx context.Context, c *Command) (*Command, error) {
 	r := t.record
 	r.writing.Lock()
 	defer r.writing.Unlock()
-	c := &Command{turn: t, heads: map[string]git.Head{}}
+	c.turn, c.heads = t, map[string]git.Head{}
 	err := r.storeWaiting()
 	if err == nil {
 		err = r.prepareSnapshot(ctx)

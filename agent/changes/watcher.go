@@ -183,6 +183,7 @@ func (r *Record) compare(asking *Command, skip func(workspace.Change) bool) {
 		case !rules.Ignores(at.Path, (c.Before.Mode | c.After.Mode).Type()):
 			step.Changes = append(step.Changes, c)
 		case late && c.After.Exists: // a server's log and database are the user's doing by now
+		case author.isHook && c.After.Exists && !slices.Contains(author.edited, at.Path):
 		case isRecompiled(c): // two copies of a large program in each turn would soon push out all other turns
 		default:
 			ignored.Changes = append(ignored.Changes, c)

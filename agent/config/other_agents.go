@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -53,7 +54,18 @@ func (l *loader) applyOtherAgents() {
 	}
 	l.applyClaudeState(state)
 	l.applyOther(place{dirs.Home, ".cursor/mcp.json", true}, l.mcpFile)
+	for _, folder := range folders {
+		for _, name := range unreadFiles {
+			path := place{folder: folder, name: name}.path()
+			if _, err := os.Stat(path); err == nil {
+				l.OtherFiles = append(l.OtherFiles, OtherFile{Path: path, Unsupported: []string{"all of it, since its format is not supported"}})
+			}
+		}
+	}
 }
+
+// unreadFiles are those of other agents that a user may be relying on. Doctor says that they have no effect here.
+var unreadFiles = []string{".cursorignore", ".cursor/hooks.json", ".github/hooks", ".github/agents"}
 
 // applyOther reads one file, if it exists. Keys that we do not know are no mistake there, and only doctor names them.
 func (l *loader) applyOther(at place, apply func(place, []byte, *OtherFile)) {

@@ -86,7 +86,11 @@ func (l Loader) read(path string, usersOwn bool) (string, error) {
 	if at.Secret || !usersOwn && !l.MayRead(at, false) {
 		return "", errNeedsConsent
 	}
-	file, err := l.Files.Load(at)
+	load := workspace.LoadSaved // Load would make an ACP editor open each of these files
+	if _, open := l.Files.Buffer(at.Path); open {
+		load = l.Files.Load
+	}
+	file, err := load(at)
 	switch {
 	case err != nil:
 		return "", err

@@ -29,7 +29,7 @@ func (r *ruleReader) imports(path, text string) (passages []passage) {
 		path, text string
 		depth      int
 	}
-	seen, size, lookups := map[string]bool{path: true}, len(text), 0
+	seen, lookups := map[string]bool{path: true}, 0
 	for queue := []importer{{path, text, 0}}; len(queue) > 0; queue = queue[1:] {
 		from := queue[0]
 		if !strings.Contains(from.text, "@") {
@@ -53,15 +53,13 @@ func (r *ruleReader) imports(path, text string) (passages []passage) {
 			if r.MayRead(at, r.ofUser) && !at.Secret {
 				text, err = r.read(at.Path, true)
 			}
-			if size += len(text); size > maxStandingBytes {
-				err = fmt.Errorf("the imports are over %d KB in all", maxStandingBytes>>10)
-			} else if from.depth == maxImportDepth {
+			if from.depth == maxImportDepth {
 				err = fmt.Errorf("imports are nested over %d deep", maxImportDepth)
 			}
 			if err != nil {
 				r.set.notLoaded("@"+match[1]+" in "+fromName, err)
 			} else if text != "" {
-				passages, queue = append(passages, passage{at.Name, text}), append(queue, importer{at.Path, text, from.depth + 1})
+				passages, queue = append(passages, passage{name: at.Name, text: text}), append(queue, importer{at.Path, text, from.depth + 1})
 				r.set.Files = append(r.set.Files, File{Name: at.Name, Use: "imported by " + fromName})
 			}
 		}

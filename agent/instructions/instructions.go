@@ -47,16 +47,15 @@ type Loader struct {
 
 // A Set is all that a session loads when it starts.
 type Set struct {
-	Standing  string // the text of AGENTS.md and its kin, for the system prompt
 	Skills    Definitions
 	Subagents Definitions
 	Problems  []string // a sentence for each file that was not loaded
 	Files     []File   // those that were loaded
 
-	standing   map[string]bool // the texts in Standing
-	scoped     []*rule         // those that wait for a matching file
-	onRequest  Definitions     // rules that the model or the user asks for by name
-	subfolders sync.Map        // by folder below the workspace's own: its rules, once a file in it has been touched
+	standing   []passage   // of the rules that hold for all files
+	scoped     []*rule     // rules that wait for a matching file
+	onRequest  Definitions // rules that the model or the user asks for by name
+	subfolders sync.Map    // by folder below the workspace's own: its rules, once a file in it has been touched
 }
 
 // A File tells what a loaded file is used for.
@@ -65,32 +64,55 @@ type File struct {
 	Unsupported []string
 }
 
+// A layout says which definitions an agent's folder holds, besides its skills.
+type layout struct {
+	commands string // the subfolder of its commands, if it has one
+	agents   bool
+	foreign  bool
+}
+
+var (
+	ownLayout     = layout{agents: true}
+	claudeLayout  = layout{commands: "commands", agents: true, foreign: true} // Cursor's too
+	copilotLayout = layout{commands: "prompts", foreign: true}                // its agents name tools that only VS Code has
+)
+
 // Load reads the files as they are now.
 func (l Loader) Load() *Set {
-	set := &Set{standing: map[string]bool{}}
+	set := &Set{}
 	l.loadStanding(set)
 	var skills, agents []source
-	add := func(folder string, ofUser bool) {
-		skills = append(skills, source{dir: filepath.Join(folder, skillsFolder), ofUser: ofUser})
-		agents = append(agents, source{dir: filepath.Join(folder, agentsFolder), ofUser: ofUser, flat: true})
-	}
-	addClaude := func(folder string, ofUser bool) {
-		if l.OtherAgents && folder != "" {
-			skills = append(skills,
-				source{dir: filepath.Join(folder, "commands"), ofUser: ofUser, ofClaude: true, flat: true},
-				source{dir: filepath.Join(folder, skillsFolder), ofUser: ofUser, ofClaude: true})
-			agents = append(agents, source{dir: filepath.Join(folder, agentsFolder), ofUser: ofUser, ofClaude: true, flat: true})
+	add := func(folder string, has layout, ofUser bool) {
+		if folder == "" {
+			return
+		}
+		below := func(name string, flat bool) source {
+			return source{dir: filepath.Join(folder, name), flat: flat, ofUser: ofUser, foreign: has.foreign}
+		}
+		if has.commands != "" {
+			skills = append(skills, below(has.commands, true))
+		}
+		if skills = append(skills, below(skillsFolder, false)); has.agents {
+			agents = append(agents, below(agentsFolder, true))
 		}
 	}
-	addClaude(l.ClaudeFolder, true)
-	if l.OtherAgents && l.Home != "" {
-		add(filepath.Join(l.Home, ".agents"), true)
+	if l.OtherAgents {
+		if l.Home != "" {
+			add(filepath.Join(l.Home, ".cursor"), claudeLayout, true)
+			add(filepath.Join(l.Home, ".agents"), ownLayout, true)
+		}
+		add(l.ClaudeFolder, claudeLayout, true)
 	}
-	add(l.UserFolder, true)
+	add(l.UserFolder, ownLayout, true)
 	for _, folder := range l.byPrecedence() {
-		addClaude(list(folder).find(".claude"), false)
-		add(filepath.Join(folder, ".agents"), false)
-		add(filepath.Join(folder, ".patchpal"), false)
+		top := list(folder)
+		if l.OtherAgents {
+			add(top.find(".github"), copilotLayout, false)
+			add(top.find(".cursor"), claudeLayout, false)
+			add(top.find(".claude"), claudeLayout, false)
+		}
+		add(top.find(".agents"), ownLayout, false)
+		add(top.find(".patchpal"), ownLayout, false)
 	}
 	set.Skills = l.loadDefinitions(set, skillsFolder, skills)
 	set.Subagents = l.loadDefinitions(set, agentsFolder, agents)
@@ -116,15 +138,15 @@ func (s *Set) notLoaded(name string, err error) {
 
 // A source is a folder of definitions.
 type source struct {
-	dir      string
-	flat     bool // each is a file NAME.md, and not NAME/SKILL.md
-	ofUser   bool
-	ofClaude bool
+	dir     string
+	flat    bool // each is a file NAME.md, and not NAME/SKILL.md
+	ofUser  bool
+	foreign bool // it is another agent's
 }
 
 // files returns the paths of the definitions.
 func (s source) files() (paths []string) {
-	if s.flat && s.ofClaude {
+	if s.flat && s.foreign {
 		return markdownBelow(s.dir, ".md")
 	}
 	for _, entry := range list(s.dir).entries {
@@ -139,12 +161,12 @@ func (s source) files() (paths []string) {
 	return paths
 }
 
-// nameOf returns the name that a definition has by its place. The command git/sync.md is "git:sync".
+// nameOf returns the name that a definition has by its place. The command git/sync.md is "git:sync", and fix.prompt.md is "fix".
 func (s source) nameOf(path string) string {
 	if !s.flat {
 		return filepath.Base(filepath.Dir(path))
 	}
-	name, _ := filepath.Rel(s.dir, strings.TrimSuffix(path, filepath.Ext(path)))
+	name, _ := filepath.Rel(s.dir, strings.TrimSuffix(strings.TrimSuffix(path, filepath.Ext(path)), ".prompt"))
 	return strings.ReplaceAll(filepath.ToSlash(name), "/", ":")
 }
 
@@ -181,7 +203,7 @@ func (l Loader) loadDefinitions(set *Set, kind string, sources []source) (found 
 			file := File{Name: name, Use: "the skill /" + d.Name, Unsupported: d.unknownKeys}
 			if kind == agentsFolder {
 				file.Use, file.Unsupported = "the subagent "+d.Name, append(file.Unsupported, d.unknownTools...)
-				if len(d.unknownTools) > 0 && !source.ofClaude { // in Claude Code's files they are no mistake
+				if len(d.unknownTools) > 0 && !source.foreign { // in another agent's files they are no mistake
 					set.Problems = append(set.Problems, fmt.Sprintf("%s names tools that do not exist here: %s", name, strings.Join(d.unknownTools, ", ")))
 				}
 			}

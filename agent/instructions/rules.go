@@ -1,7 +1,6 @@
 package instructions
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -13,10 +12,8 @@ import (
 	"patchpal-lsp/tools/workspace"
 )
 
-const (
-	maxRules         = 500       // in one folder of rules
-	maxStandingBytes = 512 << 10 // of all instructions in the system prompt, and of one file with its imports
-)
+// maxRules bounds the files of one folder of rules.
+const maxRules = 500
 
 // A rule is a file of instructions, such as AGENTS.md or one in .cursor/rules.
 type rule struct {
@@ -27,7 +24,10 @@ type rule struct {
 }
 
 // A passage is the text of one file.
-type passage struct{ name, text string }
+type passage struct {
+	name, text string
+	required   bool // it is a folder's main file, such as AGENTS.md, and is sent however little room there is
+}
 
 func (r *rule) isFor(path string) bool {
 	name, inside := workspace.Within(r.base, path)
@@ -149,7 +149,7 @@ func (r *ruleReader) tryToAdd(path string, f format) error {
 		return nil
 	}
 	r.set.Files = append(r.set.Files, file)
-	passages := []passage{{file.Name, body}}
+	passages := []passage{{file.Name, body, f == memory || f == plain}}
 	if f != memory && r.OtherAgents {
 		passages = append(passages, r.imports(path, body)...)
 	}
@@ -197,62 +197,4 @@ func readScope(fields map[string]any, f format) (s scope, err error) {
 		s.globs = nil
 	}
 	return s, nil
-}
-
-// loadStanding reads the instructions that hold everywhere, the user's own first. A text that two files have is taken once.
-func (l Loader) loadStanding(set *Set) {
-	rules := l.userRules(set)
-	for _, folder := range l.Folders {
-		rules = append(rules, l.folderRules(set, folder)...)
-	}
-	var standing strings.Builder
-	for _, r := range rules {
-		if len(r.globs) > 0 {
-			set.scoped = append(set.scoped, r)
-			continue
-		}
-		for _, p := range r.passages {
-			switch {
-			case set.standing[p.text]:
-			case standing.Len()+len(p.text) > maxStandingBytes:
-				set.notLoaded(p.name, fmt.Errorf("the instructions are over %d KB in all", maxStandingBytes>>10))
-			default:
-				set.standing[p.text] = true
-				fmt.Fprintf(&standing, "\n\nStanding instructions from %s:\n%s", p.name, p.text)
-			}
-		}
-	}
-	set.Standing = standing.String()
-}
-
-// ForFile returns the instructions that hold for a file and are not in the set's Standing: the rules whose globs match
-// it, and those of the folders between it and its workspace folder, the outermost first. It leaves out each text
-// for whose key isNew is false. It is safe for concurrent use.
-func (l Loader) ForFile(set *Set, path string, isNew func(key string) bool) (texts, problems []string) {
-	var nested []*rule
-	for dir := filepath.Dir(path); filepath.IsAbs(dir) && !slices.Contains(l.Folders, dir) && !l.Files.Describe(dir).Outside; dir = filepath.Dir(dir) {
-		rules, known := set.subfolders.Load(dir)
-		if !known {
-			var found Set
-			rules, _ = set.subfolders.LoadOrStore(dir, l.folderRules(&found, dir))
-			problems = append(problems, found.Problems...)
-		}
-		nested = slices.Concat(rules.([]*rule), nested)
-	}
-	for _, r := range slices.Concat(set.scoped, nested) {
-		if !r.isFor(path) {
-			continue
-		}
-		subject := "this folder"
-		if len(r.globs) > 0 {
-			subject = strings.Join(r.globs, ", ")
-		}
-		for i, p := range r.passages {
-			isTheFileItself := i == 0 && r.path == path
-			if !set.standing[p.text] && isNew(fmt.Sprintf("%x", sha256.Sum256([]byte(p.text)))) && !isTheFileItself {
-				texts = append(texts, fmt.Sprintf("\nStanding instructions for %s, from %s:\n%s\n", subject, p.name, p.text))
-			}
-		}
-	}
-	return texts, problems
 }

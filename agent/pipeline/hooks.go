@@ -27,7 +27,7 @@ var errPlanAgain = errors.New("a hook changed the call")
 // changed tells the model which files they have changed, or is "".
 func (p *Pipeline) RunHooks(ctx context.Context, event string, fields hooks.Fields, names ...string) (verdict hooks.Verdict, changed string) {
 	if matching := hooks.Matching(p.Choices.Settings().Hooks, event, names...); len(matching) > 0 {
-		changed = p.recordHooks(ctx, func() { verdict = p.runHooks(ctx, matching, fields) })
+		changed = p.recordHooks(ctx, nil, func() { verdict = p.runHooks(ctx, matching, fields) })
 	}
 	return verdict, changed
 }
@@ -49,8 +49,13 @@ func (p *Pipeline) runHooks(ctx context.Context, matching []config.Hook, fields 
 }
 
 // recordHooks makes what some hooks change a part of the turn, and returns what to tell the model of it.
-func (p *Pipeline) recordHooks(ctx context.Context, run func()) (changed string) {
-	command, err := p.Changes.Watch(ctx)
+// edit is what has just been changed, if the hooks follow an edit.
+func (p *Pipeline) recordHooks(ctx context.Context, edit []workspace.Change, run func()) (changed string) {
+	var edited []string
+	for _, change := range edit {
+		edited = append(edited, change.After.Path)
+	}
+	command, err := p.Changes.WatchHook(ctx, edited)
 	if err != nil {
 		if ctx.Err() == nil {
 			p.User.WarnOnce("Undo does not cover what hooks change: %v", err)
@@ -134,7 +139,7 @@ func (c *call) runToolHooks(ctx context.Context, calls []hookedCall, result *too
 	// Recording costs a look at every file, which would make each read as slow as a command.
 	if c.request.onlyLooks() {
 		run()
-	} else if changed := c.recordHooks(ctx, run); changed != "" {
+	} else if changed := c.recordHooks(ctx, c.landed, run); changed != "" {
 		c.remarks.add("%s", changed)
 	}
 	if verdict.Context != "" {
