@@ -5,7 +5,7 @@ import * as vscode from 'vscode';
 import type { Conversation } from './conversation';
 import type { Dialogs } from './dialogs';
 import { complain } from './messages';
-import { chatCommands, type Completion, type FromChat, type Prompt, type ToChat } from './protocol';
+import { chatCommands, chatPickers, type Completion, type FromChat, type Image, type Prompt, type ToChat } from './protocol';
 import type { Server } from './server';
 
 /** Where the user is, as patchpal.run takes it. */
@@ -20,6 +20,8 @@ export class Chat implements vscode.WebviewViewProvider {
   private view?: vscode.WebviewView;
   private ready = false;
   private editorLabel = '';
+  private readonly shown = new vscode.EventEmitter<void>();
+  readonly onVisible = this.shown.event;
 
   constructor(
     private readonly root: vscode.Uri,
@@ -29,7 +31,7 @@ export class Chat implements vscode.WebviewViewProvider {
   ) {
     // The view draws a dialog from its own message, which leaves out the files' texts.
     conversation.onEvents((events) => this.post({ type: 'events', events: events.filter(({ type }) => type !== 'dialog') }));
-    dialogs.onChange(() => this.postDialog());
+    dialogs.onChange(() => this.postQuestion());
   }
 
   get visible(): boolean {
@@ -53,9 +55,11 @@ export class Chat implements vscode.WebviewViewProvider {
       <link rel="stylesheet" href="${address('main.css')}"></head><body><script nonce="${nonce}" src="${address('main.js')}"></script></body></html>`;
     const subscriptions = vscode.Disposable.from(
       webview.onDidReceiveMessage((message: FromChat) => this.receive(message).catch(complain)),
+      view.onDidChangeVisibility(() => view.visible && this.shown.fire()),
       vscode.window.onDidChangeActiveTextEditor(() => this.postEditor()),
       vscode.window.onDidChangeTextEditorSelection(() => this.postEditor()),
     );
+    this.shown.fire();
     view.onDidDispose(() => {
       subscriptions.dispose();
       [this.view, this.ready] = [undefined, false];
@@ -66,10 +70,10 @@ export class Chat implements vscode.WebviewViewProvider {
     if (this.ready) void this.view?.webview.postMessage(message);
   }
 
-  private postDialog(): void {
-    const dialog = this.dialogs.waiting;
-    if (this.view) this.view.badge = { value: dialog ? 1 : 0, tooltip: dialog ? 'PatchPal is waiting' : '' };
-    this.post({ type: 'dialog', dialog: dialog && { ...dialog, files: dialog.files.map((file) => ({ ...file, before: '', after: '' })) } });
+  private postQuestion(): void {
+    const { question } = this.dialogs;
+    if (this.view) this.view.badge = { value: question ? question.others + 1 : 0, tooltip: question ? 'PatchPal is waiting' : '' };
+    this.post({ type: 'question', question });
   }
 
   private postEditor(): void {
@@ -88,12 +92,14 @@ export class Chat implements vscode.WebviewViewProvider {
       case 'ready':
         [this.ready, this.editorLabel] = [true, ''];
         this.post({ type: 'events', events: this.conversation.past });
-        this.postDialog();
+        this.postQuestion();
         return this.postEditor();
       case 'send': {
         const { text, images, queue } = message;
         const { uri, range } = message.withEditor ? whereabouts() : {};
-        const selected = vscode.window.activeTextEditor?.selection.isEmpty || this.dialogs.waiting?.freeText ? undefined : range;
+        const { freeText, elsewhere } = this.dialogs.question ?? {};
+        // With a range it would be a new prompt, and not the answer to the question.
+        const selected = vscode.window.activeTextEditor?.selection.isEmpty || (freeText && !elsewhere && !queue) ? undefined : range;
         return this.conversation.send({ prompt: text, images, queue, uri, range: selected }).catch((error: unknown) => {
           this.post({ type: 'unsent', text, images });
           complain(error);
@@ -101,8 +107,12 @@ export class Chat implements vscode.WebviewViewProvider {
       }
       case 'answer':
         return this.dialogs.answer(message.id, message.choice, message.reason);
-      case 'diff':
-        return this.dialogs.showDiff(message.index);
+      case 'unqueue': {
+        const { prompt, images } = await this.server.command<{ prompt: string; images: Image[] | null }>('unqueue', { id: message.id });
+        return message.toEdit && this.post({ type: 'unsent', text: prompt, images: images ?? [] });
+      }
+      case 'insert':
+        return insert(message.text);
       case 'open':
         return openPlace(message.path, message.line);
       case 'complete': {
@@ -110,9 +120,19 @@ export class Chat implements vscode.WebviewViewProvider {
         return this.post({ type: 'completions', word: message.word, items });
       }
       case 'command':
-        return chatCommands.includes(message.name) && vscode.commands.executeCommand(`patchpal.${message.name}`);
+        if (chatCommands.includes(message.name)) await vscode.commands.executeCommand(`patchpal.${message.name}`, message.argument);
+        // VS Code gives the focus to the editor when a picker closes, and typing would go into the file.
+        return chatPickers.some((name) => name === message.name) && this.reveal(false);
     }
   }
+}
+
+/** Puts text in place of the selection in the active editor. */
+async function insert(text: string): Promise<void> {
+  const editor = vscode.window.activeTextEditor;
+  if (!editor) throw new Error('open a file to insert the code into');
+  if (!(await editor.edit((edit) => edit.replace(editor.selection, text)))) throw new Error('the code could not be inserted there');
+  await vscode.commands.executeCommand('workbench.action.focusActiveEditorGroup');
 }
 
 /** A path may be absolute, lie in any folder, or start with a folder's name. A bare name is looked for. */
@@ -120,7 +140,7 @@ async function openPlace(path: string, line: number): Promise<void> {
   if (/^[/\\]{2}/.test(path)) return; // Windows would sign in to that host
   const folders = vscode.workspace.workspaceFolders?.map(({ uri }) => uri.fsPath) ?? [];
   const found = [...folders, ...folders.map(dirname), '/'].map((folder) => resolve(folder, path)).find(existsSync);
-  const [uri, another] = found ? [vscode.Uri.file(found)] : await vscode.workspace.findFiles(`**/${path}`, undefined, 2);
+  const [uri, another] = found ? [vscode.Uri.file(found)] : await vscode.workspace.findFiles(`**/${path.replace(/[[\]{}*?]/g, '?')}`, undefined, 2);
   if (!uri || another) return vscode.commands.executeCommand('workbench.action.quickOpen', `./${path}:${line}`);
   const at = new vscode.Position(Math.max(line - 1, 0), 0);
   await vscode.commands.executeCommand('vscode.open', uri, { selection: new vscode.Range(at, at) });

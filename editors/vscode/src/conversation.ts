@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { complain, describe, inert } from './messages';
-import { maxOutput, type AgentEvent, type Prompt, type Sessions, type Status } from './protocol';
+import { maxOutput, type AgentEvent, type Prompt, type Session, type Sessions, type Status } from './protocol';
 import type { Server } from './server';
 
 /** The current conversation: its events so far, and its return after a reload or a crash. */
@@ -8,11 +8,17 @@ export class Conversation {
   status?: Status;
   /** What a chat view that starts empty needs. Deltas are joined. */
   past: AgentEvent[] = [];
-  lastPrompt?: Prompt;
   private readonly heard = new vscode.EventEmitter<AgentEvent[]>();
   /** The events of this conversation, and the dialogs of any. */
   readonly onEvents = this.heard.event;
+  private readonly happened = new vscode.EventEmitter<AgentEvent>();
+  /** The events of this conversation as they happen, without those of a replay. */
+  readonly onLiveEvent = this.happened.event;
   id?: string;
+  /** The prompt that was sent last, and the conversation that it went to. */
+  private last?: { prompt: Prompt; session?: string };
+  /** A replay starts with a session event, and ends with a status. */
+  private isReplaying = false;
   private resumed = Promise.resolve();
   /** Choices that last as long as the window, by the command that makes them. */
   private readonly choices = new Map<string, object>();
@@ -21,19 +27,34 @@ export class Conversation {
     server.onConnecting((client) => client.onNotification('patchpal/event', ({ events }: { events: AgentEvent[] }) => this.take(events)));
     server.onStarted(() => (this.resumed = this.resume().catch(complain)));
     server.onStopped(() => {
-      if (this.id && this.status?.busy) {
-        const status = { ...this.status, busy: false };
-        this.take([{ type: 'end', session: this.id, stop: 'error', error: 'the server stopped' }, { type: 'status', session: this.id, status }]);
+      const session = this.id;
+      if (session) this.take([{ type: 'jobs', session }]);
+      if (session && this.status?.busy) {
+        // The offer to go on follows the restart, so this end is only drawn.
+        this.isReplaying = true;
+        this.take([{ type: 'end', session, stop: 'error', error: 'the server stopped' }, { type: 'status', session, status: { ...this.status, busy: false } }]);
       }
       this.id = undefined;
     });
   }
 
-  async send(prompt: Prompt): Promise<unknown> {
+  async send<Reply>(prompt: Prompt): Promise<Reply> {
     await this.server.refresh();
     await this.resumed;
-    this.lastPrompt = prompt;
+    this.last = { prompt, session: this.id };
     return this.server.command('run', prompt);
+  }
+
+  /** Goes on after a turn that failed. A quick edit is in no history, and a restarted server has forgotten it. */
+  async retry(): Promise<void> {
+    await this.resumed;
+    if (this.last?.prompt.quick && this.last.session === this.id) await vscode.commands.executeCommand('patchpal.run', { ...this.last.prompt, wait: false });
+    else await this.send({ retry: true });
+  }
+
+  /** Adds a notice of our own to the chat. */
+  inform(text: string): void {
+    if (this.id) this.take([{ type: 'notice', session: this.id, text }]);
   }
 
   /** Runs setMode, setModel or setTools, now and after each restart. */
@@ -48,18 +69,26 @@ export class Conversation {
   }
 
   private take(batch: AgentEvent[]): void {
+    const live: AgentEvent[] = [];
     const events = batch.filter((event) => {
       if (event.type === 'session' || !this.id) this.id = event.session;
       if (event.type === 'dialog' || event.type === 'settled') return true;
       if (event.session !== this.id) return false;
       this.record(event);
+      this.isReplaying = event.type === 'session' || (this.isReplaying && event.type !== 'status');
+      if (!this.isReplaying) live.push(event);
       return true;
     });
     this.heard.fire(events);
+    live.forEach((event) => this.happened.fire(event));
   }
 
   private record(event: AgentEvent): void {
-    if (event.type === 'session') this.past = [];
+    if (event.type === 'draft') return; // it is handed back once
+    if (event.type === 'session') {
+      this.past = [];
+      void this.memory.update('session', undefined); // an empty conversation is not stored
+    }
     if (event.type === 'status') this.status = event.status;
     if (event.type === 'user' && this.memory.get('session') !== this.id) void this.memory.update('session', this.id);
     const last = this.past.at(-1);
@@ -75,7 +104,6 @@ export class Conversation {
   /** Makes a stored conversation, or "new", the current one. */
   async open(id: string): Promise<void> {
     await this.resumed;
-    await this.memory.update('session', undefined);
     await this.server.command('sessions', { open: id });
   }
 
@@ -92,7 +120,7 @@ export class Conversation {
     }
   }
 
-  private async offer({ id, title }: Sessions['sessions'][number]): Promise<void> {
+  private async offer({ id, title }: Session): Promise<void> {
     if (!(await vscode.window.showInformationMessage(`PatchPal was interrupted while it worked on "${inert(title)}".`, 'Continue'))) return;
     await this.open(id);
     await vscode.commands.executeCommand('patchpal.run', { prompt: 'Continue where you were interrupted.' });

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { tabs } from './documents';
+import { savesOnFocusChange, tabs } from './documents';
 
 const scheme = 'patchpal-diff';
 
@@ -20,10 +20,18 @@ export class Diffs {
     return vscode.Uri.from({ scheme, path: vscode.Uri.parse(file).path.replace(/^\/*/, '/'), query });
   }
 
-  /** Opens a proposal beside the user's editor, which keeps the focus and the keys. */
+  /** Whether a proposal may open by itself: the editor area is not split, and opening it would not make auto-save write. */
+  hasRoom(): boolean {
+    return this.usersColumns().length < 2 && !savesOnFocusChange();
+  }
+
+  /** Opens a proposal in a group of its own. The user's editor keeps the focus and the keys. */
   async propose(before: vscode.Uri, after: vscode.Uri, title: string): Promise<void> {
-    const free = vscode.window.tabGroups.activeTabGroup.tabs.length === 0;
-    const viewColumn = free ? vscode.ViewColumn.Active : (this.proposals()[0]?.group.viewColumn ?? vscode.ViewColumn.Beside);
+    const columns = this.usersColumns();
+    // VS Code activates a group that is named by its number, so that is only for a diff that the user asked for.
+    const free = columns.length > 1 ? Math.max(...columns) + 1 : vscode.ViewColumn.Beside;
+    const isEmpty = vscode.window.tabGroups.activeTabGroup.tabs.length === 0;
+    const viewColumn = isEmpty ? vscode.ViewColumn.Active : (this.proposals()[0]?.group.viewColumn ?? free);
     await vscode.commands.executeCommand('vscode.diff', before, after, title, { viewColumn, preserveFocus: true, preview: true });
   }
 
@@ -34,6 +42,11 @@ export class Diffs {
 
   private proposals(): vscode.Tab[] {
     return tabs().filter(({ input }) => input instanceof vscode.TabInputTextDiff && input.modified.scheme === scheme);
+  }
+
+  private usersColumns(): vscode.ViewColumn[] {
+    const ours = this.proposals();
+    return [...new Set(tabs().filter((tab) => !ours.includes(tab)).map(({ group }) => group.viewColumn))];
   }
 
   private isShown(uri: vscode.Uri): boolean {

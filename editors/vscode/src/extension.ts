@@ -2,6 +2,8 @@
 
 import * as vscode from 'vscode';
 import { keepActionsAlive } from './actions';
+import { alertWhileHidden } from './alerts';
+import { showChanges } from './changes';
 import { Chat } from './chat';
 import { registerCommands } from './commands';
 import { Conversation } from './conversation';
@@ -9,12 +11,14 @@ import { forwardDiagnostics } from './diagnostics';
 import { Dialogs } from './dialogs';
 import { Diffs } from './diffs';
 import { forwardRequests } from './forward';
+import { showHunks } from './hunks';
 import { Keys } from './keys';
+import { registerModels } from './models';
 import { offerOutline } from './outline';
 import { reload } from './reload';
-import { showHunks } from './review';
 import { save } from './save';
 import { Server } from './server';
+import { registerUndo } from './undo';
 
 let running: Server | undefined;
 
@@ -35,8 +39,12 @@ export function activate(context: vscode.ExtensionContext): void {
     forwardRequests(server),
     offerOutline(server),
     keepActionsAlive(server),
-    showHunks(server, diffs),
-    registerCommands(server, conversation, chat, keys),
+    showChanges(server),
+    showHunks(server),
+    alertWhileHidden(conversation, dialogs, chat),
+    registerCommands(server, conversation, chat),
+    registerModels(server, conversation, keys, context.globalState),
+    registerUndo(server, conversation, chat),
     vscode.window.registerWebviewViewProvider('patchpal.chat', chat, { webviewOptions: { retainContextWhenHidden: true } }),
     vscode.workspace.onDidChangeConfiguration((change) => ['patchpal', 'http'].some((section) => change.affectsConfiguration(section)) && server.refresh()),
     vscode.workspace.onDidGrantWorkspaceTrust(() => server.refresh()),

@@ -14,6 +14,11 @@ const providers: (vscode.QuickPickItem & { name: string; variable?: string })[] 
   { label: 'Another address', name: '', description: 'any OpenAI-compatible service' },
 ];
 
+const baseURL = () => process.env.PATCHPAL_BASE_URL || configuration().get('baseURL', '');
+
+const common = { title: 'Set up PatchPal', ignoreFocusOut: true };
+const ask = async (options: vscode.InputBoxOptions) => (await vscode.window.showInputBox({ ...common, ...options }))?.trim();
+
 /** API keys in SecretStorage, each under its provider's variable or under the address that it is for. */
 export class Keys {
   constructor(private readonly secrets: vscode.SecretStorage) {}
@@ -26,13 +31,13 @@ export class Keys {
   async environment(): Promise<Record<string, string>> {
     const keys = await this.variables();
     // The user never set these variables, so an error about a key must not name them.
-    const origin = `VS Code's secret storage. To enter it again, run "PatchPal: Set Up Model and Key…"`;
+    const origin = "VS Code's secret storage";
     return { ...keys, PATCHPAL_KEY_ORIGINS: JSON.stringify(Object.fromEntries(Object.keys(keys).map((name) => [name, origin]))) };
   }
 
   private async variables(): Promise<Record<string, string>> {
     const stored = await this.stored().catch((): Record<string, string> => ({})); // no keyring, so nothing was stored
-    const address = process.env.PATCHPAL_BASE_URL || configuration().get('baseURL', '');
+    const address = baseURL();
     // With a model such as openai/…, the server would send that provider's key to the address.
     if (address) return stored[address] ? { PATCHPAL_API_KEY: stored[address] } : {};
     return Object.fromEntries(Object.entries(stored).filter(([name]) => providers.some((p) => p.variable === name)));
@@ -42,36 +47,35 @@ export class Keys {
     return this.secrets.delete('keys');
   }
 
-  /** Asks for a service, a key and a model, and reports whether the user went through with it. */
-  async setUp(): Promise<boolean> {
-    const common = { title: 'Set up PatchPal', ignoreFocusOut: true };
-    const ask = async (options: vscode.InputBoxOptions) => (await vscode.window.showInputBox({ ...common, ...options }))?.trim();
-    const provider = await vscode.window.showQuickPick(providers, { ...common, placeHolder: 'Where does your model run?' });
-    if (!provider) return false;
+  /** Where the key for a model is stored, or undefined if it takes none. */
+  slotOf(model: string): string | undefined {
+    return baseURL() || providers.find(({ name }) => model.startsWith(`${name}/`))?.variable;
+  }
 
-    let address: string | undefined;
-    if (!provider.name) {
-      const validateInput = (text: string) => (/^https?:\/\/\S+$/.test(text.trim()) ? '' : 'An address starts with http:// or https://');
-      address = await ask({ prompt: "The service's address", placeHolder: 'http://localhost:8080/v1', validateInput });
-      if (!address) return false;
-    }
-    const slot = address ?? provider.variable;
+  /** Asks for a key and stores it, and reports whether the user went through with it. */
+  async askForKey(slot: string, isOptional: boolean): Promise<boolean> {
     const stored = await this.stored();
-    const optional = address ? 'if the service needs one' : slot && (stored[slot] ?? process.env[slot]) && 'or nothing to keep the present one';
-    const key = slot ? await ask({
-      prompt: `The API key${optional ? `, ${optional}` : ''}. It is kept in VS Code's secret storage`,
+    const otherwise = stored[slot] ?? process.env[slot] ? ', or nothing to keep the present one' : ', if the service needs one';
+    const key = await ask({
+      prompt: `The API key${isOptional ? otherwise : ''}. It is kept in VS Code's secret storage`,
       password: true,
-      validateInput: (text) => (optional || text.trim() ? '' : `${provider.label} needs a key`),
-    }) : '';
-    if (key === undefined) return false;
-    const model = provider.name === 'local' ? '' : await ask({ prompt: "The model's name, or nothing for the service's default" });
-    if (model === undefined) return false;
+      validateInput: (text) => (isOptional || text.trim() ? '' : 'The service needs a key'),
+    });
+    if (key) await this.secrets.store('keys', JSON.stringify({ ...stored, [slot]: key }));
+    return key !== undefined;
+  }
 
-    if (slot && key) await this.secrets.store('keys', JSON.stringify({ ...stored, [slot]: key }));
-    const prefix = provider.name && `${provider.name}/`;
-    const name = provider.name === 'local' ? 'local' : model.startsWith(prefix) ? model : prefix + model;
-    await configuration().update('baseURL', address, vscode.ConfigurationTarget.Global);
-    await configuration().update('model', name || undefined, vscode.ConfigurationTarget.Global);
-    return true;
+  /** Asks for a provider or an address, and for its key. */
+  async askForService(): Promise<{ provider: string; address?: string } | undefined> {
+    const provider = await vscode.window.showQuickPick(providers, { ...common, placeHolder: 'Where does your model run?' });
+    if (!provider) return undefined;
+    const { name, variable } = provider;
+    if (name) {
+      const hasKey = variable && ((await this.stored())[variable] ?? process.env[variable]);
+      return !variable || (await this.askForKey(variable, Boolean(hasKey))) ? { provider: name } : undefined;
+    }
+    const validateInput = (text: string) => (/^https?:\/\/\S+$/.test(text.trim()) ? '' : 'An address starts with http:// or https://');
+    const address = await ask({ prompt: "The service's address", value: baseURL(), placeHolder: 'http://localhost:8080/v1', validateInput });
+    return address && (await this.askForKey(address, true)) ? { provider: '', address } : undefined;
   }
 }

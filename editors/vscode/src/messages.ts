@@ -31,3 +31,17 @@ export function register(commands: Record<string, (...args: never[]) => unknown>
   );
   return vscode.Disposable.from(...registered);
 }
+
+/** Makes a command ignore calls that come while it runs, or within some milliseconds of its start. */
+export function oneAtATime<Args extends unknown[]>(run: (...args: Args) => Promise<unknown>, pause = 0): (...args: Args) => Promise<void> {
+  let busyUntil = 0;
+  return async (...args) => {
+    const start = Date.now();
+    if (start < busyUntil) return;
+    busyUntil = Infinity;
+    await run(...args).finally(() => (busyUntil = start + pause));
+  };
+}
+
+/** Makes a command act once on a double click, whose second half may land on the row or the lens that has moved up. */
+export const oncePerClick = <Args extends unknown[]>(run: (...args: Args) => Promise<unknown>) => oneAtATime(run, 500);

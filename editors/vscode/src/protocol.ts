@@ -13,15 +13,29 @@ export interface Status {
   usage: { requests: number; input: number; cached: number; output: number; cost: number | null; context: number; window: number };
 }
 
+/** A file that a turn has changed, or that a dialog asks to change. */
+export interface ChangedFile {
+  uri: string;
+  name: string;
+  kind: 'edit' | 'create' | 'delete' | 'rename';
+  from?: string;
+  added: number;
+  removed: number;
+  binary?: boolean;
+  notes?: string[];
+}
+
 export interface Dialog {
   id: string;
   kind: 'edit' | 'command' | 'permission' | 'question' | 'plan';
   message: string;
+  heading: string;
   detail: string;
   covers: string;
   choices: string[];
   freeText: boolean;
-  files: { uri: string; name: string; before: string; after: string }[];
+  files: (ChangedFile & { before: string; after: string })[];
+  document?: string;
 }
 
 export interface Todo {
@@ -29,21 +43,41 @@ export interface Todo {
   status: 'pending' | 'in_progress' | 'completed';
 }
 
+export interface PendingPrompt {
+  id: string;
+  state: 'steering' | 'queued' | 'unsent';
+  text: string;
+  focus?: string;
+  images?: number;
+}
+
+export interface Job {
+  id: string;
+  command: string;
+}
+
 export type AgentEvent = { session: string; agent?: string } & (
   | { type: 'session' | 'start' | 'restart' }
-  | { type: 'user' | 'text' | 'reasoning' | 'notice'; text?: string; failed?: boolean; name?: string }
+  | { type: 'user'; text?: string; turn?: number; focus?: string; images?: Image[] }
+  | { type: 'text' | 'reasoning' | 'draft'; text?: string }
+  | { type: 'notice'; text?: string; failed?: boolean; id?: string; name?: string }
   | { type: 'call'; id: string; name: string; title?: string }
-  | { type: 'output' | 'result' | 'settled'; id: string; text?: string; diff?: string; failed?: boolean }
+  | { type: 'output' | 'settled'; id: string; text?: string }
+  | { type: 'result'; id: string; text?: string; diff?: string; failed?: boolean; denied?: boolean; reason?: string; job?: string }
   | { type: 'dialog'; dialog: Dialog }
   | { type: 'todos'; todos?: Todo[] }
+  | { type: 'pending'; pending?: PendingPrompt[] }
+  | { type: 'jobs'; jobs?: Job[] }
   | { type: 'status'; status: Status }
-  | { type: 'end'; stop: string; error?: string }
+  | { type: 'end'; stop: string; error?: string; files?: ChangedFile[] }
 );
 
-export interface Hunks {
-  uri: string;
-  name: string;
-  hunks: { id: string; range: Range; old: string }[];
+export type EventOf<Type extends AgentEvent['type']> = AgentEvent & { type: Type };
+
+export interface Hunk {
+  id: string;
+  range: Range;
+  old: string;
 }
 
 export interface Image {
@@ -52,17 +86,34 @@ export interface Image {
 }
 
 export interface Prompt {
-  prompt: string;
+  prompt?: string;
   uri?: string;
   range?: Range;
   images?: Image[];
   quick?: boolean;
   queue?: boolean;
+  retry?: boolean;
+  pending?: string;
+  wait?: boolean;
+}
+
+export interface Outcome {
+  text: string;
+  stop: string;
+}
+
+export interface Session {
+  id: string;
+  title: string;
+  updated: string;
+  interrupted: boolean;
+  busy: boolean;
+  waiting: boolean;
 }
 
 export interface Sessions {
   current: string;
-  sessions: { id: string; title: string; updated: string; interrupted: boolean }[];
+  sessions: Session[];
 }
 
 export interface Completion {
@@ -70,21 +121,36 @@ export interface Completion {
   detail?: string;
 }
 
-/** The commands that the chat view may run. */
-export const chatCommands = ['stop', 'undoTurn', 'pickModel', 'pickMode', 'setUp'] as const;
+/** A dialog as the chat view shows it. */
+export interface Question extends Omit<Dialog, 'files'> {
+  files: ChangedFile[];
+  /** The conversation that asks, if it is not the current one. */
+  elsewhere?: { id: string; title: string };
+  /** How many more dialogs wait behind this one. */
+  others: number;
+}
+
+/** The commands that the chat view may run. It gets the focus back after those that open a picker. */
+export const chatPickers = ['pickModel', 'pickMode', 'setUp', 'setUpAndRetry', 'replaceKey', 'rewindTo'] as const;
+export const chatCommands = [
+  ...chatPickers,
+  'stop', 'retry', 'undoTurn', 'redoTurn', 'reviewChanges', 'compareFile', 'showProposal', 'openConversation', 'sendPending', 'stopBackgroundCommand',
+] as const;
+export type ChatCommand = (typeof chatCommands)[number];
 
 export type FromChat =
   | { type: 'ready' }
   | { type: 'send'; text: string; images: Image[]; withEditor: boolean; queue: boolean }
+  | { type: 'unqueue'; id: string; toEdit: boolean }
   | { type: 'answer'; id: string; choice: string; reason?: string }
-  | { type: 'diff'; index: number }
   | { type: 'open'; path: string; line: number }
+  | { type: 'insert'; text: string }
   | { type: 'complete'; word: string }
-  | { type: 'command'; name: (typeof chatCommands)[number] };
+  | { type: 'command'; name: ChatCommand; argument?: string | number };
 
 export type ToChat =
   | { type: 'events'; events: AgentEvent[] }
-  | { type: 'dialog'; dialog?: Dialog }
+  | { type: 'question'; question?: Question }
   | { type: 'editor'; label: string }
   | { type: 'completions'; word: string; items: Completion[] }
   | { type: 'unsent'; text: string; images: Image[] }
@@ -93,16 +159,27 @@ export type ToChat =
 /** Whether a turn's error says that set-up is due. */
 export const lacksModel = (error: string) => error.startsWith('no model is set up');
 
-/** Whether a diff changes the blanks around some line, which VS Code's diff editor does not mark by default. */
-function reindents(diff: string): boolean {
-  const lines = (sign: string) => diff.split('\n').filter((line) => line.startsWith(sign)).map((line) => line.slice(1));
-  const forms = new Map<string, Set<string>>();
-  for (const line of lines('-')) forms.set(line.trim(), (forms.get(line.trim()) ?? new Set<string>()).add(line));
-  return lines('+').some((line) => (forms.get(line.trim())?.add(line).size ?? 0) > 1);
+/** Whether a turn's error says that there is no key, or that the service refuses the one that set-up stored. */
+export const lacksKey = (error: string) => /secret storage|set \w+_API_KEY/.test(error) && !lacksModel(error);
+
+/** How each kind of change is marked, with the letters and the colours of VS Code's source control. */
+export const changeMarks = {
+  edit: { letter: 'M', word: 'Modified', color: 'gitDecoration.modifiedResourceForeground' },
+  create: { letter: 'A', word: 'Added', color: 'gitDecoration.addedResourceForeground' },
+  delete: { letter: 'D', word: 'Deleted', color: 'gitDecoration.deletedResourceForeground' },
+  rename: { letter: 'R', word: 'Renamed', color: 'gitDecoration.renamedResourceForeground' },
+};
+
+/** Splits "src/a.js" into "src" and "a.js". */
+export function splitPath(path: string): [folder: string, name: string] {
+  const at = path.search(/[^/\\]*[/\\]?$/);
+  return [path.slice(0, Math.max(at - 1, 0)), path.slice(at)];
 }
 
-/** Whether a request's message, and the diff editor beside it, leave out nothing of its detail. */
-export const goesWithoutDetail = ({ files, message, detail }: Dialog) => (files.length > 0 ? !reindents(detail) : message.includes(detail));
+export const plural = (count: number, noun: string) => `${count} ${noun}${count === 1 ? '' : 's'}`;
+
+/** The server's errors start in lower case. */
+export const capitalise = (text: string) => text.replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase());
 
 /** How much of a running command's output the chat keeps, in characters. */
 export const maxOutput = 32_000;

@@ -11,6 +11,6 @@ if (missing.length > 0) {
   describe('in VS Code', async () => {
     before(() => stage.start());
     after(() => stage.stop());
-    for (const topic of ['approval', 'bytes', 'instants', 'buffers', 'chat', 'servers', 'languages', 'other-agents', 'lifecycle']) (await import(`./scenarios/${topic}.mjs`)).default();
+    for (const topic of ['approval', 'bytes', 'instants', 'buffers', 'chat', 'undo', 'conversations', 'look', 'servers', 'languages', 'other-agents', 'lifecycle']) (await import(`./scenarios/${topic}.mjs`)).default();
   });
 }

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { readdirSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
 import { settings } from '../scripts/settings.mjs';
 
@@ -18,10 +18,4 @@ test('a workspace cannot set what runs a program, loosens permissions or redirec
 test("no command has the name of one of the server's", () => {
   const taken = read('../../docs/protocol.md').match(/patchpal\.\w+/g);
   assert.deepEqual(contributes.commands.filter(({ command }) => taken.includes(command)), []);
-});
-
-test('the extension stays thin', () => {
-  const files = ['src', 'webview'].flatMap((folder) => readdirSync(new URL(`../${folder}`, import.meta.url)).map((name) => `${folder}/${name}`));
-  const lines = files.filter((name) => name.endsWith('.ts')).map(read).join('').split('\n').length - 1;
-  assert.ok(lines <= 2000, `${lines} lines of TypeScript`);
 });

@@ -77,6 +77,9 @@ export class Stage {
   headers = [];
   /** What the page asked for beyond code-server. */
   strayRequests = [];
+  /** The models that the service lists, if it has a list. */
+  listed;
+  #held;
   #calls = new Map();
   #count = 0;
 
@@ -156,10 +159,19 @@ export class Stage {
   /** Each scenario has a scripted model of its own, behind one address. */
   async #listenForModel() {
     this.front = http.createServer((request, response) => {
+      if (this.listed && request.url.endsWith('/models')) return response.end(JSON.stringify({ data: this.listed.map((id) => ({ id })) }));
       if (request.method !== 'POST') return response.writeHead(404).end();
       this.headers.push(request.headers);
-      const onward = http.request(new URL(request.url, this.model.url), { method: 'POST', headers: request.headers }, (reply) => {
-        reply.on('error', () => response.destroy()).pipe(response.writeHead(reply.statusCode, reply.headers));
+      const onward = http.request(new URL(request.url, this.model.url), { method: 'POST', headers: request.headers }, async (reply) => {
+        reply.on('error', () => response.destroy());
+        response.writeHead(reply.statusCode, reply.headers);
+        const held = this.#held;
+        this.#held = undefined;
+        if (!held) return void reply.pipe(response);
+        const whole = Buffer.concat(await reply.toArray());
+        response.write(whole.subarray(0, whole.length >> 1));
+        await held;
+        response.end(whole.subarray(whole.length >> 1));
       });
       request.pipe(onward).on('error', () => response.destroy());
       response.on('close', () => onward.destroy());
@@ -168,11 +180,18 @@ export class Stage {
     this.modelURL = `http://127.0.0.1:${this.front.address().port}/v1`;
   }
 
+  /** Stops the model's next reply halfway, until the result is called. */
+  holdNextReply() {
+    let release;
+    this.#held = new Promise((resolve) => (release = resolve));
+    return release;
+  }
+
   async newModel() {
     this.model?.child.kill();
     const child = spawn(join(this.temp, 'model'), { stdio: ['ignore', 'pipe', 'inherit'] });
     const [url] = await once(createInterface({ input: child.stdout }), 'line');
-    [this.model, this.headers] = [{ child, url }, []];
+    [this.model, this.headers, this.listed] = [{ child, url }, [], undefined];
   }
 
   /** Extension hosts outlive their page, so the whole group goes. */

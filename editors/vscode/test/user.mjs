@@ -6,11 +6,14 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { eventually, patience, Stage, write } from './stage.mjs';
 
+const pixel = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==';
+
 export const stage = new Stage();
 
 export const say = (text) => ({ say: text });
 export const call = (name, args) => ({ calls: [{ name, arguments: args }] });
 export const edit = (path, from, to) => call('edit_file', { path, old_string: from, new_string: to });
+export const shell = (command) => call('run_shell', { command });
 export const deletion = (path) => call('apply_patch', { patch_content: `*** Begin Patch\n*** Delete File: ${path}\n*** End Patch\n` });
 
 export const user = {
@@ -28,6 +31,7 @@ export const user = {
   exists: (name) => fs.existsSync(join(stage.project, name)),
   text: (name) => stage.host(async ({ vscode, uri }, name) => (await vscode.workspace.openTextDocument(uri(name))).getText(), name),
   isDirty: (name) => stage.host(async ({ vscode, uri }, name) => (await vscode.workspace.openTextDocument(uri(name))).isDirty, name),
+  tabs: () => stage.host(({ vscode }) => vscode.window.tabGroups.all.map(({ tabs }) => tabs.map(({ label }) => label))),
   shows: (name, text) => eventually(async () => assert.equal(await user.text(name), text)),
 
   /** Opens a file, with the cursor or a selection at line, character[, line, character]. */
@@ -61,14 +65,42 @@ export const user = {
     const outcome = await user.command('patchpal.run', { prompt: 'go', mode, wait: true });
     assert.equal(outcome?.stop, 'done', outcome?.error);
   },
-  async send(text) {
+  async send(text, key = 'Enter') {
     await user.chat('textarea').fill(text);
-    await user.chat('textarea').press('Enter');
+    await user.chat('textarea').press(key);
   },
+  async pasteImage() {
+    await user.chat('textarea').evaluate((input, data) => {
+      const clipboardData = new DataTransfer();
+      clipboardData.items.add(new File([Uint8Array.from(atob(data), (c) => c.charCodeAt(0))], 'a.png', { type: 'image/png' }));
+      input.dispatchEvent(new ClipboardEvent('paste', { clipboardData }));
+    }, pixel);
+    await user.chat('.picture img').waitFor();
+  },
+  /** Answers the request in the chat that holds some text. */
+  answer: (text, choice) => user.chat('.request', text).getByRole('button', { name: choice, exact: true }).click(),
+  confirm: (button) => user.find('.monaco-dialog-box').getByRole('button', { name: button, exact: true }).click(),
+  chatHasFocus: () => eventually(() => user.chat('textarea').evaluate((input) => document.hasFocus() && document.activeElement === input)),
+  async chooseMode(mode) {
+    await user.chat('.mode').click();
+    await user.pick(new RegExp(`^${mode}`));
+    await user.chat('.mode', mode).waitFor();
+    await user.chatHasFocus();
+  },
+  /** A file's row in the Changes view. */
+  change: (name) => user.find('.pane .customview-tree .monaco-list-row').filter({ has: stage.page.getByText(name, { exact: true }) }),
+  /** The texts that decorations add to the editors' lines, sorted. */
+  annotations: () => user.find('.view-line [class*=ced-]').evaluateAll((nodes) =>
+    nodes.map((node) => getComputedStyle(node, '::after').content).filter((text) => text !== 'none').map((text) => text.slice(1, -1)).sort()),
   idle: () => eventually(async () => !(await user.command('patchpal.status')).busy),
   toast: (text) => user.find('.notification-toast', text),
   clickToast: (text, button) => user.toast(text).getByRole('button', { name: button, exact: true }).click(),
-  pick: (text) => user.find('.quick-input-list .monaco-list-row', text).first().click(),
+  row: (text) => user.find('.quick-input-list .monaco-list-row:visible', text),
+  pick: (text) => user.row(text).first().click(),
+  async pressInRow(text, button) {
+    await user.row(text).hover();
+    await user.row(text).getByRole('button', { name: button }).click();
+  },
   /** Picks from the light bulb's menu, which takes a click only after the mouse has moved. */
   async chooseAction(title) {
     const row = user.find('.action-widget .monaco-list-row', title);
@@ -85,7 +117,7 @@ export const user = {
     await user.press('Enter');
   },
   /** Keeps a picture in the folder that SCREENSHOTS names, if any. */
-  screenshot: (name) => process.env.SCREENSHOTS && stage.page.screenshot({ path: join(process.env.SCREENSHOTS, `${name.replace(/\W+/g, '-')}.png`) }),
+  screenshot: (name, part = stage.page) => process.env.SCREENSHOTS && part.screenshot({ path: join(process.env.SCREENSHOTS, `${name.replace(/\W+/g, '-')}.png`) }),
 };
 
 async function tidy() {
@@ -114,7 +146,6 @@ export function scenario(name, story) {
     try {
       await story(t);
     } catch (error) {
-      await user.command('notifications.showList');
       await user.screenshot(`failed ${name}`);
       throw error;
     }

@@ -3,26 +3,30 @@
 import '@vscode/codicons/dist/codicon.css';
 import type { AgentEvent, ToChat } from '../src/protocol';
 import './chat.css';
+import './code.css';
 import { Composer } from './composer';
-import { element, post } from './dom';
-import { request, todoList, usageLine } from './panels';
+import { button, command, element, post } from './dom';
+import { jobRow, pendingRow, todoList, usageLine, Working } from './panels';
+import { QuestionPanel } from './question';
 import { Transcript } from './transcript';
 
 const transcript = new Transcript();
-const setUp = element('button.secondary', { hidden: true, onclick: () => post({ type: 'command', name: 'setUp' }) }, 'Set up a model');
+const setUp = Object.assign(button('primary', command('setUp'), 'Set up a model'), { hidden: true });
 const hint = (key: string, meaning: string) => element('p', {}, element('kbd', {}, key), ` ${meaning}`);
 const welcome = element('div.welcome', {},
   element('h2', {}, 'What shall we work on?'),
   element('p', {}, 'PatchPal sees your unsaved text, and you can keep typing while it works.'),
-  hint('@', 'attaches a file'), hint('/', 'runs a skill'), setUp);
-const working = element('div.working', { hidden: true }, 'Working…');
-const content = element('div', {}, transcript.node, welcome, working);
+  hint('@', 'attaches a file'), hint('/', 'runs a command or a skill'), setUp);
+const working = new Working();
+const pending = element('div.pending-messages');
+const content = element('div', {}, transcript.node, welcome, working.node, pending);
 const scroller = element('main', { tabIndex: 0 }, content);
 const todos = element('div');
-const dialog = element('div.dialog');
+const jobs = element('div.jobs');
+const question = new QuestionPanel();
 const usage = element('div.usage');
 const composer = new Composer(() => follow(true));
-document.body.append(scroller, todos, dialog, composer.node, usage);
+document.body.append(scroller, todos, jobs, question.node, composer.node, usage);
 
 // The view follows the conversation's end, until the user scrolls up.
 let following = true;
@@ -42,26 +46,37 @@ resizes.observe(scroller);
 function take(event: AgentEvent): void {
   transcript.take(event);
   if (event.agent) return;
-  if (event.type === 'session') {
-    todos.replaceChildren();
-    following = true;
-  } else if (event.type === 'todos') {
-    todos.replaceChildren(event.todos?.length ? todoList(event.todos, todos.querySelector('details')?.open ?? true) : '');
-  } else if (event.type === 'status') {
-    composer.showStatus(event.status);
-    Object.assign(usage, usageLine(event.status));
-    working.hidden = !event.status.busy;
-    setUp.hidden = event.status.model !== '';
+  switch (event.type) {
+    case 'session':
+      following = true;
+      return [todos, jobs, pending].forEach((panel) => panel.replaceChildren());
+    case 'todos':
+      return todos.replaceChildren(event.todos?.length ? todoList(event.todos, todos.querySelector('details')?.open ?? true) : '');
+    case 'pending':
+      return pending.replaceChildren(...(event.pending ?? []).map(pendingRow));
+    case 'jobs':
+      return jobs.replaceChildren(...(event.jobs ?? []).map(jobRow));
+    case 'draft':
+      return composer.offer(event.text ?? '');
+    case 'status':
+      composer.showStatus(event.status);
+      Object.assign(usage, usageLine(event.status));
+      working.show(event.status.busy);
+      setUp.hidden = event.status.model !== '';
   }
 }
 
 window.addEventListener('message', ({ data: message }: MessageEvent<ToChat>) => {
   switch (message.type) {
     case 'events':
+      if (message.events.some(({ type }) => type !== 'pending' && type !== 'jobs')) working.heard();
       return message.events.forEach(take);
-    case 'dialog':
-      if (dialog.contains(document.activeElement) && document.hasFocus()) composer.input.focus();
-      return dialog.replaceChildren(...(message.dialog ? [request(message.dialog)] : []));
+    case 'question': {
+      const hadFocus = question.node.contains(document.activeElement) && document.hasFocus();
+      question.show(message.question);
+      composer.expectAnswer(message.question?.freeText === true && !message.question.elsewhere);
+      return hadFocus && focusInput();
+    }
     case 'editor':
       return composer.showEditor(message.label);
     case 'completions':

@@ -1,9 +1,15 @@
 import MarkdownIt from 'markdown-it';
-import { element, iconButton, post } from './dom';
+import { codeBlock, isLanguage } from './code';
+import { element, post } from './dom';
 
 const isWeb = (url: string) => /^https?:\/\//i.test(url);
 const placeLink = /^((?:[a-z]:)?[^:#]+)(?:(?::|#L)(\d+)[-:L\d]*)?$/i;
-const placeInText = /(?<![\w./\\:@-])((?:[a-z]:\\)?[\p{L}\w./\\@-]{1,300}\.[a-z]\w{0,9}):(\d+)(?:[-:]\d+)?/giu;
+// A folder may have a name such as [id], [[...rest]] or (group), as in the routes of web frameworks.
+const placeInText = /(?<![\w./\\:@-])((?:[a-z]:\\)?(?:[\p{L}\w./\\@+$-]|\[{1,2}[\w.=-]{1,60}\]{1,2}|\([\w.-]{1,60}\)(?=\/)){1,300}\.([a-z]\w{0,9})):(\d+)(?:[-:]\d+)?/giu;
+
+/** Whether a name without a folder is rather a host and its port, as example.com:443 is. */
+const isHost = (name: string, ending: string, number: string) => !/[/\\]/.test(name) && !isLanguage(ending)
+  && (/^(com|org|net|edu|gov|io|dev|app|ai|co|cloud|local|localhost|internal|test)$/i.test(ending) || /^(80|443|\d{4,})$/.test(number));
 
 // HTML stays text, and so does a link to anything but the web or a file. An image is left as a link.
 const markdown = new MarkdownIt({ html: false, linkify: true }).disable('image');
@@ -21,12 +27,23 @@ export function linkPlaces(root: Node): void {
   const texts: Text[] = [];
   while (walker.nextNode()) texts.push(walker.currentNode as Text);
   for (const text of texts.filter((node) => /:\d/.test(node.data) && !node.parentElement?.closest('a'))) {
-    for (const { 0: whole, 1: path = '', 2: line, index } of [...text.data.matchAll(placeInText)].reverse()) {
+    for (const { 0: whole, 1: path = '', 2: ending = '', 3: line = '', index } of [...text.data.matchAll(placeInText)].reverse()) {
+      if (isHost(path, ending, line)) continue;
       const found = text.splitText(index);
       found.splitText(whole.length);
       found.replaceWith(place(path, line, whole));
     }
   }
+}
+
+/** Turns the "[ ]" or "[x]" that starts a list item into a check box. */
+function drawTask(item: HTMLElement): void {
+  const text = (item.querySelector(':scope > p') ?? item).firstChild;
+  const [box, mark] = (text instanceof Text && /^\[([ xX])\] /.exec(text.data)) || [];
+  if (!box || !(text instanceof Text)) return;
+  text.data = text.data.slice(box.length);
+  text.before(element('input', { type: 'checkbox', checked: mark !== ' ', disabled: true }));
+  item.classList.add('task');
 }
 
 function render(source: string): DocumentFragment {
@@ -37,13 +54,11 @@ function render(source: string): DocumentFragment {
     if (isWeb(target)) link.title = target;
     else link.replaceWith(place(path, line, ...link.childNodes));
   }
-  linkPlaces(content);
+  content.querySelectorAll('li').forEach(drawTask);
   for (const block of content.querySelectorAll('pre')) {
-    const code = block.textContent;
-    const frame = element('div.code', {}, iconButton('copy', 'Copy', () => void navigator.clipboard.writeText(code)));
-    block.replaceWith(frame);
-    frame.append(block);
+    block.replaceWith(codeBlock(block.textContent.replace(/\n$/, ''), block.firstElementChild?.className.replace(/^language-/, '') ?? ''));
   }
+  linkPlaces(content);
   return content;
 }
 

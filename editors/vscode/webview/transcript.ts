@@ -1,60 +1,70 @@
-import { lacksModel, maxOutput, type AgentEvent } from '../src/protocol';
-import { element, icon, post } from './dom';
-import { linkPlaces, MarkdownStream } from './markdown';
+import type { AgentEvent, EventOf } from '../src/protocol';
+import { CallRow } from './call';
+import { button, command, element, icon } from './dom';
+import { MarkdownStream } from './markdown';
+import { changesRow, errorRow, noticeRow, userRow, waysForward } from './rows';
 
-interface Call {
-  row: HTMLDetailsElement;
-  mark: HTMLElement;
-  title: HTMLElement;
-  /** The last line of the output, shown while the row is closed. */
-  glimpse: HTMLElement;
-  output: HTMLElement;
-  edits: boolean;
-}
-
-const editTools = /edit|write|patch|replace|insert|delete/;
-
-/** The conversation so far. An event touches only its own row. */
+/** The conversation so far, live or replayed. An event touches only its own row. */
 export class Transcript {
   readonly node = element('div.transcript', { role: 'log', ariaLabel: 'Conversation' });
-  private readonly running = new Map<string, Call>();
+  private readonly running = new Map<string, CallRow>();
+  /** The calls that started background commands, and the notices that a later one may replace, by id. */
+  private readonly jobs = new Map<string, CallRow>();
+  private readonly notices = new Map<string, HTMLElement>();
   private stream?: { type: string; markdown: MarkdownStream };
   /** The rows of the reply that is arriving, which a restart takes back. */
   private reply: HTMLElement[] = [];
-  private edited = false;
-  private readonly undo = element('button.quiet.undo', { onclick: () => post({ type: 'command', name: 'undoTurn' }) }, icon('discard'), 'Undo these edits');
+  private isInTurn = false;
+  /** Whether the model was at work in this turn. A failed command such as "/mode x" has nothing to retry. */
+  private canRetry = false;
+  private ways?: HTMLElement;
+  /** Undo and Redo act on the latest step, so there is one of each, and it moves along. */
+  private readonly turnActions = element('span.actions', {}, button('quiet', command('reviewChanges'), 'Review'), button('quiet', command('undoTurn'), 'Undo'));
+  private readonly redo = button('quiet.redo', command('redoTurn'), icon('redo'), 'Redo');
 
   take(event: AgentEvent): void {
-    if (event.type === 'status' && !event.status.busy) [...this.running.keys()].forEach((id) => this.finish(id, 'failed'));
-    if (event.type === 'status' || event.type === 'settled' || event.type === 'todos') return;
     if (event.agent && !['call', 'output', 'result', 'notice'].includes(event.type)) return;
-    if (event.type === 'text' || event.type === 'reasoning') return this.write(event.type, event.text ?? '');
-    if (event.type === 'output') return this.print(event.id, event.text ?? '');
-    if (event.type === 'result') return this.finish(event.id, event.failed ? 'failed' : 'done', [event.text, event.diff].filter(Boolean).join('\n\n'));
-    if (event.type === 'restart') this.reply.forEach((row) => row.remove());
-    if (!event.agent) {
-      this.stream?.markdown.finish();
-      [this.stream, this.reply] = [undefined, []];
-    }
     switch (event.type) {
+      case 'text':
+      case 'reasoning':
+        return this.write(event.type, event.text ?? '');
+      case 'restart':
+        this.reply.forEach((row) => row.remove());
+        return this.endReply();
       case 'session':
-        this.running.clear();
+        this.endReply();
+        [this.running, this.jobs, this.notices].forEach((rows) => rows.clear());
+        this.isInTurn = this.canRetry = false;
         return this.node.replaceChildren();
       case 'user':
-        return this.node.append(element('div.user', {}, event.text ?? ''));
+        if (!this.isInTurn) this.canRetry = event.turn !== undefined;
+        return this.add(userRow(event));
       case 'start':
-        this.edited = false;
-        return this.undo.remove();
+        this.isInTurn = true;
+        return this.ways?.remove();
       case 'call':
         return this.begin(event);
+      case 'output':
+        return this.running.get(event.id)?.print(event.text ?? '');
+      case 'result':
+        return this.finish(event);
+      case 'jobs':
+        return this.jobs.forEach((row, id) => row.showRunning(event.jobs?.some((job) => job.id === id) ?? false));
       case 'notice':
-        if (event.name === 'undo') this.undo.remove();
-        return this.notice(event.failed ? 'warning' : 'info', event.text ?? '');
+        return this.notice(event);
       case 'end':
-        if (event.stop === 'cancelled') this.notice('debug-stop', 'Stopped');
-        else if (event.error) this.notice('error', lacksModel(event.error) ? 'No model is set up yet. Send your message again to choose one.' : event.error);
-        if (this.edited) this.node.append(this.undo);
+        return this.endTurn(event);
     }
+  }
+
+  private add(row: HTMLElement): void {
+    this.endReply();
+    this.node.append(row);
+  }
+
+  private endReply(): void {
+    this.stream?.markdown.finish();
+    [this.stream, this.reply] = [undefined, []];
   }
 
   private write(type: 'text' | 'reasoning', text: string): void {
@@ -69,39 +79,44 @@ export class Transcript {
     this.stream.markdown.add(text);
   }
 
-  private notice(kind: string, text: string): void {
-    this.node.append(element(`div.notice.${kind}`, {}, icon(kind), element('span', {}, text.replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase()))));
+  private begin(event: EventOf<'call'>): void {
+    const row = this.running.get(event.id) ?? new CallRow();
+    if (!this.running.has(event.id)) this.add(row.node);
+    this.running.set(event.id, row);
+    row.begin(event);
   }
 
-  private begin({ id, name, title, agent }: AgentEvent & { type: 'call' }): void {
-    let call = this.running.get(id);
-    if (!call) {
-      const parts = { mark: icon('loading.codicon-modifier-spin'), title: element('span.title'), glimpse: element('span.glimpse'), output: element('pre') };
-      const row = element('details.call', {}, element('summary', {}, parts.mark, parts.title, parts.glimpse), parts.output);
-      this.running.set(id, (call = { ...parts, row, edits: editTools.test(name) && !/^(todo|mcp)_/.test(name) }));
-      this.node.append(row);
+  private finish(event: EventOf<'result'>): void {
+    const row = this.running.get(event.id);
+    this.running.delete(event.id);
+    row?.finish(event);
+    if (row && event.job) this.jobs.set(event.job, row);
+  }
+
+  private notice({ id, name, text = '', failed }: EventOf<'notice'>): void {
+    const row = noticeRow(failed ? 'warning' : 'info', text, name === 'undo' ? this.redo : '');
+    const earlier = id && this.notices.get(id);
+    if (earlier) earlier.replaceWith(row);
+    else this.add(row);
+    if (id) this.notices.set(id, row);
+    if (name === 'undo' || name === 'redo') this.turnActions.hidden = name === 'undo';
+    if (name === 'redo') this.redo.remove();
+  }
+
+  private endTurn(event: EventOf<'end'>): void {
+    const { stop, error, files } = event;
+    this.endReply();
+    this.running.forEach((row) => row.finish());
+    this.running.clear();
+    this.isInTurn = false;
+    if (files) {
+      this.turnActions.hidden = false;
+      this.redo.remove();
+      this.add(changesRow(files, this.turnActions));
     }
-    call.title.textContent = call.title.title = (agent ? `${agent}: ` : '') + (title ?? name);
-  }
-
-  private print(id: string, text: string): void {
-    const call = this.running.get(id);
-    if (!call) return;
-    const all = (call.output.textContent + text).slice(-maxOutput);
-    call.output.textContent = all;
-    call.glimpse.textContent = all.trimEnd().split('\n').at(-1) ?? '';
-    if (call.row.open) call.output.scrollTop = call.output.scrollHeight;
-  }
-
-  private finish(id: string, state: 'done' | 'failed', text?: string): void {
-    const call = this.running.get(id);
-    if (!call) return;
-    this.running.delete(id);
-    this.edited ||= call.edits && state === 'done';
-    call.row.classList.add(state);
-    call.mark.replaceWith(Object.assign(icon(state === 'done' ? 'check' : 'close'), { ariaHidden: 'false', role: 'img', ariaLabel: state }));
-    call.glimpse.remove();
-    if (text !== undefined) call.output.textContent = text;
-    call.row.addEventListener('toggle', () => linkPlaces(call.output), { once: true });
+    this.canRetry &&= error !== undefined;
+    this.ways = this.canRetry ? waysForward(event) : undefined;
+    if (stop === 'cancelled') this.add(noticeRow('debug-stop', 'Stopped'));
+    else if (error) this.add(errorRow(error, this.ways ?? ''));
   }
 }

@@ -51,11 +51,12 @@ export default () => {
     await user.chat('.request', 'ring.go').waitFor();
     await user.screenshot('approval');
     assert.equal(await user.text('ring.go'), typed + broken);
-    await user.clickToast('ring.go', 'Allow');
-    await user.toast('Save your unsaved changes in ring.go').waitFor();
+    assert.equal(await user.toast().count(), 0);
+    await user.answer('ring.go', 'Allow');
+    await user.chat('.request', 'Save your unsaved changes in ring.go').waitFor();
     assert.equal(await user.text('ring.go'), typed + original);
     assert.equal(user.disk('ring.go'), broken);
-    await user.clickToast('Save your unsaved changes', 'Save');
+    await user.answer('Save your unsaved changes', 'Save');
 
     await user.chat('.markdown', 'passes').waitFor();
     assert.match(await user.told(), /ok\s+example.com\/ring/);
@@ -68,7 +69,7 @@ export default () => {
     user.files({ 'deny.txt': lines, 'reason.txt': lines });
     await user.script(edit('deny.txt', 'two', '2'), edit('reason.txt', 'three', '3'), say('As you wish.'));
     await user.send('change it');
-    await user.clickToast('deny.txt', 'Deny');
+    await user.answer('deny.txt', 'Deny');
     await diff().locator('.view-line', { hasText: /^3$/ }).waitFor();
     await user.chat('.request', 'reason.txt').waitFor();
     await user.chat('.request input').fill('spell numbers out');
@@ -76,10 +77,10 @@ export default () => {
     await user.chat('.markdown', 'As you wish').waitFor();
     assert.match(await user.told(), /spell numbers out/);
     assert.deepEqual([user.disk('deny.txt'), user.disk('reason.txt')], [lines, lines]);
-    for (const gone of [diff(), waiting(), user.toast('reason.txt'), user.chat('.request')]) await gone.waitFor({ state: 'hidden' });
+    for (const gone of [diff(), waiting(), user.chat('.request')]) await gone.waitFor({ state: 'hidden' });
   });
 
-  scenario('typing goes on while the dialog waits, and the status bar answers after the toast has gone', async () => {
+  scenario('typing goes on while the dialog waits, and the status bar answers it', async () => {
     user.files({ 'typing.txt': lines });
     await user.script(edit('typing.txt', 'two', '2'), say('Done.'));
     await user.open('typing.txt', 6, 5);
@@ -87,7 +88,6 @@ export default () => {
     await diff().waitFor();
     await user.type(' and eight');
     await user.shows('typing.txt', lines.replace('seven', 'seven and eight'));
-    await user.command('notifications.clearAll');
     await waiting().click();
     await user.pick(/^Allow$/);
     await user.idle();
@@ -95,22 +95,48 @@ export default () => {
     assert.equal(user.disk('typing.txt'), lines);
   });
 
-  scenario('a change of indentation, which the diff editor does not mark, stands in the chat', async () => {
-    user.files({ 'indent.txt': 'if asked:\n    warn()\n    erase()\n' });
-    await user.script(edit('indent.txt', '    erase()', 'erase()'), say('As you wish.'));
-    await user.command('workbench.view.explorer');
-    await user.command('patchpal.run', { prompt: 'tidy it', quick: true });
+  scenario('with the chat hidden, a toast asks and then leaves; what it cannot show opens the chat, and no split is taken over', async () => {
+    const name = '[x](command:workbench.action.zoomIn).txt';
+    user.files({ [name]: 'old\n', 'indent.txt': 'if asked:\n    warn()\n    erase()\n', 'split.txt': 'old\n' });
+    const ask = async (...change) => {
+      await user.script(edit(...change));
+      await user.command('workbench.view.explorer');
+      await user.command('patchpal.run', { prompt: 'tidy it', quick: true });
+    };
+    await ask(name, 'old', 'new');
+    const links = user.toast('zoomIn').locator('.notification-list-item-message a');
+    await eventually(async () => assert.deepEqual(await links.allInnerTexts(), ['Allow', 'Allow for session', 'Always allow', 'Deny']));
+    await user.screenshot('toast');
+    await links.first().click();
+    await eventually(() => user.disk(name) === 'new\n');
+    await user.idle();
+
+    // The diff editor does not mark a change of indentation.
+    await ask('indent.txt', '    erase()', 'erase()');
     await diff().waitFor();
-    await user.chat('.request pre', '+erase()').waitFor();
-    await user.screenshot('indentation');
+    await user.chat('.request .line.added', 'erase()').waitFor();
+    await user.answer('indent.txt', 'Deny');
+    await user.idle();
+
+    await user.open('indent.txt');
+    await user.command('workbench.action.splitEditor');
+    await ask('split.txt', 'old', 'new');
+    await user.chat('.request .line.added', 'new').waitFor();
+    assert.deepEqual(await user.tabs(), [['indent.txt'], ['indent.txt']]);
+    await user.chat('.request .file').click();
+    await eventually(async () => assert.deepEqual(await user.tabs(), [['indent.txt'], ['indent.txt'], ['split.txt (proposed)']]));
+    await user.command('notifications.showList');
+    await user.find('.notifications-center', 'No new notifications').waitFor();
+    await user.command('notifications.hideList');
   });
 
-  scenario('a quick edit takes one request', async () => {
+  scenario('a quick edit takes one request, and says how it is going and when it changed nothing', async () => {
     user.files({ 'quick.txt': lines });
     await user.script(edit('quick.txt', 'three', 'THREE'));
     await user.open('quick.txt', 2, 0, 2, 5);
     await user.press('Control+Alt+k');
     await user.enter('Quick edit', 'shout');
+    await eventually(async () => assert.deepEqual(await user.annotations(), ['PatchPal is editing…']));
     // Only the active group shows its buttons, and the closing input box may take the focus back from the diff.
     const allow = user.find('.editor-actions').getByRole('button', { name: 'Allow' });
     await eventually(async () => {
@@ -121,6 +147,20 @@ export default () => {
     await user.idle();
     assert.equal((await user.requests()).length, 1);
     assert.match(await user.told(), /Selected, lines 3-3/);
+
+    await user.command('patchpal.keepAll');
+    await user.script(say('Some talk.'), say('It is loud already.'));
+    const release = stage.holdNextReply();
+    await user.command('patchpal.run', 'talk');
+    await user.chat('.working').waitFor();
+    await user.open('quick.txt', 2, 0, 2, 5);
+    await user.press('Control+Alt+k');
+    await user.enter('Quick edit', 'louder');
+    await eventually(async () => assert.match((await user.annotations()).join(), /queued/));
+    await user.screenshot('quick edit');
+    release();
+    await user.toast('PatchPal changed nothing. It is loud already.').waitFor();
+    await eventually(async () => assert.deepEqual(await user.annotations(), []));
   });
 
   scenario('Refactor, Document and Write tests run from the light bulb', async () => {
@@ -144,63 +184,14 @@ export default () => {
     assert.equal((await user.requests()).length, 5);
   });
 
-  scenario('hunks are kept or reverted one by one, or all at once', async () => {
-    user.files({ 'hunks.txt': lines });
-    await user.open('hunks.txt');
-    await user.turn(edit('hunks.txt', 'one', '1'), edit('hunks.txt', 'four\n', ''), edit('hunks.txt', 'seven', '7'));
-    const listed = (count) => user.find('.pane .monaco-list-row', count).waitFor();
-    const lens = (title) => user.find('.codelens-decoration a', title);
-    await listed('3 changes');
-    await eventually(async () => (await lens('Revert').count()) === 3);
-    await user.screenshot('hunks');
-    await user.find('.view-line', /^7$/).locator('span').last().hover();
-    await user.find('.monaco-hover', /Before PatchPal's change:\s*seven/).waitFor();
-    await lens('Compare').first().click();
-    await diff().locator('.view-line', { hasText: 'four' }).first().waitFor();
-    await user.command('workbench.action.closeActiveEditor');
-    await eventually(async () => (await lens('Revert').count()) === 3);
-    await lens('Revert').first().click();
-    await eventually(async () => (await lens('Keep').count()) === 2);
-    await lens('Keep').first().click();
-    await listed('1 change');
-    await user.find('.pane-header', 'Changes').hover();
-    await stage.page.getByRole('button', { name: 'Keep All Changes' }).click();
-    await lens('Keep').first().waitFor({ state: 'hidden' });
-    assert.equal(user.disk('hunks.txt'), 'one\ntwo\nthree\nfive\nsix\n7\n');
-  });
-
-  scenario("undo takes back a turn, and none of the user's typing", async () => {
-    user.files({ 'undo.txt': lines });
-    await user.turn(edit('undo.txt', 'one', '1'), call('write_file', { path: 'made/new.txt', content: 'new\n' }));
-    assert.equal(user.disk('made/new.txt'), 'new\n');
-    await user.open('undo.txt', 6, 5);
-    await user.type('!');
-    await user.chat('button', 'Undo these edits').click();
-    await user.chat('.notice', 'undo.txt').waitFor();
-    assert.equal(await user.text('undo.txt'), lines.replace('seven', 'seven!'));
-    assert.ok(!user.exists('made/new.txt'));
-  });
-
-  scenario('the edits of a stopped turn can be undone, though a prompt waited behind it', async () => {
-    user.files({ 'stopped.txt': lines });
-    await user.script(edit('stopped.txt', 'one', '1'), { hang: true });
-    await user.command('patchpal.run', { prompt: 'go', mode: 'auto-edit' });
-    await eventually(async () => (await user.requests()).length === 2);
-    await user.command('patchpal.run', { prompt: 'and then', queue: true });
-    await user.command('patchpal.stop');
-    await user.chat('.notice', 'before it was sent: and then').waitFor();
-    await user.chat('.notice', 'Stopped').waitFor();
-    await user.chat('button', 'Undo these edits').click();
-    await eventually(() => user.disk('stopped.txt') === lines);
-    await user.chat('button', 'Undo these edits').waitFor({ state: 'hidden' });
-  });
-
-  scenario('a question takes an answer in words', async () => {
+  scenario('a question takes an answer in words, with an image', async () => {
     await user.script(call('ask_user', { question: 'Which port?', options: ['80', '443'] }), say('Noted.'));
     await user.send('serve it');
-    await user.clickToast('Which port?', 'Another answer');
-    await user.enter('Which port?', '8443');
+    await user.chat('.request', 'Which port?').waitFor();
+    await user.screenshot('question');
+    await user.pasteImage();
+    await user.send('8443');
     await user.chat('.markdown', 'Noted').waitFor();
-    assert.match(await user.told(), /8443/);
+    assert.match((await user.requests()).at(-1).body, /8443.*data:image\/png/);
   });
 };

@@ -6,8 +6,6 @@ import { join } from 'node:path';
 import { eventually } from '../stage.mjs';
 import { call, deletion, edit, say, scenario, stage, user } from '../user.mjs';
 
-const tabNames = () => user.host(({ vscode }) => vscode.window.tabGroups.all.map(({ tabs }) => tabs.map(({ label }) => label)));
-
 export default () => {
   for (const mode of ['off', 'afterDelay', 'onFocusChange', 'onWindowChange']) {
     scenario(`with auto-save ${mode}, edits of other tabs leave the typing, the focus and the layout alone`, async () => {
@@ -57,7 +55,7 @@ export default () => {
     await user.shows('named.txt', 'a\nb\nmine');
     await user.turn(call('apply_patch', { patch_content: '*** Begin Patch\n*** Update File: named.txt\n*** Move to: new/renamed.txt\n@@\n-a\n+A\n*** End Patch\n' }));
     assert.deepEqual([user.exists('named.txt'), user.disk('new/renamed.txt'), await user.text('new/renamed.txt')], [false, 'a\nb\n', 'A\nb\nmine']);
-    assert.deepEqual(await tabNames(), [['renamed.txt']]);
+    assert.deepEqual(await user.tabs(), [['renamed.txt']]);
     await user.command('patchpal.undo');
     assert.deepEqual([user.exists('new'), user.disk('named.txt'), await user.text('named.txt')], [false, 'a\nb\n', 'a\nb\nmine']);
   });

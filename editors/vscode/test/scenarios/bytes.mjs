@@ -242,10 +242,13 @@ export default () => {
     await user.open('front.txt');
     await user.script(call('run_shell', { command: 'cat behind.txt' }), say('Seen.'));
     await user.command('patchpal.run', 'look');
-    await user.toast('Save your unsaved changes in behind.txt').waitFor();
+    await user.chat('.request', 'Save your unsaved changes in behind.txt').waitFor();
     await user.command('patchpal.answer', 'Save');
     let typed = '';
-    for (; (await user.requests()).length < 2; typed += 'x') await user.type('x', 10);
+    while ((await user.requests()).length < 2) {
+      await user.type('x');
+      await user.shows('front.txt', (typed += 'x')); // a browser serves keys first, so a flood of them could starve the save
+    }
     await user.idle();
     assert.match(await user.told(), /^mine a /m);
     assert.equal(user.disk('behind.txt'), 'mine a \n');

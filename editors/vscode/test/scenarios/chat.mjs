@@ -2,8 +2,6 @@ import assert from 'node:assert/strict';
 import { eventually } from '../stage.mjs';
 import { call, edit, say, scenario, stage, user } from '../user.mjs';
 
-const pixel = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==';
-
 export default () => {
   scenario('a turn shows todos and live output, takes steering, and links to the code', async () => {
     user.files({ 'src/place.txt': 'a\nb\nc\n' });
@@ -16,12 +14,11 @@ export default () => {
     await user.screenshot('welcome');
     await user.send('build it');
     await user.chat('.request pre', /echo compiling\s+until/).waitFor();
-    await user.screenshot('command');
     await user.chat('.request button', /^Allow$/).click();
     await user.chat('.call .glimpse', 'compiling').waitFor();
     await user.chat('.todos .in_progress', 'Run the build').waitFor();
     await user.send('and be brief');
-    await user.chat('.user', 'and be brief').waitFor();
+    await user.chat('.waiting-message', 'and be brief').waitFor();
     user.files({ 'go-on': '' });
     await user.chat('.markdown table').waitFor();
     assert.match((await user.requests()).at(-1).body, /and be brief/);
@@ -41,13 +38,11 @@ export default () => {
   scenario('markup from a model or a file name stays text', async () => {
     const name = '[x](command:workbench.action.zoomIn) <b>.txt';
     await user.script(
-      { ...say('<img src="https://a.invalid/1.png"><script>x</script> ![i](https://a.invalid/2.png) [run](command:noop) [js](javascript:alert(1)) end'), ...call('write_file', { path: name, content: 'x\n' }) },
+      { ...say('<img src="https://a.invalid/1.png"><script>x</script> ![i](https://a.invalid/2.png) [run](command:noop) [js](javascript:alert(1)) end\n```html\n<img src=x>\n```'), ...call('write_file', { path: name, content: '<b>x</b>\n' }) },
       say('Fine.'),
     );
     await user.send('<i>hello</i>');
     await user.chat('.request', '<b>.txt').waitFor();
-    await user.toast('command:workbench.action.zoomIn').waitFor();
-    assert.equal(await user.toast('zoomIn').locator('.notification-list-item-message a').count(), 0);
     await user.chat('.markdown', /<img src=.*\[run\]\(command:noop\) \[js\]/).waitFor();
     assert.equal(await user.chat('main :is(img, script, i, b), .request b, a[href]:not([href^="https:"])').count(), 0);
     assert.deepEqual(stage.strayRequests, []);
@@ -68,31 +63,35 @@ export default () => {
       input.dispatchEvent(new input.ownerDocument.defaultView.KeyboardEvent('keydown', { key: 'Tab' }));
     });
     await user.type('@needl');
-    await user.chat('.suggestions li', '@docs/needle.txt').waitFor();
+    await user.chat('.suggestions li', /^needle.txtdocs$/).waitFor();
     await user.press('Enter');
     assert.equal(await user.chat('textarea').inputValue(), '/review @docs/needle.txt ');
-    await user.chat('textarea').evaluate((input, data) => {
-      const clipboardData = new DataTransfer();
-      clipboardData.items.add(new File([Uint8Array.from(atob(data), (c) => c.charCodeAt(0))], 'a.png', { type: 'image/png' }));
-      input.dispatchEvent(new ClipboardEvent('paste', { clipboardData }));
-    }, pixel);
-    await user.chat('.picture img').waitFor();
+    await user.pasteImage();
     await user.press('Enter');
     await eventually(async () => assert.match((await user.requests())[0].body, /sharp[^]*data:image\/png|data:image\/png[^]*sharp/));
-    await user.chat('.working').waitFor();
+    await user.chat('.user img').waitFor();
     await user.press('Escape');
     await user.chat('.notice', 'Stopped').waitFor();
+
+    // Enter sends a whole name, though a longer one is listed first for being open.
+    user.files({ 'src/a.js': '', 'src/a.json': '' });
+    await user.open('src/a.json');
+    await user.script(say('Seen.'));
+    await user.chat('textarea').fill('@src/a.js');
+    await user.chat('.suggestions li', 'a.json').waitFor();
+    await user.press('Enter');
+    await user.chat('.user .words', /^@src\/a.js$/).waitFor();
   });
 
   scenario('the keyboard answers a request, queues a message of two lines and recalls it, and the chip leaves the file out', async () => {
     user.files({ 'chip.txt': 'chosen\n' });
     await user.script(edit('chip.txt', 'chosen', 'changed'), say('Edited.'), say('And that.'));
     await user.open('chip.txt', 0, 0, 0, 6);
-    await user.chat('.chip', 'chip.txt:1').waitFor();
+    await user.chat('.composer .chip', 'chip.txt:1').waitFor();
     await user.send('change it');
     await user.chat('.request', 'chip.txt').waitFor();
     assert.match(await user.told(), /chosen/);
-    await user.chat('.chip').click();
+    await user.chat('.composer .chip').click();
     await user.chat('textarea').fill('then');
     await user.press('Shift+Enter');
     await user.type('this');
@@ -103,9 +102,8 @@ export default () => {
     await user.pick(/^Allow$/);
     await user.chat('.markdown', 'And that').waitFor();
     assert.equal(await user.told(), 'then\nthis');
-    await user.chat('.call.done summary', 'chip.txt').click();
-    await user.chat('.call[open] pre', '+changed').waitFor();
-    await user.chat('.chip').click();
+    await user.chat('.call[open] .line.added', 'changed').waitFor();
+    await user.chat('.composer .chip[aria-pressed=true]').waitFor();
   });
 
   scenario('the pickers change the mode and the model, and open a past conversation', async () => {
@@ -115,15 +113,22 @@ export default () => {
     await user.chat('.markdown', 'first answer').waitFor();
     await user.command('patchpal.newConversation');
     await user.chat('.welcome').waitFor();
-    for (const mode of ['plan', 'ask']) {
-      await user.chat('.mode').click();
-      await user.pick(new RegExp(`^${mode}`));
-      await user.chat('.mode', mode).waitFor();
-    }
+    user.files({ 'source.txt': '' });
+    await user.open('source.txt');
+    for (const mode of ['plan', 'ask']) await user.chooseMode(mode);
+    stage.listed = ['listed-model'];
     await user.chat('.model').click();
+    await user.row('listed-model').waitFor();
     await user.pick('Another model');
     await user.enter('provider/model', 'bigger');
     await user.chat('.model', 'bigger').waitFor();
+    await user.chatHasFocus();
+    await user.type('/model other\n');
+    await user.chat('.model', 'other').click();
+    await user.pick('bigger'); // a recent one
+    await user.chat('.model', 'bigger').waitFor();
+    await user.chatHasFocus();
+    assert.equal(await user.text('source.txt'), '');
     await user.begin('patchpal.pickConversation');
     await user.pick('an old question');
     await user.chat('.markdown', 'first answer').waitFor();
@@ -132,6 +137,8 @@ export default () => {
     const { model, body } = (await user.requests()).at(-1);
     assert.equal(model, 'bigger');
     assert.match(body, /The first answer/);
+    await user.set('patchpal.model', 'scripted');
+    await user.chat('.model', 'scripted').waitFor();
   });
 
   scenario('20,000 deltas after 1,000 messages redraw none of them', async (t) => {

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { eventually, write } from '../stage.mjs';
-import { call, edit, say, scenario, stage, user } from '../user.mjs';
+import { call, edit, say, scenario, shell, stage, user } from '../user.mjs';
 
 /** Runs the bundled server through a script that notes its process id. */
 async function watchServer() {
@@ -22,19 +22,23 @@ export default () => {
     await user.set('patchpal.baseURL', null);
     await user.host(({ vscode, cleanup }) => void cleanup.push({ dispose: () => vscode.commands.executeCommand('patchpal.forgetKeys') }));
     await user.script(say('Hello from your address.'), say('Hello from the provider.'));
+    stage.listed = ['mine', 'theirs'];
     await user.send('hello');
     await user.pick('Another address');
     await user.enter('address', stage.modelURL);
     await user.enter('API key', 'key-for-the-address');
-    await user.enter("model's name", 'mine');
+    await user.row('theirs').waitFor();
+    await user.pick('mine');
     await user.chat('.markdown', 'from your address').waitFor();
+    assert.deepEqual([(await user.requests())[0].model, await user.chat('.user').allInnerTexts()], ['mine', ['hello']]);
+    stage.listed = undefined;
     assert.equal(stage.headers.at(-1).authorization, 'Bearer key-for-the-address');
     await user.screenshot('set up');
 
     await user.begin('patchpal.setUp');
     await user.pick('Anthropic');
     await user.enter('API key', 'key-for-the-provider');
-    await user.enter("model's name", '');
+    await user.pick('anthropic/');
     await user.chat('.model', 'anthropic/').waitFor();
     await user.send('again');
     await user.chat('.markdown', 'from the provider').waitFor();
@@ -42,9 +46,12 @@ export default () => {
     assert.doesNotMatch(JSON.stringify(stage.headers.at(-1)), /key-for-the-address/);
     assert.doesNotMatch(fs.readFileSync(join(stage.temp, 'data/Machine/settings.json'), 'utf8'), /key-for/);
 
-    await user.script({ fail: 401, body: 'wrong key' });
+    await user.script({ fail: 401, body: 'wrong key' }, say('Hello with the new key.'));
     await user.send('with a wrong key');
-    await user.chat('body', "check the key from VS Code's secret storage").waitFor();
+    await user.chat('.notice.error', "check the key from VS Code's secret storage").getByRole('button', { name: 'Enter the key' }).click();
+    await user.enter('API key', 'key-for-a-second-try');
+    await user.chat('.markdown', 'with the new key').waitFor();
+    assert.match(JSON.stringify(stage.headers.at(-1)), /key-for-a-second-try/);
 
     // A gateway's models have such names too.
     await user.script(say('Hello from the gateway.'));
@@ -93,9 +100,7 @@ export default () => {
 
   scenario('a crashed server comes back in its mode, and offers to go on', async () => {
     const pid = await watchServer();
-    await user.chat('.mode').click();
-    await user.pick(/^plan/);
-    await user.chat('.mode', 'plan').waitFor();
+    await user.chooseMode('plan');
     await user.script(say('Before the crash.'), { hang: true }, say('After the crash.'));
     await user.send('one');
     await user.chat('.markdown', 'Before the crash').waitFor();
@@ -110,14 +115,41 @@ export default () => {
     await user.chat('.mode', 'auto-edit').waitFor();
   });
 
-  scenario('the chat is still there after the window is reloaded', async (t) => {
-    await user.script(say('Remember me.'));
+  scenario('a reload keeps the transcript past a compaction, a queued message, and the review of a deletion and a rename', async (t) => {
+    const long = 'a line\n'.repeat(10);
+    user.files({ 'old-name.txt': `${long}old\n`, 'doomed.txt': 'last words\n', 'unwanted.txt': 'x\n' });
+    await user.turn({ reasoning: 'Let me think.', say: 'Remember me.', ...shell('mv old-name.txt new-name.txt && sed -i s/old/new/ new-name.txt && rm doomed.txt unwanted.txt') });
+    await user.script(say('A summary.'), { hang: true }, say('Got it.'));
+    await user.command('patchpal.run', { prompt: '/compact', wait: true });
     await user.send('hello');
-    await user.chat('.markdown', 'Remember me').waitFor();
-    await user.idle();
+    await eventually(async () => (await user.requests()).length === 4);
+    await user.send('for later', 'Alt+Enter');
+    await user.chat('.waiting-message', 'for later').waitFor();
+    const seen = await user.chat('.transcript').innerText();
+    assert.match(seen, /Reasoning.*Remember me.*Run mv.*3 files changed.*compact.*hello/s);
+
     await stage.withNewHost(() => user.begin('workbench.action.reloadWindow'));
     await user.command('patchpal.openChat');
-    await user.chat('.markdown', 'Remember me').waitFor();
+    await eventually(async () => assert.equal(await user.chat('.transcript').innerText(), `${seen}\nStopped`));
+    await user.chat('.waiting-message', 'for later').getByRole('button', { name: 'Send now' }).click();
+    await user.chat('.markdown', 'Got it').waitFor();
+
+    await user.change('new-name.txt').filter({ hasText: '+1 −1 · from old-name.txt' }).waitFor();
+    await user.change('doomed.txt').click();
+    await user.find('.monaco-diff-editor .view-line', /last.words/).first().waitFor();
+    await user.chat('.changed button', 'Review').click();
+    for (const name of ['doomed.txt', 'new-name.txt']) await user.find('.multiDiffEntry .header', name).first().waitFor();
+    await user.screenshot('review');
+    await user.command('workbench.action.closeAllEditors');
+    for (const [name, action] of [['new-name.txt', 'Revert File'], ['unwanted.txt', 'Keep File']]) {
+      await user.change(name).hover();
+      await user.change(name).getByRole('button', { name: action }).click();
+      await user.change(name).waitFor({ state: 'hidden' });
+    }
+    await user.begin('patchpal.revertAll');
+    await user.confirm('Revert');
+    await user.change('doomed.txt').waitFor({ state: 'hidden' });
+    assert.deepEqual([user.disk('old-name.txt'), user.disk('doomed.txt'), user.exists('new-name.txt'), user.exists('unwanted.txt')], [`${long}old\n`, 'last words\n', false, false]);
     await user.command('workbench.action.showRuntimeExtensions');
     t.diagnostic(await user.find('.runtime-extensions-editor .extension', 'PatchPal').locator('.activation-time').innerText());
   });
@@ -130,7 +162,7 @@ export default () => {
     await user.script(edit('untitled:Untitled-1', 'draft', 'final'));
     await user.press('Control+Alt+k');
     await user.enter('Quick edit', 'finish it');
-    await user.clickToast('Untitled-1', 'Allow');
+    await user.toast('Untitled-1').getByRole('link', { name: 'Allow', exact: true }).click();
     await eventually(() => user.host(({ vscode }) => vscode.workspace.textDocuments.some((document) => document.isUntitled && document.getText() === 'final')));
   });
 
@@ -149,7 +181,7 @@ export default () => {
     });
     assert.equal(await user.host(({ vscode }) => vscode.workspace.isTrusted), false);
     const turn = user.turn(edit(join(stage.temp, 'two/b.txt'), 'old', 'new'), call('run_shell', { command: 'ls' }));
-    await user.clickToast('ls', 'Deny');
+    await user.answer('ls', 'Deny');
     await turn;
     assert.equal(fs.readFileSync(join(stage.temp, 'two/b.txt'), 'utf8'), 'new\n');
     assert.doesNotMatch((await user.requests()).at(-1).body, /"high"/);

@@ -1,0 +1,54 @@
+import * as vscode from 'vscode';
+import type { Chat } from './chat';
+import type { Conversation } from './conversation';
+import { complain, describe, inert, oneAtATime, register } from './messages';
+import { capitalise } from './protocol';
+import type { Server } from './server';
+
+const rewinds = [
+  { label: 'Files and conversation', detail: 'The conversation as it is now stays among your past conversations' },
+  { label: 'Only the conversation', detail: 'The files stay as they are', only: 'conversation' },
+  { label: 'Only the files', detail: 'The conversation stays as it is', only: 'files' },
+];
+
+const canForce = (error: unknown) => (error as { data?: { canForce?: boolean } }).data?.canForce === true;
+
+/** Undo, redo and rewind. */
+export function registerUndo(server: Server, conversation: Conversation, chat: Chat): vscode.Disposable {
+  /** Runs one of the three, and asks before it overwrites later work. Returns its report, unless the user gives up. */
+  async function takeBack(verb: 'Undo' | 'Redo' | 'Rewind', argument: object = {}): Promise<string | undefined> {
+    const run = async (more?: object) => (await server.command<{ text: string }>(verb.toLowerCase(), { ...argument, ...more })).text;
+    try {
+      return await run();
+    } catch (error) {
+      if (!canForce(error)) throw error;
+      const ways = [{ title: `${verb} Anyway`, force: true }, ...(verb === 'Undo' ? [{ title: 'Skip This Turn', skip: true }] : [])];
+      const way = await vscode.window.showWarningMessage(`${verb} anyway?`, { modal: true, detail: inert(capitalise(describe(error))) }, ...ways);
+      return way && run('force' in way ? { force: true } : { skip: true });
+    }
+  }
+
+  /** The server puts the report of an undo or a redo into the chat. */
+  function report(text?: string): void {
+    if (text && !chat.visible) void vscode.window.showInformationMessage(`PatchPal: ${inert(text)}`);
+  }
+
+  async function undoTurn(): Promise<void> {
+    await takeBack('Undo').then(report, (error: unknown) => {
+      complain(error, /\bskip\b/i.test(describe(error)) ? { 'Skip This Turn': ['patchpal.skipTurn'] } : {});
+    });
+  }
+
+  async function rewindTo(turn: number): Promise<void> {
+    const picked = await vscode.window.showQuickPick(rewinds, { title: 'Rewind to before this prompt', placeHolder: 'What should go back?' });
+    const text = picked && (await takeBack('Rewind', { turn, only: picked.only }));
+    if (text) conversation.inform(text);
+  }
+
+  return register({
+    undoTurn: oneAtATime(undoTurn),
+    redoTurn: oneAtATime(() => takeBack('Redo').then(report)),
+    skipTurn: () => takeBack('Undo', { skip: true }).then(report),
+    rewindTo,
+  });
+}

@@ -1,0 +1,73 @@
+import hljs from 'highlight.js/lib/common';
+import dart from 'highlight.js/lib/languages/dart';
+import dockerfile from 'highlight.js/lib/languages/dockerfile';
+import elixir from 'highlight.js/lib/languages/elixir';
+import powershell from 'highlight.js/lib/languages/powershell';
+import protobuf from 'highlight.js/lib/languages/protobuf';
+import scala from 'highlight.js/lib/languages/scala';
+import { element, icon, iconButton, post } from './dom';
+
+for (const [name, grammar] of Object.entries({ dart, dockerfile, elixir, powershell, protobuf, scala })) hljs.registerLanguage(name, grammar);
+hljs.registerAliases(['vue', 'svelte'], { languageName: 'xml' });
+
+/** Longer code stays plain, since colouring it would hold up the view. */
+const maxColoured = 20_000;
+/** How many lines of a diff are drawn. The diff editor has them all. */
+const maxDiffLines = 2000;
+
+export const isLanguage = (name: string) => hljs.getLanguage(name) !== undefined;
+
+/** Code in colour. The language is a name or a file extension. */
+export function coloured(code: string, language: string): HTMLElement {
+  if (!isLanguage(language) || code.length > maxColoured) return element('code', {}, code);
+  return element('code', { innerHTML: hljs.highlight(code, { language, ignoreIllegals: true }).value }); // it escapes the code
+}
+
+/** A block of an answer, with its language, Copy and Insert. */
+export function codeBlock(code: string, language: string): HTMLElement {
+  const copy = iconButton('copy', 'Copy', () => void navigator.clipboard.writeText(code).then(() => {
+    copy.replaceChildren(icon('check'));
+    setTimeout(() => copy.replaceChildren(icon('copy')), 1500);
+  }));
+  const insert = iconButton('insert', 'Insert at the cursor', () => post({ type: 'insert', text: code }));
+  return element('div.code', {}, element('header', {}, element('span', {}, language), insert, copy), element('pre', {}, coloured(code, language)));
+}
+
+interface DiffLine {
+  kind: 'added' | 'removed' | 'same' | 'gap' | 'file' | 'note';
+  text: string;
+  language?: string;
+}
+
+/** Reads a unified diff, which may be cut short. Only a hunk's counts tell a removed "-- x" from a header. */
+export function parseDiff(diff: string): DiffLine[] {
+  const lines: DiffLine[] = [];
+  let [language, sidesLeft] = ['', 0];
+  for (const text of diff.replace(/\n$/, '').split('\n')) {
+    const kind = ({ '+': 'added', '-': 'removed', ' ': 'same' } as const)[text.charAt(0) as '+' | '-' | ' '] as DiffLine['kind'] | undefined;
+    const hunk = /^@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@/.exec(text);
+    if (kind && sidesLeft > 0) {
+      sidesLeft -= kind === 'same' ? 2 : 1;
+      lines.push({ kind, text: text.slice(1), language });
+    } else if (hunk) {
+      sidesLeft = Number(hunk[1] ?? 1) + Number(hunk[2] ?? 1);
+      if (lines.at(-1)?.kind !== 'file') lines.push({ kind: 'gap', text: '⋯' });
+    } else if (text.startsWith('+++ ')) {
+      const name = text.replace(/^\+\+\+ "?b\/|"?\t?$/g, '');
+      language = name.split(/[./]/).at(-1) ?? '';
+      lines.push({ kind: 'file', text: name });
+    } else if (text && !text.startsWith('--- ')) {
+      lines.push({ kind: 'note', text });
+    }
+  }
+  return lines;
+}
+
+/** A diff in colour. It names its files only if there are several. */
+export function diffView(lines: DiffLine[]): HTMLElement {
+  const isOneFile = lines.filter(({ kind }) => kind === 'file').length < 2;
+  const rows = lines.slice(0, maxDiffLines).filter(({ kind }) => kind !== 'file' || !isOneFile)
+    .map(({ kind, text, language = '' }) => element(`div.line.${kind}`, {}, coloured(text, language)));
+  if (lines.length > maxDiffLines) rows.push(element('div.line.note', {}, `${lines.length - maxDiffLines} more lines are not shown here. Click a file to see all of its changes.`));
+  return element('pre.diff', { tabIndex: 0 }, ...rows);
+}
