@@ -61,7 +61,7 @@ func (t *Turn) runCommand(c *command, arguments string) (text string, err error)
 		text, err = c.inTurn(t, arguments)
 	}
 	if text != "" {
-		t.session.user.Emit(Event{Type: ui.TextEvent, Text: text})
+		t.session.user.Emit(Event{Type: ui.TextEvent, Name: c.name, Text: text})
 	}
 	return text, err
 }

@@ -92,6 +92,8 @@ func (s *server) handlerFor(method string) handler {
 		return notification(s.didChangeFolders)
 	case protocol.MethodWindowWorkDoneProgressCancel:
 		return notification(s.cancelProgress)
+	case "patchpal/deleted":
+		return notification(s.documents.DidDelete)
 	case "patchpal/diagnostics":
 		return notification(s.didDiagnose)
 	case protocol.MethodTextDocumentCodeAction:

@@ -108,9 +108,10 @@ func (s *server) status(_ context.Context, session *agent.Session, _ sessionArgs
 func (s *server) setModel(ctx context.Context, session *agent.Session, args struct {
 	sessionArgs
 	Model string
+	Reset bool // follow the settings again
 }) (any, error) {
 	choices := []string{}
-	if args.Model == "" {
+	if args.Model == "" && !args.Reset {
 		detach(ctx)
 		choices = append(choices, session.ModelChoices(ctx)...)
 	} else if err := session.Choices.SetModel(args.Model); err != nil {

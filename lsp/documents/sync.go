@@ -125,3 +125,11 @@ func (d *Set) DidClose(params struct{ TextDocument ID }) {
 	d.watching(doc.Path).signal()
 	d.changed(doc.Path)
 }
+
+// DidDelete hears that an open document is only what is left of a deleted file, and so no unsaved work.
+func (d *Set) DidDelete(params ID) {
+	if doc, open := d.Find(params.URI); open {
+		d.files.MarkDeleted(doc.Path)
+		d.changed(doc.Path)
+	}
+}
