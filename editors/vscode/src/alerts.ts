@@ -3,7 +3,7 @@ import type { Chat } from './chat';
 import type { Conversation } from './conversation';
 import type { Dialogs } from './dialogs';
 import { complain, inert } from './messages';
-import { lacksKey, lacksModel, type AgentEvent, type Question } from './protocol';
+import { describeGrant, lacksKey, lacksModel, type AgentEvent, type Question } from './protocol';
 
 /** The longest question that a toast takes. VS Code cuts near 1,000 characters, and the links count too. */
 const maxToast = 300;
@@ -28,7 +28,7 @@ function fitsToast({ kind, message, detail, elsewhere }: Question, showsDiff: bo
  */
 function toast({ id, message, choices, covers }: Question): vscode.Disposable {
   const link = (choice: string, index: number) => `[${choice.replace(/[[\]]/g, '')}](command:patchpal.answerWith?${encodeURIComponent(JSON.stringify([id, index]))})`;
-  const title = `${inert(message)} ${choices.map(link).join(' · ')}${covers && ` (Remembering covers ${inert(covers)}.)`}`;
+  const title = `${inert(message)} ${choices.map(link).join(' · ')}${covers && ` (${inert(describeGrant(covers))})`}`;
   let close = () => {};
   const closed = new Promise<void>((resolve) => (close = resolve));
   void vscode.window.withProgress({ location: vscode.ProgressLocation.Notification, title, cancellable: true }, (progress, token) => {

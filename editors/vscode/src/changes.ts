@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { oncePerClick, register } from './messages';
-import { changeMarks, plural, splitPath, type ChangedFile } from './protocol';
+import { changeMarks, describeOrigin, plural, splitPath, type ChangedFile } from './protocol';
 import type { Server } from './server';
 
 /** A document of this scheme is a file without its pending changes. With the query "absent" it is empty. */
@@ -12,6 +12,8 @@ const rowScheme = 'patchpal-change';
 export const keyOf = (uri: string | vscode.Uri) => (typeof uri === 'string' ? vscode.Uri.parse(uri) : uri).toString();
 
 const before = (key: string) => vscode.Uri.from({ scheme: beforeScheme, path: vscode.Uri.parse(key).path.replace(/^\/*/, '/'), fragment: key });
+
+const lineCounts = (added: number, removed: number) => [added && `+${added}`, removed && `−${removed}`].filter(Boolean).join(' ');
 
 /** The Changes view: the files that have pending changes, to compare, keep or revert. */
 export function showChanges(server: Server): vscode.Disposable {
@@ -25,7 +27,7 @@ export function showChanges(server: Server): vscode.Disposable {
   function take(list: ChangedFile[]): void {
     files = new Map(list.map((file) => [keyOf(file.uri), file]));
     const sum = (side: 'added' | 'removed') => list.reduce((lines, file) => lines + file[side], 0);
-    view.description = `${plural(list.length, 'file')} +${sum('added')} −${sum('removed')}`;
+    view.description = `${plural(list.length, 'file')} ${lineCounts(sum('added'), sum('removed'))}`;
     // A remote window knows a file by its path, and a local one by its fsPath.
     const paths = list.map(({ uri }) => vscode.Uri.parse(uri)).flatMap(({ path, fsPath }) => [path, fsPath]);
     void vscode.commands.executeCommand('setContext', 'patchpal.changedPaths', paths);
@@ -35,14 +37,15 @@ export function showChanges(server: Server): vscode.Disposable {
   }
 
   function getTreeItem(key: string): vscode.TreeItem {
-    const { name = '', kind = 'edit', from, added, removed, binary } = files.get(key) ?? {};
-    const [folder, label] = splitPath(name);
-    const counts = binary ? 'binary' : [added && `+${added}`, removed && `−${removed}`].filter(Boolean).join(' ');
+    const file = files.get(key);
+    if (!file) return { id: key, label: '' }; // the view is about to be drawn again
+    const { name, kind, from, added, removed, binary } = file;
+    const counts = binary ? 'binary' : lineCounts(added, removed);
     return {
       id: key,
-      label,
+      label: splitPath(name)[1],
       resourceUri: before(key).with({ scheme: rowScheme, query: kind }),
-      description: [counts, folder, from && `from ${from}`].filter(Boolean).join(' · '),
+      description: [counts, describeOrigin(file)].filter(Boolean).join(' · '),
       tooltip: `${name}${from ? `, from ${from}` : ''}`,
       command: { title: 'Compare', command: 'patchpal.compareFile', arguments: [key] },
     };
@@ -50,8 +53,8 @@ export function showChanges(server: Server): vscode.Disposable {
 
   function provideFileDecoration({ scheme, query }: vscode.Uri): vscode.FileDecoration | undefined {
     if (scheme !== rowScheme) return undefined;
-    const { letter, word, color } = changeMarks[query as ChangedFile['kind']];
-    return new vscode.FileDecoration(letter, word, new vscode.ThemeColor(color));
+    const { letter, word } = changeMarks[query as ChangedFile['kind']];
+    return new vscode.FileDecoration(letter, word);
   }
 
   async function provideTextDocumentContent({ query, fragment: uri }: vscode.Uri): Promise<string> {

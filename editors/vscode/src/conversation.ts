@@ -53,8 +53,8 @@ export class Conversation {
   }
 
   /** Adds a notice of our own to the chat. */
-  inform(text: string): void {
-    if (this.id) this.take([{ type: 'notice', session: this.id, text }]);
+  inform(notice: { text: string; failed?: boolean; name?: string }): void {
+    if (this.id) this.take([{ type: 'notice', session: this.id, ...notice }]);
   }
 
   /** Runs setMode, setModel or setTools, now and after each restart. */

@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import type { Conversation } from './conversation';
 import type { Diffs } from './diffs';
 import { complain, inert, plain, register } from './messages';
-import { splitPath, type AgentEvent, type Dialog, type Question, type Sessions } from './protocol';
+import { describeGrant, splitPath, type AgentEvent, type Dialog, type Question, type Sessions } from './protocol';
 import type { Server } from './server';
 
 interface Request {
@@ -125,8 +125,8 @@ export class Dialogs {
     // A picker's title has room for little, so the whole request stands beside it.
     await vscode.commands.executeCommand('patchpal.revealChat');
     const items: (vscode.QuickPickItem & { choice?: string })[] = dialog.choices.map((choice) => ({ label: plain(choice), choice }));
-    items.push({ label: dialog.freeText ? 'Another answer…' : 'Deny, and say why…' });
-    const picked = await vscode.window.showQuickPick(items, { title: dialog.message, placeHolder: dialog.covers && `Remembering covers ${dialog.covers}` }, token);
+    if (dialog.freeText || dialog.choices.includes('Deny')) items.push({ label: dialog.freeText ? 'Another answer…' : 'Deny, and say why…' });
+    const picked = await vscode.window.showQuickPick(items, { title: dialog.message, placeHolder: describeGrant(dialog.covers) }, token);
     if (!picked) return;
     if (picked.choice) return this.answer(dialog.id, picked.choice);
     const prompt = dialog.freeText ? inert(dialog.message) : 'What should PatchPal do instead?';

@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { setImmediate } from 'node:timers/promises';
@@ -10,10 +11,16 @@ export const digest = (text: string) => createHash('sha256').update(text).digest
 
 export const loaded = (uri: vscode.Uri) => vscode.workspace.textDocuments.find((document) => document.uri.toString() === uri.toString());
 
-/** Loads a text file of the workspace, without a tab. Not in another encoding, where the server would take it for unsaved work. */
+/** Loads a text file of the workspace, without a tab. Not one that VS Code would decode otherwise than the server, which would take it for unsaved work. */
 export async function load(uri: vscode.Uri): Promise<void> {
-  const encoding = vscode.workspace.getConfiguration('files', uri).get('encoding', 'utf8');
-  if (vscode.workspace.getWorkspaceFolder(uri) && encoding.startsWith('utf8')) await vscode.workspace.openTextDocument(uri).then(undefined, () => {});
+  const settings = vscode.workspace.getConfiguration('files', uri);
+  if (!vscode.workspace.getWorkspaceFolder(uri) || !settings.get('encoding', 'utf8').startsWith('utf8')) return;
+  const bytes = await readFile(uri.fsPath).catch(() => undefined);
+  if (!bytes) return;
+  // Without a byte order mark VS Code guesses. It even reads a binary file as UTF-16 if the zero bytes happen to fit.
+  const hasMark = ['fffe', 'feff'].includes(bytes.toString('hex', 0, 2));
+  if (!hasMark && (bytes.includes(0) || (settings.get('autoGuessEncoding') && !isUtf8(bytes)))) return;
+  await vscode.workspace.openTextDocument(uri).then(undefined, () => {});
 }
 
 /** A file's text without its byte order mark, or undefined if it cannot be read. */

@@ -15,7 +15,7 @@ import { showHunks } from './hunks';
 import { Keys } from './keys';
 import { registerModels } from './models';
 import { offerOutline } from './outline';
-import { reload } from './reload';
+import { reload, reportDeletedFiles } from './reload';
 import { save } from './save';
 import { Server } from './server';
 import { registerUndo } from './undo';
@@ -30,6 +30,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const dialogs = new Dialogs(server, conversation, diffs, context.subscriptions);
   const chat = new Chat(context.extensionUri, server, conversation, dialogs);
 
+  reportDeletedFiles(server);
   context.subscriptions.push(
     server.onConnecting((client) => {
       client.onRequest('patchpal/save', save);

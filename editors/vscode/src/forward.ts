@@ -1,6 +1,7 @@
 // Passes the server's requests to the language providers of other extensions. VS Code merges
 // those behind commands, so they count as one server, and its values are turned back into LSP's.
 
+import { existsSync } from 'node:fs';
 import * as vscode from 'vscode';
 import { load, loaded, sync } from './documents';
 import type { Server } from './server';
@@ -103,7 +104,9 @@ function toWorkspaceEdit(edit: vscode.WorkspaceEdit | undefined): object | undef
   // The public entries() hides the renames of files, and a rename without them would be half done.
   const steps = (edit as { _allEntries?(): Step[] })._allEntries?.();
   if (!steps) throw new Error('this version of VS Code does not show all of a rename');
-  const documentChanges = steps.map(({ uri, edit, from, to }) => {
+  // VS Code puts the renames first, whatever order the provider gave. An edit of a file that exists now belongs before them.
+  const comesFirst = ({ uri }: Step) => uri !== undefined && existsSync(uri.fsPath);
+  const documentChanges = [...steps.filter(comesFirst), ...steps.filter((step) => !comesFirst(step))].map(({ uri, edit, from, to }) => {
     if (uri && edit instanceof vscode.TextEdit) return { textDocument: { uri: uri.toString() }, edits: [{ range: toLSP(edit.range), newText: edit.newText }] };
     return from && to ? { kind: 'rename', oldUri: from.toString(), newUri: to.toString() } : { kind: to ? 'create' : 'delete' };
   });

@@ -32,6 +32,11 @@ export function registerModels(server: Server, conversation: Conversation, keys:
     if ((await server.command<Status>('status')).model !== model) await conversation.choose('setModel', { model });
   }
 
+  function followSetting(): Promise<void> {
+    const model = configuration().get('model', '');
+    return conversation.revise('setModel', model ? { model } : { reset: true });
+  }
+
   async function pickModel(): Promise<unknown> {
     const items = list().then(({ model, choices }) => {
       const first = [...new Set([model, ...recent()])].filter(Boolean);
@@ -89,7 +94,7 @@ export function registerModels(server: Server, conversation: Conversation, keys:
   return vscode.Disposable.from(
     register({ pickModel, setUp, setUpAndRetry, replaceKey, forgetKeys: () => keys.forget().then(() => server.refresh()) }),
     vscode.workspace.onDidChangeConfiguration((change) => {
-      if (change.affectsConfiguration('patchpal.model')) conversation.revise('setModel', { model: configuration().get('model') }).catch(complain);
+      if (change.affectsConfiguration('patchpal.model')) followSetting().catch(complain);
     }),
   );
 }

@@ -59,7 +59,7 @@ export interface Job {
 export type AgentEvent = { session: string; agent?: string } & (
   | { type: 'session' | 'start' | 'restart' }
   | { type: 'user'; text?: string; turn?: number; focus?: string; images?: Image[] }
-  | { type: 'text' | 'reasoning' | 'draft'; text?: string }
+  | { type: 'text' | 'reasoning' | 'draft'; text?: string; name?: string }
   | { type: 'notice'; text?: string; failed?: boolean; id?: string; name?: string }
   | { type: 'call'; id: string; name: string; title?: string }
   | { type: 'output' | 'settled'; id: string; text?: string }
@@ -162,18 +162,28 @@ export const lacksModel = (error: string) => error.startsWith('no model is set u
 /** Whether a turn's error says that there is no key, or that the service refuses the one that set-up stored. */
 export const lacksKey = (error: string) => /secret storage|set \w+_API_KEY/.test(error) && !lacksModel(error);
 
-/** How each kind of change is marked, with the letters and the colours of VS Code's source control. */
+/** Says what the two answers that are remembered would allow from then on. */
+export const describeGrant = (covers: string) => covers && `"Allow for session" and "Always allow" cover ${covers}.`;
+
+/** How each kind of change is marked, with the letters of VS Code's source control. */
 export const changeMarks = {
-  edit: { letter: 'M', word: 'Modified', color: 'gitDecoration.modifiedResourceForeground' },
-  create: { letter: 'A', word: 'Added', color: 'gitDecoration.addedResourceForeground' },
-  delete: { letter: 'D', word: 'Deleted', color: 'gitDecoration.deletedResourceForeground' },
-  rename: { letter: 'R', word: 'Renamed', color: 'gitDecoration.renamedResourceForeground' },
+  edit: { letter: 'M', word: 'Modified' },
+  create: { letter: 'A', word: 'Added' },
+  delete: { letter: 'D', word: 'Deleted' },
+  rename: { letter: 'R', word: 'Renamed' },
 };
 
 /** Splits "src/a.js" into "src" and "a.js". */
 export function splitPath(path: string): [folder: string, name: string] {
   const at = path.search(/[^/\\]*[/\\]?$/);
   return [path.slice(0, Math.max(at - 1, 0)), path.slice(at)];
+}
+
+/** What stands beside a changed file's name: its folder, and where a rename took it from. */
+export function describeOrigin({ name, from }: ChangedFile): string {
+  const [folder] = splitPath(name);
+  const [oldFolder, oldName] = splitPath(from ?? '');
+  return [folder, from && `from ${oldFolder === folder ? oldName : from}`].filter(Boolean).join(' · ');
 }
 
 export const plural = (count: number, noun: string) => `${count} ${noun}${count === 1 ? '' : 's'}`;

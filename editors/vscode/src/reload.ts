@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { digest, load, loaded, onDisk, shows, sync, tabs } from './documents';
+import type { Server } from './server';
 
 /** How long a reload waits for VS Code's file watcher, in milliseconds. */
 const reloadWait = 1500;
@@ -35,4 +36,18 @@ export async function reload({ uris }: { uris?: string[] }): Promise<null> {
 async function follow(uri: vscode.Uri): Promise<unknown> {
   if (existsSync(uri.fsPath)) return load(uri);
   return vscode.window.tabGroups.close(tabs().filter((tab) => shows(tab, uri) && !tab.isActive && !tab.isDirty), true);
+}
+
+/** VS Code keeps the document of a deleted file for a while. A server that starts meanwhile would take its text for unsaved work. */
+export function reportDeletedFiles(server: Server): void {
+  server.middleware.didOpen = async (document, next) => {
+    await next(document);
+    if (document.uri.scheme !== 'file' || existsSync(document.fileName)) return;
+    const report = async () => {
+      const client = await server.client();
+      await sync(); // a document that is restored from a backup is marked as dirty a moment after it opens
+      if (!document.isDirty) await client.sendNotification('patchpal/deleted', { uri: document.uri.toString() });
+    };
+    report().catch(() => {}); // the next server is told in its turn
+  };
 }

@@ -33,22 +33,23 @@ export function registerUndo(server: Server, conversation: Conversation, chat: C
     if (text && !chat.visible) void vscode.window.showInformationMessage(`PatchPal: ${inert(text)}`);
   }
 
-  async function undoTurn(): Promise<void> {
-    await takeBack('Undo').then(report, (error: unknown) => {
-      complain(error, /\bskip\b/i.test(describe(error)) ? { 'Skip This Turn': ['patchpal.skipTurn'] } : {});
-    });
+  /** A notification without buttons shows only the start of a long reason, so the chat takes it if it can. */
+  function refuse(error: unknown): void {
+    if (describe(error).includes('Undo with skip')) complain(error, { 'Skip This Turn': ['patchpal.skipTurn'] });
+    else if (chat.visible && conversation.id) conversation.inform({ text: describe(error), failed: true });
+    else complain(error);
   }
 
   async function rewindTo(turn: number): Promise<void> {
     const picked = await vscode.window.showQuickPick(rewinds, { title: 'Rewind to before this prompt', placeHolder: 'What should go back?' });
     const text = picked && (await takeBack('Rewind', { turn, only: picked.only }));
-    if (text) conversation.inform(text);
+    if (text) conversation.inform({ text, name: picked.only === 'conversation' ? undefined : 'undo' }); // which offers Redo
   }
 
   return register({
-    undoTurn: oneAtATime(undoTurn),
-    redoTurn: oneAtATime(() => takeBack('Redo').then(report)),
-    skipTurn: () => takeBack('Undo', { skip: true }).then(report),
-    rewindTo,
+    undoTurn: oneAtATime(() => takeBack('Undo').then(report, refuse)),
+    redoTurn: oneAtATime(() => takeBack('Redo').then(report, refuse)),
+    skipTurn: () => takeBack('Undo', { skip: true }).then(report, refuse),
+    rewindTo: (turn: number) => rewindTo(turn).catch(refuse),
   });
 }

@@ -11,6 +11,7 @@ if (missing.length > 0) {
   describe('in VS Code', async () => {
     before(() => stage.start());
     after(() => stage.stop());
-    for (const topic of ['approval', 'bytes', 'instants', 'buffers', 'chat', 'undo', 'conversations', 'look', 'servers', 'languages', 'other-agents', 'lifecycle']) (await import(`./scenarios/${topic}.mjs`)).default();
+    // 'servers' comes before any scenario that would start TypeScript's server, and 'lifecycle' closes the folder.
+    for (const topic of ['approval', 'bytes', 'instants', 'buffers', 'chat', 'undo', 'conversations', 'servers', 'look', 'languages', 'other-agents', 'lifecycle']) (await import(`./scenarios/${topic}.mjs`)).default();
   });
 }

@@ -144,7 +144,10 @@ export class Stage {
   host(source, ...args) {
     const id = ++this.#count;
     this.driver.write(`${JSON.stringify({ id, source: `(${source})`, args })}\n`);
-    return new Promise((resolve, reject) => this.#calls.set(id, ({ value, error }) => (error ? reject(new Error(error)) : resolve(value))));
+    return new Promise((resolve, reject) => {
+      this.#calls.set(id, ({ value, error }) => (error ? reject(new Error(error)) : resolve(value)));
+      AbortSignal.timeout(2 * patience).onabort = () => reject(new Error(`no answer from the extension host to ${source} with ${JSON.stringify(args)}`));
+    });
   }
 
   #adopt(socket) {

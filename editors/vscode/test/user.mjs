@@ -87,6 +87,8 @@ export const user = {
     await user.chat('.mode', mode).waitFor();
     await user.chatHasFocus();
   },
+  /** The rows of a list of files in the chat, sorted. */
+  fileRows: async (list) => (await user.chat(`${list} button.file`).allInnerTexts()).map((row) => row.replace(/\s+/g, ' ').trim()).sort(),
   /** A file's row in the Changes view. */
   change: (name) => user.find('.pane .customview-tree .monaco-list-row').filter({ has: stage.page.getByText(name, { exact: true }) }),
   /** The texts that decorations add to the editors' lines, sorted. */
@@ -136,6 +138,7 @@ async function tidy() {
     await executeCommand('notifications.clearAll');
   });
   await user.chat('.welcome').waitFor(); // the view has loaded, and dropped the last scenario's words
+  await user.chat('textarea').evaluate((input) => (input.value = ''));
 }
 
 /** A test that starts with a new conversation and model, and no editor open. Files stay, so each has its own. */

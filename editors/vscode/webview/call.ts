@@ -7,9 +7,9 @@ import { linkPlaces } from './markdown';
 /** An edit with no more lines than this shows its diff at once. */
 const maxOpenDiff = 16;
 
-const marks = { done: 'check', failed: 'error', denied: 'circle-slash', stopped: 'debug-stop' };
+const marks = { done: 'check', failed: 'error', denied: 'circle-slash', stopped: 'stop-circle' };
 
-const lastLine = (text: string) => text.trimEnd().split('\n').at(-1) ?? '';
+const lastLines = (text: string, count: number) => text.split('\n').filter((line) => line.trim()).slice(-count);
 
 /** The row of one tool call, from its start to its result. */
 export class CallRow {
@@ -36,7 +36,7 @@ export class CallRow {
   print(text: string): void {
     const all = (this.output.textContent + text).slice(-maxOutput);
     this.output.textContent = all;
-    this.glimpse.textContent = lastLine(all);
+    this.glimpse.textContent = lastLines(all, 1).join();
     this.showEnd();
   }
 
@@ -47,8 +47,9 @@ export class CallRow {
     this.node.classList.replace('running', this.state);
     this.showRunning(false);
     if (result) this.output.textContent = denied ? (reason ?? '') : text;
+    // A command's result ends with its exit code.
     if (denied) this.glimpse.textContent = reason ? `Denied: ${reason}` : 'Denied';
-    else if (failed) this.glimpse.textContent = this.isCommand ? lastLine(text) : (text.split('\n')[0] ?? '');
+    else if (failed) this.glimpse.textContent = this.isCommand ? lastLines(text, 2).reverse().join(' · ') : (text.split('\n')[0] ?? '');
     else this.glimpse.textContent = this.name === 'ask_user' ? text : '';
     this.showEnd();
     if (diff) this.showDiff(diff);

@@ -34,7 +34,7 @@ export function codeBlock(code: string, language: string): HTMLElement {
 }
 
 interface DiffLine {
-  kind: 'added' | 'removed' | 'same' | 'gap' | 'file' | 'note';
+  kind: 'added' | 'removed' | 'same' | 'gap' | 'file' | 'rename' | 'note';
   text: string;
   language?: string;
 }
@@ -51,11 +51,13 @@ export function parseDiff(diff: string): DiffLine[] {
       lines.push({ kind, text: text.slice(1), language });
     } else if (hunk) {
       sidesLeft = Number(hunk[1] ?? 1) + Number(hunk[2] ?? 1);
-      if (lines.at(-1)?.kind !== 'file') lines.push({ kind: 'gap', text: '⋯' });
+      if (!['file', 'rename'].includes(lines.at(-1)?.kind ?? '')) lines.push({ kind: 'gap', text: '⋯' });
     } else if (text.startsWith('+++ ')) {
       const name = text.replace(/^\+\+\+ "?b\/|"?\t?$/g, '');
       language = name.split(/[./]/).at(-1) ?? '';
-      lines.push({ kind: 'file', text: name });
+      if (!lines.at(-1)?.text.endsWith(` → ${name}`)) lines.push({ kind: 'file', text: name });
+    } else if (text.startsWith('rename to ')) {
+      lines.push({ kind: 'rename', text: `${lines.pop()?.text.replace('rename from ', '')} → ${text.replace('rename to ', '')}` });
     } else if (text && !text.startsWith('--- ')) {
       lines.push({ kind: 'note', text });
     }
@@ -65,7 +67,7 @@ export function parseDiff(diff: string): DiffLine[] {
 
 /** A diff in colour. It names its files only if there are several. */
 export function diffView(lines: DiffLine[]): HTMLElement {
-  const isOneFile = lines.filter(({ kind }) => kind === 'file').length < 2;
+  const isOneFile = lines.filter(({ kind }) => kind === 'file' || kind === 'rename').length < 2;
   const rows = lines.slice(0, maxDiffLines).filter(({ kind }) => kind !== 'file' || !isOneFile)
     .map(({ kind, text, language = '' }) => element(`div.line.${kind}`, {}, coloured(text, language)));
   if (lines.length > maxDiffLines) rows.push(element('div.line.note', {}, `${lines.length - maxDiffLines} more lines are not shown here. Click a file to see all of its changes.`));

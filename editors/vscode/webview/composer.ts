@@ -16,7 +16,7 @@ export class Composer {
   private readonly editor = element('button.chip', { hidden: true, ariaPressed: 'true', title: 'Whether PatchPal is told of this file or selection' });
   private readonly mode = Object.assign(button('quiet.mode', command('pickMode')), { title: 'Choose a mode' });
   private readonly model = Object.assign(button('quiet.model', command('pickModel')), { title: 'Choose a model' });
-  private readonly stop = iconButton('debug-stop', 'Stop (Escape)', command('stop'));
+  private readonly stop = iconButton('stop-circle', 'Stop (Escape)', command('stop'));
   readonly node = element('div.composer', {}, this.suggestions, this.editor, this.pictures, this.input,
     element('div.bar', {}, this.mode, this.model, this.stop, iconButton('send', 'Send (Enter). Alt+Enter waits for the end of the turn', () => this.send(false))));
   private images: Image[] = [];

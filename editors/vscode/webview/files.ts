@@ -1,4 +1,4 @@
-import { changeMarks, splitPath, type ChangedFile } from '../src/protocol';
+import { changeMarks, describeOrigin, splitPath, type ChangedFile } from '../src/protocol';
 import { button, element, folded, icon } from './dom';
 
 /** A longer list of files is folded. */
@@ -16,11 +16,11 @@ export function totalCounts(files: ChangedFile[]): HTMLElement {
 export function fileList(files: ChangedFile[], open: (file: ChangedFile, index: number) => void): HTMLElement {
   const list = element('ul.files', {}, ...files.map((file, index) => {
     const { letter, word } = changeMarks[file.kind];
-    const [folder, name] = splitPath(file.name);
+    const [, name] = splitPath(file.name);
     const row = button(`file.${file.kind}`, () => open(file, index),
       element('span.mark', { role: 'img', ariaLabel: word }, letter),
       element('span.name', {}, name),
-      element('span.folder', {}, [folder, file.from && `from ${file.from}`].filter(Boolean).join(' · ')),
+      element('span.folder', {}, describeOrigin(file)),
       lineCounts(file.added, file.removed));
     row.title = `${word}: ${file.name}${file.from ? `, from ${file.from}` : ''}`;
     return element('li', {}, row, file.notes ? element('div.caution', {}, icon('warning'), file.notes.join(', ')) : '');

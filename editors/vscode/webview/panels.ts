@@ -22,7 +22,7 @@ export function pendingRow({ id, state, text, focus, images }: PendingPrompt): H
 }
 
 export const jobRow = (job: Job) => element('div.job', {}, spinner(), element('code', { title: job.command }, job.command),
-  element('span.hint', {}, 'running'), iconButton('debug-stop', 'Stop this command', command('stopBackgroundCommand', job.id)));
+  element('span.hint', {}, 'running'), iconButton('stop-circle', 'Stop this command', command('stopBackgroundCommand', job.id)));
 
 /** The line below a running turn. It counts the seconds for which nothing has come. */
 export class Working {

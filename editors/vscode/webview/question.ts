@@ -1,4 +1,4 @@
-import { plural, type Question } from '../src/protocol';
+import { describeGrant, plural, type Question } from '../src/protocol';
 import { coloured, diffView, parseDiff } from './code';
 import { button, command, element, icon, post, type Child } from './dom';
 import { fileList } from './files';
@@ -40,16 +40,16 @@ export class QuestionPanel {
       element('div.subject', {}, ...subject(question)),
       element(areOptions ? 'div.choices.options' : 'div.choices', {}, ...buttons),
       this.field,
-      element('div.hint', {}, covers && `Remembering covers ${covers}. `, others > 0 ? `${plural(others, 'more request')} from other conversations.` : '')));
+      element('div.hint', {}, describeGrant(covers), others > 0 ? ` ${plural(others, 'more request')} from other conversations.` : '')));
     const change = this.node.querySelector<HTMLElement>('.line:is(.added, .removed)');
     change?.parentElement?.scrollTo({ top: change.offsetTop - change.parentElement.clientHeight / 4 }); // a low view may have room only for context
     if (isSame && hadFocus) this.field.focus();
   }
 }
 
-function answerField({ id, kind, freeText }: Question): HTMLInputElement {
-  const placeholder = kind === 'plan' ? 'Say what to change in the plan' : freeText ? 'Another answer' : 'Deny, and say what to do instead';
-  const field = element('input', { placeholder, ariaLabel: placeholder });
+function answerField({ id, kind, choices, freeText }: Question): HTMLInputElement {
+  const placeholder = kind === 'plan' ? 'Say what to change' : freeText ? 'Another answer' : 'Deny, and say why';
+  const field = element('input', { placeholder, ariaLabel: placeholder, hidden: !freeText && !choices.includes('Deny') });
   field.onkeydown = ({ key, isComposing }) => {
     const text = field.value.trim();
     if (key === 'Enter' && !isComposing && text) post({ type: 'answer', id, ...(freeText ? { choice: text } : { choice: 'Deny', reason: text }) });

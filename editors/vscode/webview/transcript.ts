@@ -27,6 +27,7 @@ export class Transcript {
     switch (event.type) {
       case 'text':
       case 'reasoning':
+        if (event.name === 'undo' || event.name === 'redo') return this.notice({ ...event, type: 'notice' });
         return this.write(event.type, event.text ?? '');
       case 'restart':
         this.reply.forEach((row) => row.remove());
@@ -116,7 +117,7 @@ export class Transcript {
     }
     this.canRetry &&= error !== undefined;
     this.ways = this.canRetry ? waysForward(event) : undefined;
-    if (stop === 'cancelled') this.add(noticeRow('debug-stop', 'Stopped'));
+    if (stop === 'cancelled') this.add(noticeRow('stop-circle', 'Stopped'));
     else if (error) this.add(errorRow(error, this.ways ?? ''));
   }
 }

@@ -126,7 +126,8 @@ export default () => {
     await user.chat('.request .file').click();
     await eventually(async () => assert.deepEqual(await user.tabs(), [['indent.txt'], ['indent.txt'], ['split.txt (proposed)']]));
     await user.command('notifications.showList');
-    await user.find('.notifications-center', 'No new notifications').waitFor();
+    await user.find('.notifications-center', 'Edit split.txt').waitFor(); // the running turn's progress
+    assert.doesNotMatch(await user.find('.notifications-center').innerText(), /zoomIn/);
     await user.command('notifications.hideList');
   });
 

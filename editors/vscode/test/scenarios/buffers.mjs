@@ -35,8 +35,8 @@ export default () => {
   scenario('a proposed edit does not make auto-save trim what the user is typing', async () => {
     await user.set('files.autoSave', 'onFocusChange');
     await user.set('files.trimTrailingWhitespace', true);
-    user.files({ 'proposed.txt': 'old\n', 'typing.txt': '' });
-    await user.open('typing.txt');
+    user.files({ 'proposed.txt': 'old\n', 'untrimmed.txt': '' });
+    await user.open('untrimmed.txt');
     await user.type('export const ');
     await user.script(edit('proposed.txt', 'old', 'new'), say('Done.'));
     await user.command('patchpal.run', { prompt: 'go', mode: 'ask' });
@@ -44,8 +44,8 @@ export default () => {
     await user.command('patchpal.answer', 'Allow');
     await user.idle();
     await user.type('price');
-    await eventually(async () => (await user.text('typing.txt')).endsWith('price'));
-    assert.deepEqual([await user.text('typing.txt'), user.disk('typing.txt'), user.disk('proposed.txt')], ['export const price', '', 'new\n']);
+    await eventually(async () => (await user.text('untrimmed.txt')).endsWith('price'));
+    assert.deepEqual([await user.text('untrimmed.txt'), user.disk('untrimmed.txt'), user.disk('proposed.txt')], ['export const price', '', 'new\n']);
   });
 
   scenario('a renamed file keeps its tab and its unsaved text, also when that is undone', async () => {

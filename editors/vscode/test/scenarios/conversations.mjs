@@ -87,6 +87,25 @@ export default () => {
     assert.equal((await user.requests()).length, 2);
   });
 
+  scenario('a message that steers a turn keeps its selection and its @file past Stop', async () => {
+    user.files({ 'selected.txt': 'the selected words\n', 'mentioned.txt': 'the mentioned words\n' });
+    await user.script({ hang: true }, say('Seen both.'));
+    await user.send('take your time');
+    await eventually(async () => (await user.requests()).length === 1);
+    await user.open('selected.txt', 0, 0, 0, 18);
+    await user.chat('.composer .chip', 'selected.txt:1').waitFor();
+    await user.send('compare with @mentioned.txt please');
+    await user.chat('.waiting-message .chip', 'selected.txt:1').waitFor();
+    await user.chat('.composer').getByRole('button', { name: 'Stop' }).click();
+    await user.chat('.notice', 'Stopped').waitFor();
+    await user.command('workbench.action.closeAllEditors');
+    await user.send('go on');
+    await user.chat('.markdown', 'Seen both').waitFor();
+    const { body } = (await user.requests()).at(-1);
+    for (const words of [/the selected words/, /the mentioned words/]) assert.match(body, words);
+    await user.chat('.user:has(.chip)', 'compare with').waitFor();
+  });
+
   scenario('retries update one line, Retry sends nothing twice, and a command needs no model', async () => {
     await user.script({ fail: 503, body: 'busy' }, { fail: 503, body: 'busy' }, { fail: 400, body: 'out of order' }, say('Recovered.'));
     await user.send('only once');
@@ -100,6 +119,9 @@ export default () => {
     await user.chat('.notice.error', 'nonsense').waitFor();
     await user.send('/cost');
     await user.chat('.markdown', 'This conversation so far').waitFor();
+    await user.send('/help');
+    await user.chat('.markdown', '/rewind').waitFor();
+    await user.screenshot('help');
     assert.deepEqual([await user.chat('button', 'Retry').count(), await user.chat('.user', 'only once').count(), (await user.requests()).length], [0, 1, 4]);
   });
 

@@ -73,6 +73,17 @@ export default () => {
     }
   });
 
+  scenario('after a restart, a deleted file that VS Code still holds stays deleted, and redo still works', async () => {
+    await user.turn(call('write_file', { path: 'fleeting.txt', content: 'here\n' }));
+    await user.open('fleeting.txt');
+    await user.command('patchpal.undo');
+    await user.command('patchpal.restart');
+    await user.turn(call('read_file', { path: 'fleeting.txt' }));
+    assert.match(await user.told(), /does not exist/);
+    await user.chat('.redo').click();
+    await eventually(() => user.disk('fleeting.txt') === 'here\n');
+  });
+
   scenario("the server gets VS Code's proxy", async () => {
     const folder = await user.host(({ vscode }) => vscode.extensions.getExtension('patchpal-lsp.patchpal').extensionPath);
     const [script, seen] = [join(stage.temp, 'proxied'), join(stage.temp, 'proxy')];
@@ -131,6 +142,7 @@ export default () => {
     await stage.withNewHost(() => user.begin('workbench.action.reloadWindow'));
     await user.command('patchpal.openChat');
     await eventually(async () => assert.equal(await user.chat('.transcript').innerText(), `${seen}\nStopped`));
+    assert.match(await user.chat('.usage').getAttribute('title'), /^Context: [\d,]+ of [1-9]/);
     await user.chat('.waiting-message', 'for later').getByRole('button', { name: 'Send now' }).click();
     await user.chat('.markdown', 'Got it').waitFor();
 

@@ -99,8 +99,8 @@ export default () => {
     await user.command('patchpal.run', { prompt: `Customers with a voucher pay too much:\n${log}`, uri, range, mode: 'auto-edit', wait: true });
 
     await user.chat('.changed', '4 files changed').waitFor();
-    assert.deepEqual((await user.chat('.changed .file').allInnerTexts()).map((row) => row.replace(/\s+/g, ' ').trim()).sort(),
-      ['A README.md shop +3', 'D legacy.js shop −1', 'M cart.js shop +2 −2', 'R cart.test.js shop · from shop/check.js']);
+    assert.deepEqual(await user.fileRows('.changed'),
+      ['A README.md shop +3', 'D legacy.js shop −1', 'M cart.js shop +2 −2', 'R cart.test.js shop · from check.js']);
     await user.chat('.user .chip', 'cart.js:9-10').waitFor();
     await user.chat('.user .fold.closed').waitFor();
     await user.chat('.call .line.added .hljs-keyword', 'const').waitFor();
@@ -112,6 +112,9 @@ export default () => {
     await user.chat('.code').getByRole('button', { name: 'Insert' }).click();
     await eventually(async () => assert.match(await user.text('app/[id]/page.tsx'), /^const net = .*\n.*\)\);export/));
     await user.command('workbench.action.revertAndCloseActiveEditor');
+    await stage.page.context().grantPermissions(['clipboard-read', 'clipboard-write']);
+    await user.chat('.code').getByRole('button', { name: 'Copy' }).click();
+    await eventually(async () => assert.match(await user.host(({ vscode }) => vscode.env.clipboard.readText()), /^const net = .*\n.*\)\);$/));
 
     await user.open('shop/cart.js');
     await user.send('Good. Now handle an empty cart, and ship it.');

@@ -1,47 +1,85 @@
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
-import { createRequire } from 'node:module';
+import fs from 'node:fs';
 import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { call, edit, scenario, stage, user } from '../user.mjs';
 
-const shop = {
-  'shop/tsconfig.json': '{"compilerOptions": {"noEmit": true, "lib": ["es5"], "types": []}}',
-  'shop/cart.ts': 'export class Cart {\n  /** Adds up. */\n  total() { return 1; }\n}\nexport class Order {\n  total() { return 2; }\n}\n',
-  'shop/show.ts': "import { Cart } from './cart';\n\nexport const show = (c: Cart) => c.total();\n",
-  'shop/pay.ts': "\ufeffimport { Cart, Order } from './cart';\r\n\r\nexport function pay(c: Cart, o: Order) { return 'é😀'.length + c.total() + o.total(); }",
+const till = {
+  'till/tsconfig.json': '{"compilerOptions": {"noEmit": true, "lib": ["es5"], "types": []}}',
+  'till/cart.ts': 'export class Cart {\n  /** Adds up. */\n  subtotal() { return 1; }\n}\nexport class Order {\n  subtotal() { return 2; }\n}\n',
+  'till/show.ts': "import { Cart } from './cart';\n\nexport const show = (c: Cart) => c.subtotal();\n",
+  'till/pay.ts': "\ufeffimport { Cart, Order } from './cart';\r\n\r\nexport function pay(c: Cart, o: Order) { return 'é😀'.length + c.subtotal() + o.subtotal(); }",
 };
-const typed = 'new Cart().total();\n';
-const renamed = (text) => text.replace(/(c|Cart\(\))\.total/g, '$1.sum');
-const rename = call('rename_symbol', { path: 'shop/cart.ts', symbol: 'Cart.total', new_name: 'sum' });
-const tabs = () => user.host(({ vscode }) => vscode.window.tabGroups.all.flatMap((group) => group.tabs.map(({ label }) => label)));
+const typed = 'new Cart().subtotal();\n';
+const renamed = (text) => text.replace(/(c|Cart\(\))\.subtotal/g, '$1.sum');
+const rename = call('rename_symbol', { path: 'till/cart.ts', symbol: 'Cart.subtotal', new_name: 'sum' });
+const modules = fileURLToPath(new URL('../../node_modules', import.meta.url));
+
+const append = (text) => user.host(({ vscode: { window: { activeTextEditor: editor } } }, text) =>
+  editor.edit((edit) => edit.insert(editor.document.positionAt(Infinity), text)), text);
+
+function assertBuilds(folder) {
+  const build = spawnSync(process.execPath, [join(modules, 'typescript/bin/tsc'), '-p', join(stage.project, folder)], { encoding: 'utf8' });
+  assert.equal(build.status, 0, build.stdout);
+}
 
 export default () => {
-  scenario("TypeScript's server renames a method from a cold start, and says what an edit broke", async () => {
-    user.files(shop);
-    await user.open('shop/show.ts');
-    await user.host(({ vscode }, typed) => vscode.window.activeTextEditor.edit((text) => text.insert(new vscode.Position(3, 0), typed)), typed);
-    await user.turn(rename);
-    assert.match(await user.told(), /By meaning[^]*2 places where the name means another symbol/);
-    await user.shows('shop/show.ts', renamed(shop['shop/show.ts'] + typed));
-    assert.equal(user.disk('shop/pay.ts'), renamed(shop['shop/pay.ts']));
-    assert.deepEqual(await tabs(), ['show.ts']);
+  scenario("from a cold start, TypeScript's server renames Parser.end across htmlparser2, and undo restores every byte", async (t) => {
+    const [source, folder] = [join(modules, 'htmlparser2'), join(stage.project, 'htmlparser2')];
+    t.after(() => fs.rmSync(folder, { recursive: true }));
+    const files = Object.fromEntries(fs.readdirSync(join(source, 'src')).map((name) => [`htmlparser2/src/${name}`, fs.readFileSync(join(source, 'src', name), 'utf8')]));
+    const compilerOptions = { noEmit: true, strict: true, skipLibCheck: true, module: 'nodenext', lib: ['es2022'], types: ['node'] };
+    user.files({ ...files, 'htmlparser2/package.json': '{"type": "module"}', 'htmlparser2/tsconfig.json': JSON.stringify({ compilerOptions, include: ['src'] }) });
+    fs.symlinkSync(modules, join(folder, 'node_modules'));
+    fs.symlinkSync(join(source, 'node_modules'), join(folder, 'src/node_modules'));
+    const [caller, mine] = ['htmlparser2/src/index.ts', 'new Parser().end("mine");\n'];
+    const step = call('rename_symbol', { path: 'htmlparser2/src/Parser.ts', symbol: 'Parser.end', new_name: 'finish' });
+    await user.open(caller);
+    await append(mine);
+
+    await user.turn(step);
+    assert.match(await user.told(), /By meaning[^]*places where the name means another symbol/);
+    assert.match(user.disk('htmlparser2/src/WritableStream.ts'), /_parser\.finish\(this\._decoder\.end\(\)\)/);
+    assert.match(user.disk('htmlparser2/src/Parser.ts'), /public finish\([^]*tokenizer\.end\(\)/);
+    assert.ok((await user.text(caller)).endsWith(mine.replace('end', 'finish')));
+    assert.deepEqual([user.disk(caller), await user.tabs()], [files[caller], [['index.ts']]]);
 
     await user.command('patchpal.undo');
-    await user.shows('shop/show.ts', shop['shop/show.ts'] + typed);
-    for (const [name, text] of Object.entries(shop)) assert.equal(user.disk(name), text);
+    await user.shows(caller, files[caller] + mine);
+    for (const [name, text] of Object.entries(files)) assert.equal(user.disk(name), text, name);
+
+    await user.command('patchpal.redo');
+    await user.command('workbench.action.files.save');
+    assert.match(user.disk(caller), /finish\("mine"\)/);
+    assertBuilds('htmlparser2');
+  });
+
+  scenario("TypeScript's server renames past a BOM and emoji, finds callers and types, and says what an edit broke", async () => {
+    user.files(till);
+    await user.open('till/show.ts');
+    await append(typed);
+    await user.turn(rename);
+    assert.match(await user.told(), /By meaning[^]*2 places where the name means another symbol/);
+    await user.shows('till/show.ts', renamed(till['till/show.ts'] + typed));
+    assert.equal(user.disk('till/pay.ts'), renamed(till['till/pay.ts']));
+    assert.deepEqual(await user.tabs(), [['show.ts']]);
+
+    await user.command('patchpal.undo');
+    await user.shows('till/show.ts', till['till/show.ts'] + typed);
+    for (const [name, text] of Object.entries(till)) assert.equal(user.disk(name), text);
 
     await user.turn(rename);
     await user.command('workbench.action.files.save');
-    const build = spawnSync(process.execPath, [createRequire(import.meta.url).resolve('typescript/bin/tsc'), '-p', join(stage.project, 'shop')], { encoding: 'utf8' });
-    assert.equal(build.status, 0, build.stdout);
+    assertBuilds('till');
 
     await user.turn(call('structural_analysis', { mode: 'callers', symbol: 'Cart.sum' }));
     assert.match(await user.told(), /pay\.ts:3: \[pay\][^]*By meaning/);
-    await user.turn(call('structural_analysis', { mode: 'type', symbol: 'sum', path: 'shop/pay.ts', line: 3 }));
+    await user.turn(call('structural_analysis', { mode: 'type', symbol: 'sum', path: 'till/pay.ts', line: 3 }));
     assert.match(await user.told(), /Cart\.sum\(\): number[^]*Adds up/);
-    await user.turn(edit('shop/cart.ts', 'sum()', 'sum(tax: number)'));
-    assert.match(await user.told(), /New diagnostics:\nshop\/pay\.ts:3: error: Expected 1 arguments/);
-    assert.deepEqual(await tabs(), ['show.ts']);
+    await user.turn(edit('till/cart.ts', 'sum()', 'sum(tax: number)'));
+    assert.match(await user.told(), /New diagnostics:\ntill\/pay\.ts:3: error: Expected 1 arguments/);
+    assert.deepEqual(await user.tabs(), [['show.ts']]);
   });
 
   scenario("a provider's rename moves a file", async () => {

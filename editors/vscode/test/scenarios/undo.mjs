@@ -95,6 +95,40 @@ export default () => {
     await eventually(() => user.disk('stashed.txt') === lines.replace('one', 'mine'));
   });
 
+  scenario('an approval lists a rename, a new file and a deletion; /undo and /redo work past format-on-save', async () => {
+    const long = 'a line\n'.repeat(20);
+    user.files({ 'listed/before.txt': `${long}f(a,b)\n`, 'listed/gone.txt': 'x\n' });
+    const patch = '*** Update File: listed/before.txt\n*** Move to: listed/after.txt\n@@\n-f(a,b)\n+g(a,b)\n*** Add File: listed/made.txt\n+new\n*** Delete File: listed/gone.txt';
+    await user.script(call('apply_patch', { patch_content: `*** Begin Patch\n${patch}\n*** End Patch\n` }), say('Moved.'));
+    await user.send('move it');
+    const rows = ['A made.txt listed +1', 'D gone.txt listed −1', 'R after.txt listed · from before.txt +1 −1'];
+    await eventually(async () => assert.deepEqual(await user.fileRows('.request'), rows));
+    assert.deepEqual((await user.chat('.request .line.removed').allInnerTexts()).sort(), ['f(a,b)', 'x']);
+    await user.chat('.request .line.rename', 'listed/before.txt → listed/after.txt').waitFor();
+    await user.screenshot('several files');
+    await user.answer('after.txt', 'Allow');
+    await eventually(async () => assert.deepEqual(await user.fileRows('.changed'), rows));
+
+    await user.set('editor.formatOnSave', true);
+    await user.host(({ vscode, cleanup }) => void cleanup.push(vscode.languages.registerDocumentFormattingEditProvider('plaintext', {
+      provideDocumentFormattingEdits: () => [vscode.TextEdit.insert(new vscode.Position(20, 4), ' ')],
+    })));
+    await user.open('listed/after.txt');
+    await user.press('Control+s');
+    await eventually(() => user.disk('listed/after.txt').endsWith('g(a, b)\n'));
+    await user.send('/undo');
+    await user.chat('.redo').waitFor();
+    assert.deepEqual(fs.readdirSync(join(stage.project, 'listed')), ['before.txt', 'gone.txt']);
+    assert.match(user.disk('listed/before.txt'), /\nf\(a, ?b\)\n$/);
+    await user.idle();
+    await user.send('/redo');
+    await undo().waitFor();
+    assert.deepEqual([fs.readdirSync(join(stage.project, 'listed')), (await user.requests()).length], [['after.txt', 'made.txt'], 2]);
+    await user.idle();
+    await user.command('patchpal.redoTurn');
+    await user.chat('.notice.warning', /nothing to redo/i).waitFor();
+  });
+
   scenario('a rewind takes back turns, also a stopped one, and hands the prompt back', async () => {
     user.files({ 'rewound.txt': lines });
     await user.script(edit('rewound.txt', 'one', '1'), say('First.'), edit('rewound.txt', 'two', '2'), say('Second.'), edit('rewound.txt', 'three', '3'), { hang: true });
@@ -110,5 +144,7 @@ export default () => {
     assert.deepEqual([user.disk('rewound.txt'), await user.chat('.user').allInnerTexts()], [lines.replace('one', '1'), ['the first']]);
     await user.chatHasFocus();
     assert.equal(await user.chat('textarea').inputValue(), 'the second');
+    await user.chat('.redo').click();
+    await eventually(() => user.disk('rewound.txt').startsWith('1\n2\n3\n'));
   });
 };
