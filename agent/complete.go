@@ -29,7 +29,7 @@ func (a *Agent) Complete(ctx context.Context, word string) ([]Completion, error)
 			}
 		}
 		for _, skill := range a.Project.Defaults.Settings().Instructions().Load().Skills {
-			offer(skill.Name, skill.Description)
+			offer(skill.Name, strings.TrimPrefix(skill.Usage+": "+skill.Description, ": "))
 		}
 		for _, c := range commands() {
 			offer(c.name, c.description)

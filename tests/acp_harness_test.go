@@ -80,7 +80,7 @@ type acpPermission struct {
 }
 
 // An acpClient drives the built binary, and checks every message from it against the schema.
-// As Zed does, it saves a buffer that the agent writes.
+// As Zed does, it saves a buffer that the agent writes, and refuses files outside its folder.
 type acpClient struct {
 	*project
 	cmd     *exec.Cmd
@@ -97,7 +97,7 @@ type acpClient struct {
 	answers      []string // names of options, or a raw outcome; "wait" gives none
 	allowWaiting func()   // gives the first choice to the dialog that got "wait"
 	unsaved      files
-	written      []string
+	stale        map[string][]string // by file: what the next reads get, since the buffer has not been reloaded yet
 	onSave       func(string) string
 }
 
@@ -163,6 +163,10 @@ func (c *acpClient) receive(line []byte) {
 	_ = json.Unmarshal(value, &params)
 	reply := func(pairs ...any) { go c.sendLine(arguments(append(pairs, "jsonrpc", "2.0", "id", m.ID)...)) }
 	name, _ := filepath.Rel(c.root, params.Path)
+	if strings.HasPrefix(m.Method, "fs/") && !filepath.IsLocal(name) {
+		reply("error", object{"code": -32002, "message": "Resource not found"})
+		return
+	}
 	switch m.Method {
 	case "":
 		c.replies[string(m.ID)], c.known[params.SessionID] = m, true
@@ -177,7 +181,10 @@ func (c *acpClient) receive(line []byte) {
 			c.allowWaiting = func() { reply("result", object{"outcome": object{"outcome": "selected", "optionId": "0"}}) }
 		}
 	case "fs/read_text_file":
-		if text, open := c.unsaved[name]; open {
+		if old := c.stale[name]; len(old) > 0 {
+			reply("result", object{"content": old[0]})
+			c.stale[name] = old[1:]
+		} else if text, open := c.unsaved[name]; open {
 			reply("result", object{"content": text})
 		} else if data, err := os.ReadFile(params.Path); err == nil {
 			reply("result", object{"content": strings.ReplaceAll(strings.TrimPrefix(string(data), "\ufeff"), "\r\n", "\n")})
@@ -189,7 +196,6 @@ func (c *acpClient) receive(line []byte) {
 			params.Content = c.onSave(params.Content)
 		}
 		delete(c.unsaved, name)
-		c.written = append(c.written, name)
 		_ = os.WriteFile(params.Path, []byte(params.Content), 0o644)
 		reply("result", object{})
 	}

@@ -150,11 +150,66 @@ func TestACPWorksOnUnsavedTextAndKeepsWhatIsTypedMeanwhile(t *testing.T) {
 
 func TestACPUndoesWhatTheEditorFormatted(t *testing.T) {
 	c := startACP(t, "auto-edit", files{"f": "a  =  1\n\nb\n"}, edit("f", "b", "c  =  2"), done)
-	c.locked(func() { c.onSave = func(text string) string { return strings.ReplaceAll(text, "c  =  2", "c = 2") } })
+	c.locked(func() { c.onSave = func(text string) string { return strings.ReplaceAll(text, "  =  ", " = ") } })
 	c.prompt("go")
-	c.wantTree(files{"f": "a  =  1\n\nc = 2\n"})
+	c.wantTree(files{"f": "a = 1\n\nc = 2\n"})
 	c.prompt("/undo")
 	c.wantTree(files{"f": "a  =  1\n\nb\n"})
+}
+
+func TestACPDoesNotTakeALateReloadForUnsavedText(t *testing.T) {
+	c := startACP(t, "yolo", files{"f": "a\n"}, call("read_file", "path", "f"), done, shell("echo 1 >> f; echo 2 >> f"), edit("f", "a", "b"), done)
+	c.prompt("read")
+	c.locked(func() { c.stale = map[string][]string{"f": {"a\n1\n"}} })
+	c.prompt("go")
+	c.wantTree(files{"f": "b\n1\n2\n"})
+	lacks(t, c.told(), "changed since you read it")
+}
+
+func TestACPWorksThroughASymlinkAndOutsideTheFolder(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, files{"f": "a\n"})
+	outside := &project{t: t, root: tempDir(t)}
+	outside.write("old", "a\n")
+	p.model.Add(edit("f", "a", "b"), edit(filepath.Join(outside.root, "old"), "a", "b"),
+		call("write_file", "path", filepath.Join(outside.root, "new"), "content", "c\n"), done)
+	linked := *p
+	linked.root = filepath.Join(p.home, "link")
+	if err := os.Symlink(p.root, linked.root); err != nil {
+		t.Skip(err)
+	}
+	c := linked.acp(true, "--mode", "yolo").newSession()
+	c.locked(func() { c.unsaved["f"] = "a\n\ntyped\n" })
+	c.prompt("go")
+	p.wantTree(files{"f": "b\n\ntyped\n"})
+	outside.wantTree(files{"old": "b\n", "new": "c\n"})
+	contains(t, c.shown("tool_call"), encoded(filepath.Join(linked.root, "f")))
+}
+
+func TestACPWorksInARepositoryOfOtherAgents(t *testing.T) {
+	s := newSetUp(t)
+	c := startACP(t, "auto-edit", s.files, setUpSteps()...)
+	c.awaitShown(`"name":"fix"`)
+	const later = ".claude/commands/later.md"
+	s.files[later] = "Added later."
+	c.write(later, s.files[later])
+	c.willAnswer("Trust")
+	c.prompt(setUpPrompt)
+	s.checkTrusted(c.project)
+	equal(t, "the kind of Trust, which lasts", c.permissions[0].Options[0].Kind, "allow_always")
+	contains(t, c.shown("available_commands_update"), `"input":{"hint":""},"name":"later"`)
+	c.prompt("/undo")
+	c.wantTree(s.files)
+}
+
+func TestACPAPromptCancelsTheTurnBeforeIt(t *testing.T) {
+	c := startACP(t, "yolo", nil, shell("echo started; sleep 600"), done)
+	first := c.send("go")
+	c.awaitShown("```\\nstarted")
+	c.prompt("do something else")
+	result, err := first()
+	must(t, err)
+	contains(t, result, "cancelled")
 }
 
 func TestACPPromptsCarryFilesAndImages(t *testing.T) {

@@ -112,6 +112,7 @@ func TestARepositoryOfOtherAgentsNeedsOneTrustDialog(t *testing.T) {
 	dialog.Choose("Trust")
 	turn.Done()
 	s.checkTrusted(p)
+	contains(t, ed.Prompt("/help").Done(), "`/fix`: [issue] [priority]: Fix issue")
 	lacks(t, ed.notices(), "not loaded", "unknown", "not supported", "do not exist")
 	ed.quit()
 
@@ -180,7 +181,7 @@ func TestDoctorListsTheFilesOfOtherAgents(t *testing.T) {
 		".claude/settings.json: deny rules (1); waiting for trust: hooks; not used: model, permissions.allow",
 		".mcp.json: nothing in use; waiting for trust: mcpServers", ".cursor/rules/text.mdc: instructions for **/*.md, **/*.txt",
 		".cursor/hooks.json: nothing in use; not used: all of it",
-		"docs/style.md: imported by CLAUDE.md", ".claude/commands/fix.md: the skill /fix; not used: allowed-tools, argument-hint",
+		"docs/style.md: imported by CLAUDE.md", ".claude/commands/fix.md: the skill /fix; not used: allowed-tools\n",
 		".claude/agents/critic.md: the subagent critic; not used: model, NotebookRead")
 	p.wantTree(s.files)
 	contains(t, p.succeeds("doctor", "--trust").stdout, "hooks (PostToolUse: 1)", "hooks.Notification", ".vscode/mcp.json: server code; not used: code.gallery")

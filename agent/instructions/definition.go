@@ -21,6 +21,7 @@ const (
 type Definition struct {
 	Name        string
 	Description string
+	Usage       string // the arguments that a skill takes, such as "[issue] [priority]"
 	Body        string
 	Dir         string // "" for a built-in one
 	UserOnly    bool   // a skill that only the user may run, by "/name"
@@ -67,6 +68,8 @@ func (d *Definition) set(key string, value any, toolName func(string) string) {
 		d.Name = cmp.Or(text, d.Name)
 	case "description":
 		d.Description = text
+	case "argumenthint":
+		d.Usage, _ = ui.OneLine(text, maxName)
 	case "disablemodelinvocation":
 		d.UserOnly = restricts(text)
 	case "readonly":

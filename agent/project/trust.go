@@ -23,20 +23,19 @@ func (p *Project) OfferTrust(ctx context.Context, s *Settings, user *ui.Channel)
 		name, _ := filepath.Rel(p.Files.Root(), file.Path)
 		names = append(names, filepath.ToSlash(name))
 	}
-	const trust = "Trust"
 	keys := strings.Join(s.Withheld, ", ")
 	question := "Trust this project's " + names[0] + "? It sets " + keys
 	if last := len(names) - 1; last > 0 {
 		question = "Trust this project's " + strings.Join(names[:last], ", ") + " and " + names[last] + "? They set " + keys
 	}
 	answer := user.Ask(ctx, ui.Dialog{
-		Kind: ui.PermissionDialog, Choices: []string{trust, "Don't trust"}, Flag: "--trust",
+		Kind: ui.PermissionDialog, Choices: []string{ui.Trust, "Don't trust"}, Flag: "--trust",
 		Message: question,
 	})
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
-	case answer.Choice != trust:
+	case answer.Choice != ui.Trust:
 		p.decline(s.Untrusted)
 		user.Warn("The project is not trusted, so its settings for %s are ignored (--trust would use them).", keys)
 		return nil

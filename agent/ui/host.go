@@ -34,6 +34,8 @@ const (
 	Deny            = "Deny"
 	// AllowAndAutoEdit is offered for a command that auto-edit would have run unasked.
 	AllowAndAutoEdit = "Allow, and switch to auto-edit"
+	// Trust lets a project's own settings run programs, from now on.
+	Trust = "Trust"
 )
 
 // The kinds of dialog.

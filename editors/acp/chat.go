@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
+	"sync/atomic"
 
 	sdk "github.com/coder/acp-go-sdk"
 	"github.com/sourcegraph/go-diff/diff"
@@ -14,100 +14,39 @@ import (
 	"patchpal-lsp/tools/textedit"
 )
 
-const (
-	// batchInterval joins streamed text into few updates.
-	batchInterval = 33 * time.Millisecond
-	// maxOutput is how much of a running command's latest output is shown. Each update must carry all of it.
-	maxOutput = 8 << 10
-)
+// maxOutput is how much of a running command's latest output is shown. Each update must carry all of it.
+const maxOutput = 8 << 10
 
 var toolKinds = map[string]sdk.ToolKind{
 	ui.ReadCall: sdk.ToolKindRead, ui.EditCall: sdk.ToolKindEdit, ui.CommandCall: sdk.ToolKindExecute, ui.WebCall: sdk.ToolKindFetch,
 }
 
-// A chat turns a session's events into updates.
+// A chat turns a session's events into updates. It is given one event at a time.
 type chat struct {
-	send func(sdk.SessionUpdate)
+	send       func(sdk.SessionUpdate)
+	clientPath func(string) string
 
-	mu       sync.Mutex
-	loading  bool // the client has asked for the session's past
-	skipping bool // the past is being replayed unasked, after a rewind; ACP has no way to clear a chat
-	streamed ui.Event
-	text     strings.Builder // of the streamed events that have not been sent yet
-	timer    *time.Timer
-	titles   map[string]string // of the calls that have not ended, by id
-	output   map[string]string
-}
-
-func (c *chat) setLoading(loading bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.loading = loading
-}
-
-func (c *chat) isLoading() bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.loading
+	loading  atomic.Bool       // the client has asked for the session's past
+	skipping bool              // the past is being replayed unasked, after a rewind; ACP has no way to clear a chat
+	titles   sync.Map          // of the calls that have not ended, by id
+	output   map[string]string // of the same calls
 }
 
 func (c *chat) show(e ui.Event) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.skipping = !c.loading && (e.Type == ui.SessionEvent || c.skipping && e.Type != ui.TodosEvent); c.skipping {
+	loading := c.loading.Load()
+	if c.skipping = !loading && (e.Type == ui.SessionEvent || c.skipping && e.Type != ui.TodosEvent); c.skipping {
 		return // a replay ends with the todos
 	}
-	if e.Type != c.streamed.Type || e.ID != c.streamed.ID {
-		c.sendStreamed()
-	}
-	if !e.IsStreamed() {
-		c.sendEvent(e)
-		return
-	}
-	c.streamed = e
-	c.text.WriteString(e.Text)
-	if c.timer == nil {
-		c.timer = time.AfterFunc(batchInterval, c.flush)
-	}
-}
-
-func (c *chat) flush() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.sendStreamed()
-}
-
-// titleOf returns the title of a call that has not ended, or "".
-func (c *chat) titleOf(id string) string {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.titles[id]
-}
-
-// sendStreamed needs c.mu.
-func (c *chat) sendStreamed() {
-	if c.timer != nil {
-		c.timer.Stop()
-	}
-	e, text := c.streamed, c.text.String()
-	c.streamed, c.timer = ui.Event{}, nil
-	c.text.Reset()
 	switch e.Type {
 	case ui.TextEvent:
-		c.send(sdk.UpdateAgentMessageText(text))
+		c.send(sdk.UpdateAgentMessageText(e.Text))
 	case ui.ReasoningEvent:
-		c.send(sdk.UpdateAgentThoughtText(text))
+		c.send(sdk.UpdateAgentThoughtText(e.Text))
 	case ui.OutputEvent:
-		c.output[e.ID] = textedit.TailBytes(c.output[e.ID]+text, maxOutput)
+		c.output[e.ID] = textedit.TailBytes(c.output[e.ID]+e.Text, maxOutput)
 		c.send(sdk.UpdateToolCall(sdk.ToolCallId(e.ID), sdk.WithUpdateContent([]sdk.ToolCallContent{plainText(c.output[e.ID])})))
-	}
-}
-
-// sendEvent needs c.mu.
-func (c *chat) sendEvent(e ui.Event) {
-	switch e.Type {
 	case ui.UserEvent:
-		if c.loading { // otherwise the client has shown the prompt itself
+		if loading { // otherwise the client has shown the prompt itself
 			c.send(sdk.UpdateUserMessageText(e.Text))
 			for _, image := range e.Images {
 				c.send(sdk.UpdateUserMessage(sdk.ImageBlock(base64.StdEncoding.EncodeToString(image.Data), image.MediaType)))
@@ -116,7 +55,7 @@ func (c *chat) sendEvent(e ui.Event) {
 	case ui.NoticeEvent:
 		c.sendNotice(e.Text)
 	case ui.EndEvent:
-		if c.loading && e.Error != "" { // live, it is the reply to the prompt
+		if loading && e.Error != "" { // live, it is the reply to the prompt
 			c.sendNotice(e.Error)
 		}
 	case ui.TodosEvent:
@@ -132,9 +71,9 @@ func (c *chat) sendEvent(e ui.Event) {
 		if e.Failed {
 			status = sdk.ToolCallStatusFailed
 		}
-		content := append(diffsOf(e), plainText(e.Text))
+		content := append(c.diffsOf(e), plainText(e.Text))
 		c.send(sdk.UpdateToolCall(sdk.ToolCallId(e.ID), sdk.WithUpdateStatus(status), sdk.WithUpdateContent(content)))
-		delete(c.titles, e.ID)
+		c.titles.Delete(e.ID)
 		delete(c.output, e.ID)
 	}
 }
@@ -154,14 +93,13 @@ func (c *chat) sendCall(e ui.Event) {
 	}
 	var locations []sdk.ToolCallLocation
 	for _, path := range e.Paths {
-		locations = append(locations, sdk.ToolCallLocation{Path: path})
+		locations = append(locations, sdk.ToolCallLocation{Path: c.clientPath(path)})
 	}
-	if _, started := c.titles[e.ID]; started {
+	if _, started := c.titles.Swap(e.ID, title); started {
 		c.send(sdk.UpdateToolCall(id, sdk.WithUpdateTitle(title), sdk.WithUpdateLocations(locations)))
 	} else {
 		c.send(sdk.StartToolCall(id, title, sdk.WithStartKind(kind), sdk.WithStartStatus(sdk.ToolCallStatusInProgress), sdk.WithStartLocations(locations)))
 	}
-	c.titles[e.ID] = title
 }
 
 // plainText keeps a client, which shows all text as Markdown, from finding links or images in it.
@@ -170,7 +108,7 @@ func plainText(text string) sdk.ToolCallContent {
 }
 
 // diffsOf returns each hunk of a result's unified diff as a text before and after, which is how ACP takes a diff.
-func diffsOf(result ui.Event) (content []sdk.ToolCallContent) {
+func (c *chat) diffsOf(result ui.Event) (content []sdk.ToolCallContent) {
 	diffs := diff.NewMultiFileDiffReader(strings.NewReader(result.Diff))
 	for {
 		next, err := diffs.ReadFile()
@@ -182,7 +120,7 @@ func diffsOf(result ui.Event) (content []sdk.ToolCallContent) {
 			continue
 		}
 		for _, hunk := range next.Hunks {
-			content = append(content, diffContent(result.Files[i].Path, result.Files[i].Kind != "create", side(hunk, '-'), side(hunk, '+')))
+			content = append(content, diffContent(c.clientPath(result.Files[i].Path), result.Files[i].Kind != "create", side(hunk, '-'), side(hunk, '+')))
 		}
 	}
 }

@@ -29,7 +29,7 @@ func (s *session) Ask(ctx context.Context, d ui.Dialog) ui.Answer {
 		}
 		choices = append(slices.Clone(choices), answerInChat)
 	}
-	s.chat.flush()
+	s.events.Flush()
 	call, restore := s.callFor(d)
 	defer restore()
 	reply, err := s.conn.RequestPermission(ctx, sdk.RequestPermissionRequest{SessionId: s.id, ToolCall: call, Options: optionsOf(choices)})
@@ -53,7 +53,7 @@ func optionsOf(choices []string) (options []sdk.PermissionOption) {
 		switch {
 		case choice == ui.Deny, i == len(choices)-1 && !slices.Contains(choices, ui.Deny):
 			kind = sdk.PermissionOptionKindRejectOnce
-		case choice == ui.AllowForSession, choice == ui.AlwaysAllow, choice == ui.AllowAndAutoEdit:
+		case choice == ui.AllowForSession, choice == ui.AlwaysAllow, choice == ui.AllowAndAutoEdit, choice == ui.Trust:
 			kind = sdk.PermissionOptionKindAllowAlways
 		}
 		name, _ := ui.OneLine(choice, ui.MaxTitle)
@@ -71,8 +71,9 @@ func (s *session) callFor(d ui.Dialog) (call sdk.ToolCallUpdate, restore func())
 	var content []sdk.ToolCallContent
 	var locations []sdk.ToolCallLocation
 	for _, c := range d.Changes {
-		content = append(content, diffContent(c.After.Path, c.Before.Exists, c.Before.Text, c.After.Text))
-		locations = append(locations, sdk.ToolCallLocation{Path: c.After.Path})
+		path := s.clientPath(c.After.Path)
+		content = append(content, diffContent(path, c.Before.Exists, c.Before.Text, c.After.Text))
+		locations = append(locations, sdk.ToolCallLocation{Path: path})
 	}
 	var details []string
 	if !whole {
@@ -95,9 +96,9 @@ func (s *session) callFor(d ui.Dialog) (call sdk.ToolCallUpdate, restore func())
 	}
 	kind := map[string]sdk.ToolKind{ui.EditDialog: sdk.ToolKindEdit, ui.CommandDialog: sdk.ToolKindExecute}[d.Kind]
 	call.Kind = sdk.PatchSet(cmp.Or(kind, sdk.ToolKindOther))
-	if title := s.chat.titleOf(d.Call); title != "" {
+	if title, inChat := s.chat.titles.Load(d.Call); inChat {
 		return call, func() {
-			s.update(sdk.UpdateToolCall(call.ToolCallId, sdk.WithUpdateTitle(title), sdk.WithUpdateStatus(sdk.ToolCallStatusInProgress)))
+			s.update(sdk.UpdateToolCall(call.ToolCallId, sdk.WithUpdateTitle(title.(string)), sdk.WithUpdateStatus(sdk.ToolCallStatusInProgress)))
 		}
 	}
 	s.update(sdk.StartToolCall(call.ToolCallId, question))

@@ -193,15 +193,20 @@ func (s *server) knownFolders() []string {
 	return slices.Sorted(maps.Keys(folders))
 }
 
-func (s *server) stored(folder string) (list []sdk.SessionInfo, err error) {
-	a := agent.New(agent.Options{Root: folder, Getenv: s.options.Getenv})
-	defer a.Close()
-	summaries, err := a.Sessions()
-	for _, summary := range summaries {
-		title, _ := ui.OneLine(summary.Title, ui.MaxTitle)
-		list = append(list, sdk.SessionInfo{SessionId: sdk.SessionId(summary.ID), Cwd: folder, Title: &title, UpdatedAt: new(summary.Updated.UTC().Format(time.RFC3339))})
+// eachStored calls visit with each stored session of some folders, and an agent of its folder.
+func (s *server) eachStored(folders []string, visit func(*agent.Agent, sdk.SessionInfo) error) (err error) {
+	for _, folder := range folders {
+		a := agent.New(agent.Options{Root: folder, Getenv: s.options.Getenv})
+		summaries, failed := a.Sessions()
+		for _, summary := range summaries {
+			title, _ := ui.OneLine(summary.Title, ui.MaxTitle)
+			updated := summary.Updated.UTC().Format(time.RFC3339)
+			failed = errors.Join(failed, visit(a, sdk.SessionInfo{SessionId: sdk.SessionId(summary.ID), Cwd: folder, Title: &title, UpdatedAt: &updated}))
+		}
+		a.Close()
+		err = errors.Join(err, failed)
 	}
-	return list, err
+	return failure(err)
 }
 
 func (s *server) ListSessions(_ context.Context, params sdk.ListSessionsRequest) (reply sdk.ListSessionsResponse, err error) {
@@ -209,24 +214,22 @@ func (s *server) ListSessions(_ context.Context, params sdk.ListSessionsRequest)
 	if params.Cwd != nil {
 		folders = []string{*params.Cwd}
 	}
-	for _, folder := range folders {
-		list, failed := s.stored(folder)
-		reply.Sessions, err = append(reply.Sessions, list...), errors.Join(err, failed)
-	}
-	return reply, failure(err)
+	err = s.eachStored(folders, func(_ *agent.Agent, info sdk.SessionInfo) error {
+		reply.Sessions = append(reply.Sessions, info)
+		return nil
+	})
+	return reply, err
 }
 
 func (s *server) DeleteSession(_ context.Context, params sdk.DeleteSessionRequest) (sdk.DeleteSessionResponse, error) {
-	folders := s.knownFolders()
+	folders := s.knownFolders() // while the session is open, its folder is among them
 	s.closeSession(params.SessionId)
-	for _, folder := range folders {
-		if list, _ := s.stored(folder); slices.ContainsFunc(list, func(info sdk.SessionInfo) bool { return info.SessionId == params.SessionId }) {
-			a := agent.New(agent.Options{Root: folder, Getenv: s.options.Getenv})
-			defer a.Close()
-			return sdk.DeleteSessionResponse{}, failure(a.DeleteSession(string(params.SessionId)))
+	return sdk.DeleteSessionResponse{}, s.eachStored(folders, func(a *agent.Agent, info sdk.SessionInfo) error {
+		if info.SessionId != params.SessionId {
+			return nil
 		}
-	}
-	return sdk.DeleteSessionResponse{}, nil
+		return a.DeleteSession(string(info.SessionId))
+	})
 }
 
 func (s *server) Prompt(ctx context.Context, params sdk.PromptRequest) (sdk.PromptResponse, error) {

@@ -34,25 +34,28 @@ type session struct {
 	folder string
 	agent  *agent.Agent
 	conn   *sdk.AgentSideConnection
+	events *ui.Batcher
 	chat   *chat
+	shown  ui.Status // as the client last heard it; only the batcher's sends use it
 
 	life       context.Context
 	end        context.CancelFunc
 	background sync.WaitGroup
 
-	mu     sync.Mutex
-	models []string
-	shown  ui.Status // as the client last heard it
+	mu       sync.Mutex
+	models   []string
+	commands []agent.Completion // as the client last heard them
 }
 
 // openSession needs server.mu.
 func openSession(server *server, id sdk.SessionId, folder string, servers []sdk.McpServer) (*session, error) {
 	s := &session{id: id, folder: folder, conn: server.conn}
 	s.life, s.end = context.WithCancel(server.life)
-	s.chat = &chat{send: s.update, titles: map[string]string{}, output: map[string]string{}}
+	s.chat = &chat{send: s.update, clientPath: s.clientPath, output: map[string]string{}}
+	s.events = ui.NewBatcher(s.show)
 	files := workspace.New(folder)
 	s.agent = agent.New(agent.Options{
-		Workspace: files, Host: s, Applier: newEditor(s, files, server.files), HidesSaves: true,
+		Workspace: files, Host: s, Applier: files.PullBuffersFrom(s.editor(server.files)), HidesSaves: true,
 		Flags: server.options.Flags, Getenv: server.options.Getenv, Editor: serverSettings(servers),
 	})
 	var err error
@@ -62,6 +65,7 @@ func openSession(server *server, id sdk.SessionId, folder string, servers []sdk.
 	}
 	s.MakeCurrent()
 	s.id, s.shown = cmp.Or(id, sdk.SessionId(s.ID)), s.Status()
+	s.background.Go(func() { s.events.Run(s.life) })
 	return s, nil
 }
 
@@ -91,7 +95,6 @@ func (s *session) close() {
 	s.end()
 	s.agent.Close()
 	s.background.Wait()
-	s.chat.flush()
 }
 
 func (s *session) update(update sdk.SessionUpdate) {
@@ -100,15 +103,20 @@ func (s *session) update(update sdk.SessionUpdate) {
 }
 
 // Emit implements ui.Host.
-func (s *session) Emit(e ui.Event) {
-	if s.chat.show(e); e.Type == ui.StatusEvent {
-		s.showStatus(*e.Status)
+func (s *session) Emit(e ui.Event) { s.events.Add(e) }
+
+func (s *session) show(events []ui.Event) {
+	for _, e := range events {
+		if s.chat.show(e); e.Type == ui.StatusEvent {
+			s.showStatus(*e.Status)
+		}
 	}
 }
 
 func (s *session) replay() error {
-	s.chat.setLoading(true)
-	defer s.chat.setLoading(false)
+	s.chat.loading.Store(true)
+	defer s.chat.loading.Store(false)
+	defer s.events.Flush()
 	return s.Replay()
 }
 
@@ -121,15 +129,17 @@ func (s *session) prompt(ctx context.Context, blocks []sdk.ContentBlock) (sdk.St
 		return "", invalid("start a new conversation with the editor's own button")
 	}
 	turn, _ := s.Send(prompt)
-	defer context.AfterFunc(ctx, turn.Cancel)()
+	defer context.AfterFunc(ctx, turn.Cancel)() // the SDK also ends ctx when the next prompt comes
+	defer s.events.Flush()                      // a turn's updates come before its reply
 	outcome := turn.Wait()
+	s.showCommands() // the turn may have added a skill, or the user trusted an MCP server that has prompts
 	switch outcome.Stop {
 	case agent.Done:
 		return sdk.StopReasonEndTurn, nil
 	case agent.Cancelled:
 		return sdk.StopReasonCancelled, nil
 	case agent.Limited:
-		s.chat.show(ui.Event{Type: ui.NoticeEvent, Text: outcome.Error})
+		s.Emit(ui.Event{Type: ui.NoticeEvent, Text: outcome.Error})
 		return sdk.StopReasonMaxTurnRequests, nil
 	}
 	return "", failure(outcome.Err())
@@ -137,19 +147,34 @@ func (s *session) prompt(ctx context.Context, blocks []sdk.ContentBlock) (sdk.St
 
 // announce sends what is too slow to find for the reply that opens a session: the commands, and the models at hand.
 func (s *session) announce() {
-	completions, _ := s.agent.Complete(s.life, "/") // only a search for files can fail
-	var commands []sdk.AvailableCommand
-	for _, c := range completions {
-		if c.Label != "/new" {
-			commands = append(commands, sdk.AvailableCommand{Name: c.Label[1:], Description: c.Detail})
-		}
-	}
-	s.update(sdk.SessionUpdate{AvailableCommandsUpdate: &sdk.SessionAvailableCommandsUpdate{AvailableCommands: commands}})
+	s.showCommands()
 	models := s.ModelChoices(s.life)
 	s.mu.Lock()
 	s.models = models
 	s.mu.Unlock()
 	s.showOptions()
+	_, _ = s.agent.Complete(s.life, "/mcp") // this waits until the MCP servers have listed their prompts
+	s.showCommands()
+}
+
+// showCommands sends the slash commands, if they have changed. Zed refuses one that it has not been sent.
+func (s *session) showCommands() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	completions, _ := s.agent.Complete(s.life, "/") // only a search for files can fail
+	if slices.Equal(completions, s.commands) {
+		return
+	}
+	s.commands = completions
+	// Zed sends a command without an input as soon as it is picked, before the user can type arguments.
+	input := &sdk.AvailableCommandInput{Unstructured: &sdk.UnstructuredCommandInput{}}
+	var commands []sdk.AvailableCommand
+	for _, c := range completions {
+		if c.Label != "/new" {
+			commands = append(commands, sdk.AvailableCommand{Name: c.Label[1:], Description: c.Detail, Input: input})
+		}
+	}
+	s.update(sdk.SessionUpdate{AvailableCommandsUpdate: &sdk.SessionAvailableCommandsUpdate{AvailableCommands: commands}})
 }
 
 func (s *session) showOptions() {
@@ -158,17 +183,15 @@ func (s *session) showOptions() {
 
 // showStatus sends the parts of the status that have changed.
 func (s *session) showStatus(now ui.Status) {
-	s.mu.Lock()
 	before := s.shown
 	s.shown = now
-	s.mu.Unlock()
 	if now.Mode != before.Mode {
 		s.update(sdk.SessionUpdate{CurrentModeUpdate: &sdk.SessionCurrentModeUpdate{CurrentModeId: sdk.SessionModeId(now.Mode)}})
 	}
 	if now.Mode != before.Mode || now.Model != before.Model {
 		s.showOptions()
 	}
-	if usage := now.Usage; usage.Window > 0 && (usage.Requests != before.Usage.Requests || s.chat.isLoading()) {
+	if usage := now.Usage; usage.Window > 0 && (usage.Requests != before.Usage.Requests || s.chat.loading.Load()) {
 		update := &sdk.SessionUsageUpdate{Used: int64(usage.Context), Size: int64(usage.Window)}
 		if usage.Cost != nil {
 			update.Cost = &sdk.Cost{Amount: *usage.Cost, Currency: "USD"}

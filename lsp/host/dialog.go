@@ -31,7 +31,7 @@ const MaxTitle = 120
 type Dialogs struct {
 	client Client
 	window *Window
-	events *Events
+	events *ui.Batcher
 
 	mu      sync.Mutex
 	count   int
@@ -106,7 +106,7 @@ func (ds *Dialogs) ask(ctx context.Context, question ui.Dialog) (answer ui.Answe
 	presenting.Wait()
 	ds.window.restoreView(ctx, d)
 	if ds.client.Extended {
-		ds.events.add(event{Event: ui.Event{Type: "settled", Session: d.Session, ID: d.ID, Text: answer.Choice}})
+		ds.events.Add(ui.Event{Type: "settled", Session: d.Session, ID: d.ID, Text: answer.Choice})
 	}
 	return answer
 }
@@ -200,7 +200,7 @@ func (ds *Dialogs) introduce(ctx context.Context, d *Dialog) string {
 		}
 		view.Files = append(view.Files, file)
 	}
-	ds.events.add(event{Event: ui.Event{Type: "dialog", Session: d.Session, Agent: d.Agent}, Dialog: view})
+	ds.events.Add(ui.Event{Type: "dialog", Session: d.Session, Agent: d.Agent, Dialog: view})
 	ds.events.Flush()
 	if !whole {
 		message = "(Shown whole in the PatchPal view) " + message

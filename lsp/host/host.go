@@ -10,6 +10,7 @@ import (
 
 	"patchpal-lsp/agent/ui"
 	"patchpal-lsp/lsp/documents"
+	"patchpal-lsp/lsp/wire"
 )
 
 // A Client is the connection to an editor, and what that editor can show.
@@ -26,7 +27,7 @@ type Client struct {
 // A Host implements ui.Host. Its parts are safe for concurrent use.
 type Host struct {
 	*Window
-	Events   *Events
+	Events   *ui.Batcher
 	Dialogs  *Dialogs
 	Progress *Progress
 }
@@ -35,7 +36,12 @@ type Host struct {
 // or Events.Wake has asked for it.
 func New(client Client, afterBatch func()) *Host {
 	window := &Window{client: client}
-	events := &Events{client: client, afterBatch: afterBatch, wake: make(chan struct{}, 1)}
+	events := ui.NewBatcher(func(events []ui.Event) {
+		if len(events) > 0 {
+			client.Notify("patchpal/event", wire.StdJSON(map[string]any{"events": events}))
+		}
+		afterBatch()
+	})
 	return &Host{
 		Window: window, Events: events,
 		Dialogs:  &Dialogs{client: client, window: window, events: events},
@@ -55,7 +61,7 @@ func (h *Host) Emit(e ui.Event) {
 		for i, file := range e.Files {
 			e.Files[i].URI = string(h.client.Documents.URI(file.Path))
 		}
-		h.Events.add(event{Event: e})
+		h.Events.Add(e)
 	case e.Type == ui.NoticeEvent && e.Failed:
 		h.ShowMessage(protocol.MessageTypeWarning, e.Text)
 	case e.Type == ui.NoticeEvent:

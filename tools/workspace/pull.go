@@ -1,16 +1,114 @@
 package workspace
 
 import (
+	"context"
+	"errors"
 	"os"
+	"path/filepath"
+	"strings"
 	"time"
+	"unicode/utf8"
 )
 
 // reloadLag is how long an editor may take to notice that a file has changed, and to reload its buffer.
 const reloadLag = time.Second
 
-// PullBuffersFrom is for an editor that reports no buffers, but tells a file's text when it is
-// asked. The workspace then asks whenever it loads a file. It must be called before any other use.
-func (w *Workspace) PullBuffersFrom(ask func(onDisk File) (text string, known bool)) { w.ask = ask }
+// A WholeTextEditor is an editor that reports no buffers. It can only be asked for a file's
+// whole text, and to replace that text. It is the Applier of a workspace that pulls from it.
+type WholeTextEditor struct {
+	// Read, if not nil, returns the text that the user sees.
+	Read func(path string) (string, error)
+	// Write, if not nil, replaces that text. Its error wraps ErrUnsure if it may have done so.
+	Write func(path, text string) error
+	// MaxText is the size in bytes of the largest text that the two can carry.
+	MaxText int
+
+	files *Workspace
+}
+
+// PullBuffersFrom makes the workspace ask an editor for a file's text whenever it loads the file.
+// It must be called before any other use.
+func (w *Workspace) PullBuffersFrom(editor WholeTextEditor) Applier {
+	if editor.files = w; editor.Read != nil {
+		w.ask = editor.read
+	} else {
+		editor.Write = nil // it would replace unsaved text that we cannot see
+	}
+	return editor
+}
+
+func (e WholeTextEditor) read(onDisk File) (text string, known bool) {
+	if !e.carries(onDisk) {
+		return "", false
+	}
+	text, err := e.Read(onDisk.Path)
+	// Some editors answer with no text for a file that does not exist.
+	return strings.TrimPrefix(text, "\ufeff"), err == nil && (onDisk.Exists || text != "")
+}
+
+// carries reports whether the editor can show a file's text as it is.
+func (e WholeTextEditor) carries(f File) bool {
+	return len(f.Text) <= e.MaxText && utf8.ValidString(f.Text) && !strings.ContainsRune(f.Text, 0) &&
+		(f.Encoding == Plain || f.Encoding == UTF8BOM)
+}
+
+// keepsBytes reports whether any editor would save the file byte for byte. Editors differ in
+// what they do with a byte order mark, with CR and with a missing final newline.
+func (e WholeTextEditor) keepsBytes(f File) bool {
+	return e.carries(f) && f.Encoding == Plain && !strings.Contains(f.Text, "\r") && strings.HasSuffix(f.Text, "\n")
+}
+
+// takes reports whether a change to a file without unsaved text goes through the editor, and not straight to the disk.
+func (e WholeTextEditor) takes(c Change) bool {
+	if e.Write == nil || c.Renames() || c.Before.Mode != c.After.Mode || !e.keepsBytes(c.After) {
+		return false
+	}
+	if !c.Before.Exists {
+		return !c.After.Outside // editors refuse files outside their project
+	}
+	// An editor that has not reloaded the file yet would merge our text with its old one.
+	b, open := e.files.Buffer(c.Before.Path)
+	return open && b.Text == c.Before.Text && e.keepsBytes(c.Before)
+}
+
+// Apply reads the file once more, since a write has no version to check, then writes it and reads it back.
+func (e WholeTextEditor) Apply(ctx context.Context, c Change) ([]Change, error) {
+	present, err := e.files.Load(c.Before.Location)
+	switch {
+	case err != nil:
+		return nil, err
+	case present.Text != c.Before.Text || present.Exists != c.Before.Exists:
+		return nil, ErrStale
+	case present.Unsaved && (e.Write == nil || !c.After.Exists || c.Renames() || !e.carries(c.After)):
+		return nil, errors.New("it has unsaved text, and this editor cannot be asked for that change; ask the user to save it")
+	case !present.Unsaved && !e.takes(c):
+		return Disk{}.Apply(ctx, c)
+	}
+	if err := os.MkdirAll(filepath.Dir(c.After.Path), 0o777); err != nil {
+		return nil, err
+	}
+	if err := e.Write(c.After.Path, c.After.Text); errors.Is(err, ErrUnsure) {
+		return []Change{c}, err
+	} else if err != nil {
+		return nil, err
+	}
+	now, err := e.files.Load(c.After.Location)
+	switch {
+	case err != nil:
+		return []Change{c}, err
+	case now.Exists == present.Exists && now.Text == present.Text:
+		return nil, errors.New("the editor said that it wrote the file, but its text did not change")
+	case !now.Unsaved:
+		c.After.Text = now.Text // with whatever the editor's formatter did when it saved
+	}
+	return []Change{c}, nil
+}
+
+// Save is unsupported.
+func (WholeTextEditor) Save(context.Context, []string) error { return errors.ErrUnsupported }
+
+// Reload does nothing, since the editor watches its own files.
+func (WholeTextEditor) Reload(context.Context) {}
 
 // pull brings a file's buffer up to date, if buffers are pulled.
 func (w *Workspace) pull(onDisk File) {
@@ -19,12 +117,14 @@ func (w *Workspace) pull(onDisk File) {
 	}
 	text, known := w.ask(onDisk)
 	b, open := w.Buffer(onDisk.Path)
-	// At first sight, a buffer that has not been reloaded yet looks the same as unsaved work.
-	for known && !open && !showsAs(onDisk.Text, text) && changedWithin(onDisk.Path, reloadLag) {
+	// A text that we have not seen before may be unsaved work, or an earlier state of a file that has just changed again.
+	for known && (!open || text != b.Text) && !showsAs(onDisk.Text, text) && changedWithin(onDisk.Path, reloadLag) {
 		time.Sleep(reloadLag / 10)
 		text, known = w.ask(onDisk)
 	}
 	switch {
+	case !known && !b.touched:
+		w.Close(onDisk.Path)
 	case !known:
 	case !open:
 		w.Open(Buffer{Path: onDisk.Path, Text: text})
