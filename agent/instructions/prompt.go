@@ -45,7 +45,7 @@ func (d *Definition) Prompt(call Invocation) string {
 	for _, at := range commands {
 		from, to := max(at[2], at[4]), max(at[3], at[5]) // one of the two groups has matched
 		b.WriteString(f.fill(d.Body[end:at[0]], asText))
-		if command := f.fill(d.Body[from:to], asShellWord); call.Run == nil {
+		if command := f.fill(d.Body[from:to], shellQuoter(d.Body[from:to])); call.Run == nil {
 			b.WriteString(d.Body[at[0]:from] + command + d.Body[to:at[1]])
 		} else {
 			fmt.Fprintf(&b, "\n$ %s\n%s\n", command, strings.TrimSpace(call.Run(command)))
@@ -62,11 +62,51 @@ func (d *Definition) Prompt(call Invocation) string {
 	return b.String()
 }
 
-func asText(word string) string { return word }
+// A quoter writes words that the user typed for a placeholder at an offset in a text.
+type quoter func(offset int, words []string, asTyped string) string
 
-func asShellWord(word string) string {
-	quoted, _ := syntax.Quote(word, syntax.LangBash) // it fails only for a NUL, which no command can take
-	return quoted
+func asText(_ int, _ []string, asTyped string) string { return asTyped }
+
+// shellQuoter keeps the user's words from being read as shell syntax in a command. Where the skill's
+// author has put the placeholder in quotes, as in "$1", the words become one piece of that string.
+func shellQuoter(command string) quoter {
+	script, err := syntax.NewParser().Parse(strings.NewReader(command), "")
+	return func(offset int, words []string, asTyped string) string {
+		mark := ""
+		if err == nil {
+			mark = quoteMarkAt(script, uint(offset))
+		}
+		if mark != "" {
+			words = []string{asTyped}
+		}
+		quoted := make([]string, len(words))
+		for i, word := range words {
+			quoted[i], _ = syntax.Quote(word, syntax.LangBash) // it fails only for a NUL, which no command can take
+		}
+		if joined := strings.Join(quoted, " "); joined != asTyped {
+			return mark + joined + mark
+		}
+		return asTyped
+	}
+}
+
+// quoteMarkAt returns the quote mark that is open at an offset in a script, or "".
+func quoteMarkAt(script *syntax.File, offset uint) (mark string) {
+	syntax.Walk(script, func(node syntax.Node) bool {
+		if node == nil || offset < node.Pos().Offset() || offset >= node.End().Offset() {
+			return false
+		}
+		switch node.(type) {
+		case *syntax.SglQuoted:
+			mark = "'"
+		case *syntax.DblQuoted:
+			mark = `"`
+		case *syntax.CmdSubst:
+			mark = ""
+		}
+		return true
+	})
+	return mark
 }
 
 // A filler replaces the placeholders of one invocation.
@@ -90,45 +130,44 @@ func newFiller(d *Definition, call Invocation) *filler {
 	return f
 }
 
-// fill replaces each placeholder that has a value. quote is applied to what the user typed.
-func (f *filler) fill(text string, quote func(string) string) string {
-	return placeholder().ReplaceAllStringFunc(text, func(match string) string {
-		name := match[strings.IndexByte(match, '$')+1:]
-		place := slices.Index(f.argumentNames, name)
-		isNamed := place >= 0
-		if n, err := strconv.Atoi(name); err == nil {
-			place = n - f.first
-		} else if n, err := strconv.Atoi(strings.TrimSuffix(strings.TrimPrefix(name, "ARGUMENTS["), "]")); err == nil {
-			place = n
-		}
-		switch escaped := match[0] == '\\'; {
-		case escaped && (place >= 0 || name == "ARGUMENTS" || name[0] >= '0' && name[0] <= '9'):
-			return match[1:]
-		case escaped:
-		case name == "{CLAUDE_SKILL_DIR}":
-			return f.Dir
-		case name == "{CLAUDE_PROJECT_DIR}":
-			return f.call.Project
-		case name == "ARGUMENTS":
-			return f.allArguments(quote)
-		case place >= 0 && place < len(f.words):
-			f.used[place] = true
-			return quote(f.words[place])
-		case isNamed:
-			return ""
-		}
-		return match
-	})
+// fill replaces each placeholder that has a value.
+func (f *filler) fill(text string, quote quoter) string {
+	var b strings.Builder
+	end := 0
+	for _, at := range placeholder().FindAllStringIndex(text, -1) {
+		b.WriteString(text[end:at[0]])
+		b.WriteString(f.valueOf(text[at[0]:at[1]], at[0], quote))
+		end = at[1]
+	}
+	return b.String() + text[end:]
 }
 
-// allArguments returns the arguments as they were typed, or each by itself where they need quoting.
-func (f *filler) allArguments(quote func(string) string) string {
-	quoted := make([]string, len(f.words))
-	for i, word := range f.words {
-		quoted[i], f.used[i] = quote(word), true
+// valueOf returns what stands for a placeholder at an offset: its value, or else the placeholder itself.
+func (f *filler) valueOf(match string, offset int, quote quoter) string {
+	name := match[strings.IndexByte(match, '$')+1:]
+	place := slices.Index(f.argumentNames, name)
+	isNamed := place >= 0
+	if n, err := strconv.Atoi(name); err == nil {
+		place = n - f.first
+	} else if n, err := strconv.Atoi(strings.TrimSuffix(strings.TrimPrefix(name, "ARGUMENTS["), "]")); err == nil {
+		place = n
 	}
-	if quote(f.call.Arguments) == f.call.Arguments {
-		return f.call.Arguments
+	switch escaped := match[0] == '\\'; {
+	case escaped && (place >= 0 || name == "ARGUMENTS" || name[0] >= '0' && name[0] <= '9'):
+		return match[1:]
+	case escaped:
+	case name == "{CLAUDE_SKILL_DIR}":
+		return f.Dir
+	case name == "{CLAUDE_PROJECT_DIR}":
+		return f.call.Project
+	case name == "ARGUMENTS":
+		f.used = slices.Repeat([]bool{true}, len(f.words))
+		return quote(offset, f.words, f.call.Arguments)
+	case place >= 0 && place < len(f.words):
+		f.used[place] = true
+		return quote(offset, f.words[place:place+1], f.words[place])
+	case isNamed:
+		return ""
 	}
-	return strings.Join(quoted, " ")
+	return match
 }
