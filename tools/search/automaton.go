@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"regexp/syntax"
 	"slices"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -45,7 +46,7 @@ type wideStep struct {
 // threads are the places that the program has reached after some text.
 type threads struct {
 	at       []uint32
-	previous rune // edge, or a stand-in for a word or another character
+	previous rune // edge, or a result of standIn
 }
 
 func newAutomaton(p *pattern) *automaton {
@@ -128,9 +129,10 @@ func (a *automaton) advance(current threads, char rune) state {
 		char = edge
 	}
 	holds := syntax.EmptyOpContext(current.previous, char)
-	next := threads{previous: ' '}
-	if syntax.IsWordChar(char) {
-		next.previous = 'w'
+	next := threads{previous: standIn(char)}
+	// A word ends where it does by ASCII or by Unicode: \bélan\b matches in "un élan", and \bfoo\b in "看foo的".
+	if (current.previous == otherLetter && next.previous == ' ') || (current.previous <= ' ' && next.previous == otherLetter) {
+		holds = holds&^syntax.EmptyNoWordBoundary | syntax.EmptyWordBoundary
 	}
 	a.round++
 	for todo := append(slices.Clone(current.at), uint32(a.program.Start)); len(todo) > 0; {
@@ -162,6 +164,20 @@ func (a *automaton) advance(current threads, char rune) state {
 	slices.Sort(next.at)
 	next.at = slices.Compact(next.at)
 	return a.intern(next)
+}
+
+// otherLetter stands for each character of a word that is not ASCII.
+const otherLetter = 'é'
+
+// standIn returns one character for all those that a word boundary treats alike.
+func standIn(char rune) rune {
+	switch {
+	case syntax.IsWordChar(char):
+		return 'w'
+	case char >= utf8.RuneSelf && unicode.In(char, unicode.L, unicode.M, unicode.N):
+		return otherLetter
+	}
+	return ' '
 }
 
 func (a *automaton) intern(t threads) state {

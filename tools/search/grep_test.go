@@ -15,10 +15,13 @@ import (
 
 // checkLines compares the prefilter, the filter and the automaton with package regexp.
 func checkLines(t failer, source, text string) {
-	re, err := regexp.Compile(source)
+	re, err := regexp.Compile(withUnicodeWords(source))
 	p, ours := compilePattern(Query{Pattern: source})
 	if err != nil || ours != nil {
 		return
+	}
+	if strings.Contains(strings.ToLower(source), `\b`) { // package regexp knows only the boundaries of ASCII words
+		text = regexp.MustCompile(`[^\x00-\x7f\x{fffd}]`).ReplaceAllString(text, "→")
 	}
 	var got, want []int
 	at := 0
@@ -66,6 +69,26 @@ func TestRandomPatternsFindTheLinesThatRegexpFinds(t *testing.T) {
 			checkLines(t, expression(t, rapid.IntRange(0, 3).Draw(t, "depth")), text)
 		}
 	})
+}
+
+func TestWordsHaveLettersOfEveryScript(t *testing.T) {
+	for _, c := range []struct {
+		pattern, line string
+		want          bool
+	}{
+		{`def \w+\(`, "def größe(x):", true}, {`^[\w.]+$`, "größe.名", true}, {`^\W+$`, "öß", false}, {`^[^\w]+$`, "öß", false},
+		{`\bélan\b`, "un élan", true}, {`\bété\b`, "été", true}, {`\bété\b`, "çétéç", false}, {`\bfoo\b`, "看foo的", true},
+		{`\\w`, `\w`, true}, {`[\\w]`, "ö", false}, {`\Q\w\E`, `\w`, true},
+	} {
+		p, err := compilePattern(Query{Pattern: c.pattern})
+		if err != nil {
+			t.Fatal(err)
+		}
+		m := p.newMatcher()
+		if m.reset([]byte(c.line)); m.next(0) >= 0 != c.want {
+			t.Errorf("%s matches %q: %v", c.pattern, c.line, !c.want)
+		}
+	}
 }
 
 func FuzzPattern(f *testing.F) {

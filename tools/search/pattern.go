@@ -7,6 +7,7 @@ import (
 	"regexp/syntax"
 	"slices"
 	"strings"
+	"sync"
 
 	"patchpal-lsp/tools/textedit"
 )
@@ -37,13 +38,14 @@ func compilePattern(q Query) (*pattern, error) {
 	if q.Multiline {
 		flags |= syntax.DotNL
 	}
+	source := withUnicodeWords(q.Pattern)
 	if q.Literal {
-		flags |= syntax.Literal
+		flags, source = flags|syntax.Literal, q.Pattern
 	}
 	if q.IgnoreCase {
 		flags |= syntax.FoldCase
 	}
-	re, err := syntax.Parse(q.Pattern, flags)
+	re, err := syntax.Parse(source, flags)
 	if err != nil {
 		return nil, fmt.Errorf("%w; the syntax is RE2, with no lookaround or backreferences; for plain text set literal", err)
 	}
@@ -82,6 +84,30 @@ func compilePattern(q Query) (*pattern, error) {
 		}
 	}
 	return p, nil
+}
+
+// wordClass is what \w means in ripgrep and Python, where RE2 takes only ASCII.
+const wordClass = `\pL\pM\pN_`
+
+// patternParts matches the parts of a pattern in which \w can stand: a quotation, a class in brackets, or an escape.
+var patternParts = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?s)\\Q.*?(?:\\E|$)|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]])*\]|\\.`)
+})
+
+// withUnicodeWords rewrites \w and \W, so that "def \w+\(" also finds "def größe(".
+func withUnicodeWords(pattern string) string {
+	inClass := strings.NewReplacer(`\\`, `\\`, `\w`, wordClass)
+	return patternParts().ReplaceAllStringFunc(pattern, func(part string) string {
+		switch {
+		case part == `\w`:
+			return "[" + wordClass + "]"
+		case part == `\W`:
+			return "[^" + wordClass + "]"
+		case part[0] == '[':
+			return inClass.Replace(part)
+		}
+		return part
+	})
 }
 
 // loopsFirst writes \w{40,} as \w*\w{40}. The run that began first then covers
