@@ -152,8 +152,8 @@ func (env environment) loadNothingFrom(roots []string) (before []string) {
 }
 
 // usePython puts the editor's interpreter first on the PATH, or else the
-// virtualenv of the first of these folders that has one.
-func (env environment) usePython(python string, folders ...string) {
+// virtualenv of the first of these folders, or of the root, that has one.
+func (env environment) usePython(python, root string, folders ...string) {
 	bin := "bin"
 	if runtime.GOOS == "windows" {
 		bin = "Scripts"
@@ -161,8 +161,10 @@ func (env environment) usePython(python string, folders ...string) {
 	var chosen string
 	if filepath.IsAbs(python) {
 		chosen = filepath.Dir(python)
+	} else if dir := filepath.Dir(python); dir != "." { // a bare name such as "python3" names no folder
+		chosen = filepath.Join(root, dir)
 	}
-	for _, folder := range folders {
+	for _, folder := range append(folders, root) {
 		for _, name := range []string{".venv", "venv"} {
 			if chosen == "" && access.Exists(filepath.Join(folder, name, bin)) {
 				chosen = filepath.Join(folder, name, bin)

@@ -92,7 +92,7 @@ func (c *Command) environment(consented bool) (env environment, unset []string) 
 	}
 	env.addSettings(c.Options)
 	if c.Options.Wrapper == "" {
-		env.usePython(c.Options.Python, append(c.enteredFolders(), c.dir, c.Files.Root())...)
+		env.usePython(c.Options.Python, c.Files.Root(), append(c.enteredFolders(), c.dir)...)
 	}
 	if slices.ContainsFunc(c.Line.Reach, func(words []string) bool { return filepath.Base(words[0]) == "git" }) {
 		env.addGitSetting("core.quotePath", "false") // or git prints a name such as 看.md in octal

@@ -250,8 +250,10 @@ func TestLookingRunsNoProgramOfTheProject(t *testing.T) {
 	}
 	wantText(t, p.allowed("python x.py").Text, "planted")
 	p.write("chosen/python", "#!/bin/sh\necho chosen\n")
-	p.request.Options.Python = filepath.Join(p.root, "chosen/python")
-	wantText(t, p.allowed("python x.py").Text, "chosen")
+	for _, path := range []string{filepath.Join(p.root, "chosen/python"), "chosen/python"} {
+		p.request.Options.Python = path
+		wantText(t, p.allowed("python x.py").Text, "chosen")
+	}
 }
 
 func TestWrapperAndFolder(t *testing.T) {
