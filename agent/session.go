@@ -45,6 +45,7 @@ func (s *Session) Send(p Prompt) (t *Turn, steered bool) {
 		p = s.promptToRetry()
 	}
 	p.ID = newPromptID()
+	s.Scratch.NotePrompt(p.Text)
 	defer s.updatePending(false)
 	running := s.turns.running()
 	if running != nil && running.steer(p) {

@@ -74,6 +74,19 @@ func TestToolGetsAThrowawayCache(t *testing.T) {
 	}
 }
 
+func TestAFileThatTheUserWantsInTmpIsWrittenThere(t *testing.T) {
+	t.Parallel()
+	needsSandbox(t)
+	report, log := "/tmp/"+rand.Text()+".md", "/tmp/"+rand.Text()
+	t.Cleanup(func() { os.Remove(report); os.Remove(log) })
+	ed := newProject(t, nil, call("write_file", "path", report, "content", "report\n"), shell("echo log > "+log), done).open(fake.Ours, autoEdit)
+	ed.answers(ed.Prompt("write "+report+" and "+log+"."), "Allow", "Allow")
+	for path, want := range map[string]string{report: "report\n", log: "log\n"} {
+		got, _ := os.ReadFile(path)
+		equal(t, path, string(got), want)
+	}
+}
+
 func TestTmpLastsForTheConversation(t *testing.T) {
 	t.Parallel()
 	needsSandbox(t)

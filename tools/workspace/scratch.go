@@ -27,6 +27,7 @@ type Scratch struct {
 	dir   string
 	owner *flock.Flock
 	kept  bool
+	asked []string // the names in the real /tmp that the user's prompts mention
 }
 
 // ensure makes the folder if there is none yet. The caller holds the lock.

@@ -3,8 +3,11 @@ package workspace
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
+	"slices"
 	"strings"
+	"sync"
 )
 
 // On Linux the sandbox has the writable part of the scratch folder as its /tmp. A model
@@ -29,18 +32,39 @@ func (s *Scratch) existingDir() string {
 	return filepath.Join(s.dir, writablePart)
 }
 
+var nameInTmp = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|[^\w./~])/tmp/([\w.+-]*\w)`) })
+
+// NotePrompt makes the paths in /tmp that the user has typed mean the real /tmp. After
+// "write the report to /tmp/report.md", the user looks for it there, and expects it to last.
+func (s *Scratch) NotePrompt(text string) {
+	if !strings.Contains(text, "/tmp/") {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, match := range nameInTmp().FindAllStringSubmatch(text, -1) {
+		s.asked = append(s.asked, match[1])
+	}
+}
+
+func (s *Scratch) wasAskedFor(name string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Contains(s.asked, name)
+}
+
 // fromTmp returns the path in the scratch folder that a path in /tmp stands for, or else the path
 // itself. What only the real /tmp has stays there. A name that neither has moves if evenNew is set.
 func (s *Scratch) fromTmp(path string, evenNew bool) string {
 	rest, inTmp := strings.CutPrefix(path, "/tmp/")
-	if !HasOwnTmp || !inTmp || strings.Contains(rest, "..") || !evenNew && s.existingDir() == "" {
+	top, _, _ := strings.Cut(rest, "/")
+	if !HasOwnTmp || !inTmp || strings.Contains(rest, "..") || !evenNew && s.existingDir() == "" || s.wasAskedFor(top) {
 		return path
 	}
 	dir, err := s.Dir()
 	if err != nil {
 		return path
 	}
-	top, _, _ := strings.Cut(rest, "/")
 	_, notReal := os.Lstat("/tmp/" + top)
 	_, notOurs := os.Lstat(filepath.Join(dir, top))
 	// An empty file or a folder may be just the mount point for a part of the real /tmp.
