@@ -10,8 +10,8 @@ import (
 type Move struct{ From, To string }
 
 // takeMoves finds the moves among the changed entries, as when "mv web frontend" takes
-// web/.env and web/node_modules along. It returns the other entries without the left-out folders.
-func takeMoves(changed []pair) (moves []Move, rest []pair) {
+// web/.env and web/node_modules along. It also returns the left-out folders that were removed, and the other entries.
+func takeMoves(changed []pair) (moves []Move, removed []string, rest []pair) {
 	gone := map[search.Identity]*node{}
 	for _, p := range changed {
 		if p.fresh == nil && (p.old.leftOut || p.old.Kind.IsRegular() && !p.old.content.known()) {
@@ -29,12 +29,16 @@ func takeMoves(changed []pair) (moves []Move, rest []pair) {
 			}
 		}
 	}
-	for i := range changed {
+	for i, p := range changed {
+		// Undo cannot bring back a "dist" or a ".git", and nobody misses a "__pycache__".
+		if p.fresh == nil && p.old.leftOut && !moved[p.old] && !slices.Contains(toolFolders, p.old.Name) {
+			removed = append(removed, p.old.Path)
+		}
 		for _, n := range []**node{&changed[i].old, &changed[i].fresh} {
 			if *n != nil && (moved[*n] || (*n).leftOut) {
 				*n = nil
 			}
 		}
 	}
-	return moves, slices.DeleteFunc(changed, func(p pair) bool { return p.old == nil && p.fresh == nil })
+	return moves, removed, slices.DeleteFunc(changed, func(p pair) bool { return p.old == nil && p.fresh == nil })
 }

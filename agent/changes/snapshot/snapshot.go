@@ -148,7 +148,7 @@ func (s *Snapshot) describe(changed []pair) (difference Difference) {
 		return file, ok
 	}
 	slices.SortFunc(changed, func(a, b pair) int { return strings.Compare(a.path(), b.path()) })
-	difference.Moves, changed = takeMoves(changed)
+	difference.Moves, difference.Lost, changed = takeMoves(changed)
 	for _, p := range changed {
 		if p.adopted || p.same() {
 			continue

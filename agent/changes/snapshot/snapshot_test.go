@@ -96,7 +96,7 @@ func TestEveryKindOfChangeIsSeen(t *testing.T) {
 func TestSecretsAndRebuiltFoldersAreLeftOut(t *testing.T) {
 	f := watched(t, DefaultLimits, `git init -q; printf '/target\n*.db\n' >.gitignore; mkdir -p target build node_modules/m v/bin
 		for f in target/o build/make.sh node_modules/m/i v/pyvenv.cfg v/bin/python data.db .env; do printf 1 >$f; done`)
-	f.wantAfter("rm -r target node_modules v build data.db .env", "build:folder>-", "build/make.sh:1>-", "data.db:1>-", "lost:.env")
+	f.wantAfter("rm -r target node_modules v build data.db .env", "build:folder>-", "build/make.sh:1>-", "data.db:1>-", "lost:target", "lost:v", "lost:.env")
 	if f.copies.size != int64(len("/target\n*.db\n")+2) {
 		t.Errorf("%d bytes were copied", f.copies.size)
 	}
@@ -128,7 +128,7 @@ func TestOnlyWhatGitCannotGiveBackIsCopied(t *testing.T) {
 
 func TestAFileThatOnlyARemovedRepositoryHadIsReportedLost(t *testing.T) {
 	f := watched(t, DefaultLimits, manyFiles+"git add .; git commit -qm first")
-	f.wantAfter("rm -rf .git f1", "lost:f1")
+	f.wantAfter("rm -rf .git f1", "lost:.git", "lost:f1")
 }
 
 func TestNoProgramThatARepositoryNamesIsRun(t *testing.T) {
