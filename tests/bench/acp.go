@@ -7,7 +7,7 @@ import (
 
 // promptThroughACP is the least that a chat client must be. It reads and saves files for the
 // agent, as Zed does, and allows every edit.
-func (b *bench) promptThroughACP(p *place) (server *process, answer string, peak float64) {
+func (b *bench) promptThroughACP(p *place, prompts ...string) (server *process, answer string, peak float64) {
 	server = p.command(b.product, "acp")
 	input := must(server.StdinPipe())
 	to, from := json.NewEncoder(input), json.NewDecoder(must(server.StdoutPipe()))
@@ -50,7 +50,9 @@ func (b *bench) promptThroughACP(p *place) (server *process, answer string, peak
 	}
 	ask("initialize", object{"protocolVersion": 1, "clientCapabilities": object{"fs": object{"readTextFile": true, "writeTextFile": true}}})
 	session := decode[struct{ SessionID string }](ask("session/new", object{"cwd": server.Dir, "mcpServers": []object{}}))
-	ask("session/prompt", object{"sessionId": session.SessionID, "prompt": []object{{"type": "text", "text": request}}})
+	for _, prompt := range prompts {
+		ask("session/prompt", object{"sessionId": session.SessionID, "prompt": []object{{"type": "text", "text": prompt}}})
+	}
 	peak = server.peak()
 	input.Close()
 	peak = max(peak, server.finalPeak())

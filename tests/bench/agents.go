@@ -132,7 +132,7 @@ func (b *bench) converse(a agent, root string, steps []llmtest.Step, answer *llm
 	switch a.name {
 	case viaACP:
 		model.Add(final)
-		c.process, c.answer, c.memory = b.promptThroughACP(p)
+		c.process, c.answer, c.memory = b.promptThroughACP(p, request)
 	case viaLSP:
 		model.Add(final)
 		e := b.edit(p)

@@ -137,8 +137,8 @@ func (w *sweep) useTool(work string, next func() use) {
 
 func (w *sweep) useFromShell(work string, next func() use) {
 	w.time(work, viaTool, func() time.Duration {
-		p := w.apart()
 		u := next()
+		p := w.apart()
 		model := llmtest.Start(u.inner...)
 		defer model.Close()
 		cmd := w.toolCommand(p.with("PATCHPAL_BASE_URL="+model.URL), strings.Fields(work)[0], u.arguments)
@@ -156,8 +156,8 @@ func (w *sweep) useFromShell(work string, next func() use) {
 
 func (w *sweep) useFromEditor(work string, next func() use) {
 	w.time(work, viaLSP, func() time.Duration {
-		s := w.server()
 		u := next()
+		s := w.server()
 		var before []llmtest.Step
 		if u.before != nil {
 			before = append(before, call("todo_write", u.before))
@@ -230,7 +230,7 @@ func (b *bench) wide() {
 		if b.pick.String() != "" {
 			return
 		}
-		timed := map[string]bool{}
+		timed := map[string]bool{"rename_symbol": true} // its time is a language server's, and this editor has none
 		for _, t := range timings {
 			timed[strings.Fields(t.work)[0]] = true
 		}

@@ -42,7 +42,15 @@ func (w *sweep) agentWork() {
 	w.useTool("task", func() use {
 		return use{arguments: object{"subagent_name": "explore", "goal_prompt": words}, want: "Explored", inner: []llmtest.Step{llmtest.Say("Explored.")}}
 	})
-	// The command line would need a terminal.
+	// The command line would need a terminal for these two.
+	w.time("submit_plan", viaLSP, func() time.Duration {
+		s := w.session(w.apart())
+		defer s.close()
+		s.command("setMode", object{"mode": "plan"})
+		result, took := s.use(nil, call("submit_plan", object{"plan": strings.Repeat("1. Do a chore.\n", 10*w.scale)}))
+		w.expect(result, "approved")
+		return took
+	})
 	w.useFromEditor("ask_user", fixed(object{"question": words, "options": []string{"Left", "Right"}}, "Left"))
 }
 

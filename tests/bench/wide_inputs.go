@@ -60,6 +60,7 @@ func (b *bench) inputs() []input {
 			w.searchWork(sample)
 			w.fileWork(100_000 * w.scale)
 		}},
+		{"200 changed files", (*sweep).manyFiles, (*sweep).changeWork},
 		{"1,000 steps", file(0), (*sweep).historyWork},
 		realTree("Python", subject{"python", "py", "urlparse", "HTTPException", "raise ValueError($M)", "http/client.py"}, func() tree {
 			return b.tree("python", b.scratch.Path("conda/lib/python3.12"), read(string(b.scratch), "conda.recipe"))
