@@ -205,14 +205,30 @@ func TestAStopHookCannotHoldATurnForEver(t *testing.T) {
 	contains(t, ed.notices(), "although a Stop hook objects")
 }
 
-func TestAHooksScriptIsNotEditedUnasked(t *testing.T) {
-	content := files{"scripts/check.sh": "true\n"}
-	p := withHooks(t, "auto-edit", hookList{"Stop": {hook("", `sh "$CLAUDE_PROJECT_DIR"/scripts/check.sh`)}}, content,
-		edit("scripts/check.sh", "true", "false"), shell("echo false > scripts/check.sh"), done)
-	asked := 0
-	p.open(fake.Ours, nil).Prompt("go").Attend(func(d *fake.Dialog) { asked++; d.Choose("Deny") })
-	equal(t, "dialogs", asked, 2)
+func TestAScriptThatTheSettingsRunIsNotEditedUnasked(t *testing.T) {
+	notOnWindows(t, "the hooks are shell scripts")
+	t.Parallel()
+	content := files{"notes.txt": "true\n", "tools/server.py": "true\n"}
+	steps := []llmtest.Step{edit("notes.txt", "true", "false"), edit("tools/server.py", "true", "false"), shell("echo false > tools/a.sh"),
+		call("write_file", "path", "local.sh", "content", "false\n")}
+	hooks := []object{hook("", "test ! -f local.sh || sh local.sh; cat notes.txt")}
+	for script, command := range map[string]string{
+		"tools/a.sh": `sh "$CLAUDE_PROJECT_DIR"/tools/a.sh`, "tools/b.sh": `"$(git rev-parse --show-toplevel)/tools/b.sh"`,
+		"tools/c.sh": `${CLAUDE_PROJECT_DIR:-.}/tools/c.sh`, "tools/d.sh": `cd tools && ./d.sh`, "tools/e": `bash tools/e`,
+		"my tools/f.sh": `sh "my tools/f.sh"`, "tools/g.sh": `bash -c 'true; tools/g.sh --all'`, "tools/h.sh": `dir=$PWD/tools; $dir/h.sh`,
+	} {
+		content[script], hooks, steps = "true\n", append(hooks, hook("", command)), append(steps, edit(script, "true", "false"))
+	}
+	p := newProject(t, content, append(steps, done, edit("tools/a.sh", "true", "false"), done)...)
+	p.configure(arguments("hooks", hookList{"PreCompact": hooks}, "mcpServers", object{"s": object{"command": "true", "args": []string{"server.py"}, "cwd": "tools"}}))
+	ed, asked := p.open(fake.Ours, autoEdit), 0
+	ed.Prompt("go").Attend(func(d *fake.Dialog) { asked++; d.Choose("Deny") })
+	equal(t, "dialogs", asked, len(steps)-1)
+	content["notes.txt"] = "false\n"
 	p.wantTree(content)
+
+	p.succeeds("run", "--yolo", "go")
+	equal(t, "the script in yolo mode", p.tree()["tools/a.sh"], "false\n")
 }
 
 func TestAHooksLogIsNoChangeToUndo(t *testing.T) {

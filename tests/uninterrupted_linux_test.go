@@ -99,6 +99,16 @@ func TestAProtectedFileThatIsNotKeptIsMovedAfterOneDialog(t *testing.T) {
 	contains(t, ed.lastResult(), "may not create .nvim.lua")
 }
 
+func TestASandboxedCommandCannotReplaceAHooksScript(t *testing.T) {
+	needsSandbox(t)
+	content := files{"tools/check.sh": "true\n"}
+	p := withHooks(t, "auto-edit", hookList{"Stop": {hook("", "sh tools/check.sh; test ! -f local.sh || sh local.sh")}}, content,
+		shell(`d=tools; echo false > $d/check.sh; mv $d old; echo false > $d/../local.sh`), done)
+	ed := p.open(fake.Ours, nil)
+	contains(t, ed.answers(ed.Prompt("go"), "Move to quarantine")[0], "Keep local.sh?")
+	p.wantTree(content)
+}
+
 func TestOneGrantCoversMakingAVirtualenvAndLaterInstalls(t *testing.T) {
 	t.Parallel()
 	needsSandbox(t)

@@ -86,8 +86,3 @@ func matchesWildcards(pattern string, line *need.Line) bool {
 func (r Rule) Matches(tool string, needs []*need.Need) bool {
 	return r.names(tool) || slices.ContainsFunc(needs, func(n *need.Need) bool { return r.restricts(tool, n) })
 }
-
-// AskToEdit returns the rule that makes each edit of one file ask.
-func AskToEdit(file string) Rule {
-	return Rule{Tool: editTool, Pattern: literalGlob(file), match: literalGlob(file)}
-}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -41,30 +40,6 @@ func (s *Settings) checkHookMatchers() {
 		}
 		if !slices.ContainsFunc(append(tools.ClaudeNames(), builtin.Names()...), hook.Matcher.MatchString) {
 			s.addProblem("hooks", fmt.Errorf("the matcher %s fits no tool here, so its %s hook never runs", hook.Matcher, hook.Event), false)
-		}
-	}
-}
-
-// scriptExtensions tell a hook's script from a file that it only reads or appends to.
-var scriptExtensions = []string{".sh", ".bash", ".zsh", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".php", ".ps1"}
-
-// guardHookScripts makes edits of the scripts that hooks name ask first. A hook runs outside the
-// sandbox, so whoever can edit its script can do anything. Those in folders such as .claude are protected already.
-func (s *Settings) guardHookScripts() {
-	for _, hook := range s.Hooks {
-		line := strings.NewReplacer(`"`, "", "'", "", "${CLAUDE_PROJECT_DIR}", ".", "$CLAUDE_PROJECT_DIR", ".").
-			Replace(hook.Command + " " + strings.Join(hook.Args, " "))
-		for word := range strings.FieldsFuncSeq(line, func(r rune) bool { return strings.ContainsRune(" \t\n;&|<>()", r) }) {
-			if !filepath.IsAbs(word) {
-				word = filepath.Join(hook.Folder, word)
-			}
-			info, err := os.Stat(word)
-			if err != nil || info.IsDir() || info.Mode()&0o100 == 0 && !slices.Contains(scriptExtensions, filepath.Ext(word)) {
-				continue
-			}
-			if at, err := s.project.Files.ResolveExact(word); err == nil && !at.Protected && !at.Outside {
-				s.policy.Ask = append(s.policy.Ask, policy.AskToEdit(at.Path))
-			}
 		}
 	}
 }

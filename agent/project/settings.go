@@ -59,7 +59,7 @@ func (p *Project) load(editor json.RawMessage, flags config.Flags, pickedModel, 
 		s.Hooks[i].Folder = cmp.Or(hook.Folder, sources.Root)
 	}
 	s.checkHookMatchers()
-	s.guardHookScripts()
+	s.protectScripts()
 	s.loadToolNames()
 	s.ToolOptions = tools.Options{
 		MaxFileSize: s.MaxFileSize, MaxImageSize: s.MaxImageSize, BlockImages: s.BlockImages, CacheDir: p.Dirs.Cache,

@@ -104,7 +104,7 @@ func (w *Workspace) configuresHome(path string) bool {
 // Describe is Resolve for a path that is canonical already. It follows no links.
 func (w *Workspace) Describe(path string) Location {
 	at, within := w.place(path)
-	at.Protected = IsProtected(within)
+	at.Protected = IsProtected(within) || w.IsScript(path)
 	return at
 }
 

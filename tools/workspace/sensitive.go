@@ -105,6 +105,25 @@ func IsProtected(path string) bool {
 	return slices.ContainsFunc(protectedParts, func(part string) bool { return strings.Contains(path, part) })
 }
 
+// ProtectedAtTop returns the names of the protected files and folders that programs look for at the top of a project.
+func ProtectedAtTop() []string {
+	return slices.DeleteFunc(slices.Concat(protectedFolders, protectedNames), func(name string) bool { return strings.Contains(name, "*") })
+}
+
+// AddScript makes a protected file of a script that the settings run, such as a hook's. The file need not exist.
+// It stays protected if the settings change, since a running turn may still use the old ones.
+func (w *Workspace) AddScript(path string) {
+	if at, err := w.ResolveExact(path); err == nil {
+		w.scripts.Store(strings.ToLower(at.Path), true)
+	}
+}
+
+// IsScript reports whether a canonical path was given to AddScript.
+func (w *Workspace) IsScript(path string) bool {
+	_, found := w.scripts.Load(strings.ToLower(path))
+	return found
+}
+
 // split returns a path's folder and the name that Windows would open, which
 // ignores trailing dots and spaces and the name of the main stream.
 func split(path string) (dir, name string) {

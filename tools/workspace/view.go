@@ -65,6 +65,9 @@ func (v *View) ResolveExact(name string) (Location, error) {
 // Describe locates a canonical path, without I/O.
 func (v *View) Describe(path string) Location { return v.ws.Describe(path) }
 
+// IsScript is Workspace.IsScript.
+func (v *View) IsScript(path string) bool { return v.ws.IsScript(path) }
+
 // Locate resolves a file or folder that is about to be read. "" is the root.
 func (v *View) Locate(name string) (Location, error) {
 	at, err := v.ws.Resolve(v.redirect(name))

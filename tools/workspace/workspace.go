@@ -15,6 +15,8 @@ type Workspace struct {
 	roots atomic.Pointer[[]string]
 	ask   func(onDisk File) (text string, known bool) // see PullBuffersFrom
 
+	scripts sync.Map // the paths given to AddScript, in lower case
+
 	mu      sync.Mutex
 	buffers map[string]Buffer
 

@@ -144,7 +144,8 @@ func (p *Plan) scanAndShow(ctx context.Context, how depth, paths ...string) erro
 // pinned returns the folders of the workspace that must not be renamed, because a file
 // is hidden or read-only for its path and not for its name alone, as .docker/config.json is.
 func (p *Plan) pinned() (folders []string) {
-	for _, path := range slices.Concat(p.hidden, slices.DeleteFunc(slices.Clone(p.readOnly), func(path string) bool { return !p.IsUnwritable(p.Files.Describe(path)) })) {
+	byNameAlone := func(path string) bool { return !p.IsUnwritable(p.Files.Describe(path)) && !p.Files.IsScript(path) }
+	for _, path := range slices.Concat(p.hidden, slices.DeleteFunc(slices.Clone(p.readOnly), byNameAlone)) {
 		if workspace.IsSecret(filepath.Base(path)) {
 			continue
 		}
