@@ -216,7 +216,8 @@ func TestNothingStaysWhenWeAreKilled(t *testing.T) {
 		return
 	}
 	boxes := t.TempDir()
-	p.suite("touch ready; sleep 60")
+	p.write(".exrc", "the user's")
+	p.suite("touch .nvim.lua ready; sleep 60")
 	agent := exec.Command(os.Args[0], "-test.run="+t.Name())
 	agent.Env = append(os.Environ(), variable+"="+p.root, "TMPDIR="+t.TempDir(), "XDG_RUNTIME_DIR="+boxes)
 	if err := agent.Start(); err != nil {
@@ -236,6 +237,10 @@ func TestNothingStaysWhenWeAreKilled(t *testing.T) {
 	_ = agent.Wait()
 	eventually(t, "the placeholder went", func() bool { return !p.has(".patchpal") })
 	eventually(t, "the run's files went", func() bool { return left("/*") == 0 })
+	eventually(t, "the new protected file went", func() bool { return !p.has(".nvim.lua") })
+	if blocked, _ := filepath.Glob(p.root + "/*.blocked-*"); len(blocked) != 1 || !strings.HasPrefix(filepath.Base(blocked[0]), ".nvim.lua.") {
+		t.Errorf("the renamed files are %q, want only .nvim.lua", blocked)
+	}
 }
 
 func TestJobListTellsOfABlockedRun(t *testing.T) {

@@ -4,9 +4,14 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"patchpal-lsp/tools/workspace"
 )
 
 // placeholderMode tells a placeholder from a folder of the user's, in any of our processes.
@@ -45,13 +50,18 @@ func (b *Box) reserve(dir string) []string {
 	}
 }
 
-// cleanupScript waits for the end of its input, which comes when we die. It removes the
-// placeholders, then the FUSE mount, with the mounter $1 or as root, and the run's folder $0.
-const cleanupScript = `read _; mounter=$1; shift; rmdir -- "$@"; "$mounter" -uz "$0/fuse" || umount -l "$0/fuse"; rmdir "$0/fuse"; rm -f "$0"/*; rmdir "$0"`
+// cleanupScript waits for the end of its input, which comes when we die. It removes the placeholders, whose number
+// is $2, then the FUSE mount, with the mounter $1 or as root, and the run's folder $0. The other arguments are
+// protected paths that did not exist. Nobody can be asked about one that has appeared, so it gets a harmless name.
+const cleanupScript = `read _; mounter=$1; count=$2; shift 2
+while [ "$count" -gt 0 ]; do rmdir -- "$1"; shift; count=$((count - 1)); done
+"$mounter" -uz "$0/fuse" || umount -l "$0/fuse"; rmdir "$0/fuse"; rm -f "$0"/*; rmdir "$0"
+for path; do if [ -e "$path" ] || [ -L "$path" ]; then mv -- "$path" "$path.blocked-$(date +%Y%m%d-%H%M%S)"; fi; done`
 
-// removeIfKilled starts a process that removes the run's files if we cannot.
+// removeIfKilled starts a process that cleans up after the run if we cannot.
 func (b *Box) removeIfKilled() {
-	cmd := exec.Command("/bin/sh", append([]string{"-c", cleanupScript, b.dir, b.spec.mounter()}, b.placeholders...)...)
+	args := slices.Concat([]string{"-c", cleanupScript, b.dir, b.spec.mounter(), strconv.Itoa(len(b.placeholders))}, b.placeholders, b.absentProtected())
+	cmd := exec.Command("/bin/sh", args...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Dir, cmd.Env = "/", []string{"PATH=/usr/bin:/bin"}
 	input, err := cmd.StdinPipe()
@@ -63,4 +73,20 @@ func (b *Box) removeIfKilled() {
 		input.Close()
 		_ = cmd.Wait()
 	})
+}
+
+// absentProtected returns the protected paths at the top of the workspace that the command could create.
+func (b *Box) absentProtected() (paths []string) {
+	if b.spec.ReadOnlyRoots {
+		return nil
+	}
+	for _, root := range b.spec.Roots {
+		for _, name := range workspace.ProtectedAtTop() {
+			path := filepath.Join(root, name)
+			if _, err := os.Lstat(path); errors.Is(err, os.ErrNotExist) {
+				paths = append(paths, path)
+			}
+		}
+	}
+	return paths
 }
