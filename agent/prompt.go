@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -31,6 +32,19 @@ type Prompt struct {
 	Retry bool
 
 	turn int // the number of the turn that it began
+}
+
+// Check returns why a front end must refuse the prompt, or nil.
+func (p Prompt) Check() error {
+	switch {
+	case strings.TrimSpace(p.Text) == "" && len(p.Images) == 0:
+		return errors.New("the prompt is empty")
+	case len(p.Text) > MaxPrompt:
+		return fmt.Errorf("the prompt is over %d MB", MaxPrompt>>20)
+	case p.Mode != "" && !slices.Contains(policy.Modes(), p.Mode):
+		return fmt.Errorf("there is no mode %q; they are: %s", p.Mode, strings.Join(policy.Modes(), ", "))
+	}
+	return nil
 }
 
 // canSteer reports whether the prompt is plain talk with the model. Only such a prompt

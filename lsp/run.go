@@ -3,12 +3,9 @@ package lsp
 import (
 	"context"
 	"encoding/json"
-	"slices"
-	"strings"
 
 	"patchpal-lsp/agent"
 	"patchpal-lsp/agent/llm"
-	"patchpal-lsp/agent/policy"
 	"patchpal-lsp/agent/ui"
 	"patchpal-lsp/lsp/forward"
 	"patchpal-lsp/lsp/position"
@@ -80,15 +77,11 @@ func (s *server) run(ctx context.Context, args runArgs) (any, error) {
 
 func (s *server) prompt(args runArgs) (agent.Prompt, error) {
 	p := agent.Prompt{Text: args.Prompt, Images: args.Images, Mode: args.Mode, Quick: args.Quick, Queue: args.Queue || args.Review, Retry: args.Retry}
-	switch {
+	switch err := p.Check(); {
 	case args.Retry || args.Pending != "":
 		return p, nil
-	case strings.TrimSpace(p.Text) == "" && len(p.Images) == 0:
-		return p, invalid("the prompt is empty")
-	case len(p.Text) > agent.MaxPrompt:
-		return p, invalid("the prompt is over %d MB", agent.MaxPrompt>>20)
-	case p.Mode != "" && !slices.Contains(policy.Modes(), p.Mode):
-		return p, invalid("there is no mode %q; they are: %s", p.Mode, strings.Join(policy.Modes(), ", "))
+	case err != nil:
+		return p, invalid("%v", err)
 	case args.URI == "":
 		// An editor without a plugin has no way to add the file to a typed prompt.
 		if doc, found := s.documents.LastUsed(); found && !s.client.extended {

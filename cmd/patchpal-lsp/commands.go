@@ -44,8 +44,8 @@ func (in *invocation) run(ctx context.Context, operands []string) error {
 	if strings.TrimSpace(prompt) == "" {
 		return misuse("run needs a prompt, or - to read one from standard input")
 	}
-	if len(prompt) > agent.MaxPrompt {
-		return misuse("the prompt is over %d MB", agent.MaxPrompt>>20)
+	if err := (agent.Prompt{Text: prompt}).Check(); err != nil {
+		return usageError{err}
 	}
 	host := newTerminal(in.json, true)
 	a := in.newAgent(host)

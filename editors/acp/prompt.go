@@ -1,6 +1,7 @@
 package acp
 
 import (
+	"cmp"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -57,14 +58,8 @@ func promptOf(blocks []sdk.ContentBlock) (p agent.Prompt, err error) {
 			return p, errors.New("a prompt can hold text, images and files, but no audio")
 		}
 	}
-	switch {
-	case strings.TrimSpace(p.Text) == "" && len(p.Images) == 0:
-		return p, errors.New("the prompt is empty")
-	case len(p.Text) > agent.MaxPrompt:
-		return p, fmt.Errorf("the prompt is over %d MB", agent.MaxPrompt>>20)
-	}
 	p.Queue = true
-	return p, err
+	return p, cmp.Or(err, p.Check())
 }
 
 // pathOf returns the path of a file URI, or "" for any other.
