@@ -71,16 +71,32 @@ func (s *Snapshot) copyContents(ctx context.Context, found *scan) error {
 	})
 	slices.SortFunc(files, func(a, b candidate) int { return cmp.Compare(a.fresh.Size(), b.fresh.Size()) })
 	var failure atomic.Pointer[error]
-	err := search.Each(ctx, len(files), func(i int) {
-		if err := s.copyFile(files[i], &room); err != nil {
-			files[i].fresh.trusted = false
-			failure.Store(&err)
-		}
-	})
+	var err error
+	// The files of one batch are copied side by side, and all fit. Near the limit they
+	// go one by one, so that a larger file never takes the room of a smaller one.
+	for len(files) > 0 && err == nil {
+		batch := files[:max(howManyFit(files, room.Load()), 1)]
+		files = files[len(batch):]
+		err = search.Each(ctx, len(batch), func(i int) {
+			if err := s.copyFile(batch[i], &room); err != nil {
+				batch[i].fresh.trusted = false
+				failure.Store(&err)
+			}
+		})
+	}
 	if err == nil && failure.Load() != nil {
 		return fmt.Errorf("cannot copy the workspace's files: %w", *failure.Load())
 	}
 	return err
+}
+
+func howManyFit(files []candidate, room int64) int {
+	for i, file := range files {
+		if room -= file.fresh.Size(); room < 0 {
+			return i
+		}
+	}
+	return len(files)
 }
 
 // findInGit takes the content from git for the files that are just as git's index saw them, and returns the others.
