@@ -14,6 +14,14 @@ import (
 // so unsaved files are saved first if the user wants, and clean buffers are reloaded afterwards.
 func (c *call) runCommand(ctx context.Context, plan tools.Plan, approval tools.Approval) (tools.Result, error) {
 	onlyReads := c.consent.harmless(plan)
+	line := plan.Needs[slices.IndexFunc(plan.Needs, func(n *need.Need) bool { return n.Kind == need.Command })].Line
+	var named []string
+	for _, n := range line.Accesses() {
+		if n.Path != "" && !n.Outside {
+			named = append(named, n.Path)
+		}
+	}
+	c.Files.Pull(named)
 	command := pendingCommand{title: plan.Title, arguments: c.request.Arguments, onlyReads: onlyReads, consent: c.consent, scratch: c.Env.Scratch}
 	if err := cmp.Or(c.SavePrompts.before(ctx, command, c.Files, c.Applier), ctx.Err()); err != nil {
 		return tools.Result{}, err
@@ -26,6 +34,5 @@ func (c *call) runCommand(ctx context.Context, plan tools.Plan, approval tools.A
 	if onlyReads {
 		return plan.Run(ctx, approval)
 	}
-	i := slices.IndexFunc(plan.Needs, func(n *need.Need) bool { return n.Kind == need.Command })
-	return c.runRecorded(ctx, plan, plan.Needs[i].Line, approval)
+	return c.runRecorded(ctx, plan, line, approval)
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"patchpal-lsp/tools/textedit"
 )
 
 // reloadLag is how long an editor may take to notice that a file has changed, and to reload its buffer.
@@ -81,6 +83,9 @@ func (e WholeTextEditor) Apply(ctx context.Context, c Change) ([]Change, error) 
 		return nil, ErrStale
 	case present.Unsaved && (e.Write == nil || !c.After.Exists || c.Renames() || !e.carries(c.After)):
 		return nil, errors.New("it has unsaved text, and this editor cannot be asked for that change; ask the user to save it")
+	case present.Unsaved && e.files.lacksDiskChanges(present.Path):
+		return nil, errors.New("it has unsaved text and has also changed on disk, and this editor would save one over the other; " +
+			"ask the user to save or reload it")
 	case !present.Unsaved && !e.takes(c):
 		return Disk{}.Apply(ctx, c)
 	}
@@ -130,6 +135,32 @@ func (w *Workspace) pull(onDisk File) {
 		w.Open(Buffer{Path: onDisk.Path, Text: text})
 	case text != b.Text:
 		w.Update(onDisk.Path, text, b.Version+1)
+	}
+}
+
+// lacksDiskChanges is Diverged for a pulled buffer. Its saves are not reported, so the
+// change on disk may be the user's own, and the buffer then has it too.
+func (w *Workspace) lacksDiskChanges(path string) bool {
+	if !w.Diverged(path) {
+		return false
+	}
+	b, _ := w.Buffer(path)
+	disk, _ := readDisk(Location{Path: path})
+	shown := NormalizeEOL(b.Text)
+	merged, err := textedit.Merge(NormalizeEOL(b.onDisk), shown, NormalizeEOL(disk.Text))
+	return err != nil || merged != shown
+}
+
+// Pull asks the editor about the first few of these files, if buffers are pulled, so that Unsaved knows of them.
+func (w *Workspace) Pull(paths []string) {
+	const maxFiles, maxBytes = 10, 1 << 20 // the editor opens a buffer for each
+	if w.ask == nil {
+		return
+	}
+	for _, path := range paths[:min(len(paths), maxFiles)] {
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() <= maxBytes {
+			_, _ = w.Load(w.Describe(path)) // a file that cannot be read has no buffer
+		}
 	}
 }
 
