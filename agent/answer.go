@@ -44,6 +44,7 @@ func (t *Turn) answer(p Prompt) (string, error) {
 		w.makeQuick()
 	} else {
 		s.agent.Project.AskForInputs(t.ctx, s.Choices.Settings(), s.user)
+		s.warnOfProblems() // an input that was skipped is one
 		s.agent.MCP.Connect(t.ctx, s.Choices.Settings(), s.user)
 	}
 	t.state.record(store.Record{Turn: "start", Model: model.NameWithAddress, ModelPicked: s.Choices.ModelPicked(), Planning: t.mode() == policy.ModePlan})
@@ -77,16 +78,20 @@ func (t *Turn) begin() error {
 	if t.state.damage != "" {
 		s.user.WarnOnce("%s", t.state.damage)
 	}
-	settings := s.Choices.Settings()
-	for _, problem := range settings.Problems {
+	s.warnOfProblems()
+	if err := s.Choices.Settings().Check(); err != nil {
+		return settingsError{err}
+	}
+	return nil
+}
+
+// warnOfProblems shows each mistake in the settings that does not stop the work, once.
+func (s *Session) warnOfProblems() {
+	for _, problem := range s.Choices.Settings().Problems {
 		if !problem.Fatal {
 			s.user.WarnOnce("%s", problem)
 		}
 	}
-	if err := settings.Check(); err != nil {
-		return settingsError{err}
-	}
-	return nil
 }
 
 // model returns the session's model, which the user may change between two requests.

@@ -105,10 +105,9 @@ func newCommand(_ context.Context, s *Session, arguments string) (string, error)
 
 func modelCommand(ctx context.Context, s *Session, name string) (string, error) {
 	if name != "" {
-		if err := s.Choices.SetModel(name); err != nil {
+		if err := s.SetModel(name); err != nil {
 			return "", err
 		}
-		s.EmitStatus()
 		return "The model is now " + name + ".", nil
 	}
 	text := "No model has been chosen yet."

@@ -34,6 +34,9 @@ func (a *Agent) Doctor(ctx context.Context, out io.Writer) bool {
 	for _, problem := range s.Problems {
 		problems = append(problems, problem.String())
 	}
+	for _, input := range s.Unanswered {
+		problems = append(problems, fmt.Sprintf("%s: a server waits for the input %q; set %s, or answer at the first prompt", input.File, input.ID, input.Variable()))
+	}
 	for _, problem := range problems {
 		fmt.Fprintf(out, "Problem: %s\n", problem)
 	}

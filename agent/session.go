@@ -151,6 +151,15 @@ func (s *Session) SetMode(mode string) error {
 	return nil
 }
 
+// SetModel changes the model, from the next request on.
+func (s *Session) SetModel(model string) error {
+	if err := s.Choices.SetModel(model); err != nil {
+		return err
+	}
+	s.EmitStatus()
+	return nil
+}
+
 // Status returns what a status line shows.
 func (s *Session) Status() ui.Status {
 	settings := s.Choices.Settings()

@@ -148,6 +148,34 @@ func TestACPWorksOnUnsavedTextAndKeepsWhatIsTypedMeanwhile(t *testing.T) {
 	c.wantTree(files{"f": "1\n2\nmine\n4\n5\ntyped\n"})
 }
 
+func TestACPDoesNotSaveUnsavedTextOverAChangeOnDisk(t *testing.T) {
+	c := startACP(t, "auto-edit", files{"f": "1\n2\n3\n4\n5\n", "g": "1\n2\n3\n4\n5\n"},
+		shell("cp g f"), call("read_file", "path", "g"), done, edit("f", "3", "three"), edit("g", "3", "three"), done)
+	c.locked(func() { c.unsaved["f"], c.unsaved["g"] = "1\n2\n3\n4\n5\nmine\n", "1\n2\n3\n4\n5\nmine\n" })
+	c.willAnswer("Deny")
+	c.prompt("go")
+	contains(t, string(c.permissions[0].ToolCall), "without the unsaved changes in f, g")
+
+	c.write("f", "from another program\n2\n3\n4\n5\n")
+	c.write("g", "1\n2\n3\n4\n5\nmine\n") // the user saves, and types on
+	c.locked(func() { c.unsaved["g"] = "one\n2\n3\n4\n5\nmine\n" })
+	c.prompt("edit")
+	contains(t, c.told(), "has also changed on disk")
+	c.wantTree(files{"f": "from another program\n2\n3\n4\n5\n", "g": "one\n2\nthree\n4\n5\nmine\n"})
+}
+
+func TestACPLeavesOnlyTheModelsQuestionsToTheChat(t *testing.T) {
+	c := startACP(t, "ask", files{".vscode/mcp.json": `{"inputs": [{"id": "key"}], "servers": {"s": {"command": "s", "args": ["${input:key}"]}}}`},
+		call("ask_user", "question", "Workers?", "options", []string{"2"}), call("ask_user", "question", "Port?"), done)
+	c.willAnswer("Trust", "Skip", "Answer in the chat")
+	c.prompt("go")
+	equal(t, "the choices for a key", len(c.permissions[1].Options), 1)
+	contains(t, c.shown("agent_message_chunk"), "not started: set PATCHPAL")
+	for _, result := range c.results() {
+		equal(t, "the result", result, "The user will answer in their next message, so end your turn with the question.")
+	}
+}
+
 func TestACPUndoesWhatTheEditorFormatted(t *testing.T) {
 	c := startACP(t, "auto-edit", files{"f": "a  =  1\n\nb\n"}, edit("f", "b", "c  =  2"), done)
 	c.locked(func() { c.onSave = func(text string) string { return strings.ReplaceAll(text, "  =  ", " = ") } })
@@ -217,9 +245,9 @@ func TestACPPromptsCarryFilesAndImages(t *testing.T) {
 	var pixel bytes.Buffer
 	must(t, png.Encode(&pixel, image.NewGray(image.Rect(0, 0, 1, 1))))
 	c.prompt("look at", object{"type": "resource_link", "name": "a b.txt", "uri": "file://" + filepath.ToSlash(c.root) + "/a%20b.txt"},
-		object{"type": "resource", "resource": object{"uri": "zed://selection", "text": "embedded text"}},
+		object{"type": "resource", "resource": object{"uri": "zed://selection", "text": "embedded text"}}, object{"type": "text", "text": "too"},
 		object{"type": "image", "mimeType": "image/png", "data": pixel.Bytes()})
-	contains(t, c.told(), "linked text", "embedded text")
+	contains(t, c.told(), "linked text", "embedded text", "zed://selection too")
 	equal(t, "images", len(c.lastRequest().Messages[0].Images), 1)
 }
 

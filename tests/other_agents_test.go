@@ -314,7 +314,8 @@ func TestAnMCPServerGetsItsInputsAndItsEnvFile(t *testing.T) {
 		".vscode/mcp.json": `{"inputs": [{"id": "api-key", "type": "promptString", "description": "Your key", "password": true}],
 			"servers": {"s": {"command": "sh", "args": ["-c", "echo $FROM_FILE $TOKEN > $0", "${userHome}/got"],
 				"env": {"TOKEN": "${input:api-key}"}, "envFile": "${workspaceFolder}/.env"}}}`,
-	}, done, done)
+	}, done, done, done)
+	contains(t, p.succeeds("doctor", "--trust").stdout, `waits for the input "api-key"; set PATCHPAL_INPUT_API_KEY`)
 	ed := p.open(fake.Ours, nil)
 	turn := ed.Prompt("go")
 	ed.AwaitDialog().Choose("Trust")
@@ -323,6 +324,7 @@ func TestAnMCPServerGetsItsInputsAndItsEnvFile(t *testing.T) {
 	ed.Must(ed.Command("patchpal.answer", object{"choice": "hunter2"}, nil))
 	turn.Done()
 	ed.Prompt("again").Done()
+	lacks(t, ed.notices(), "not started")
 	home := (&project{t: t, root: p.home}).tree()
 	equal(t, "what the server got", home["got"], "a b hunter2\n")
 	delete(home, "got")

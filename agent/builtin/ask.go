@@ -40,9 +40,12 @@ func (s *Session) planAskUser(_ context.Context, _ *tools.Env, args askUserArgs)
 		}
 		byLead[lead] = option
 	}
-	dialog := ui.Dialog{Kind: ui.QuestionDialog, Message: args.Question, Choices: options, FreeText: true}
+	dialog := ui.Dialog{Kind: ui.QuestionDialog, Message: args.Question, Choices: options, FreeText: true, ByModel: true}
 	return tools.Plan{Title: "Ask: " + args.Question, Run: func(ctx context.Context, _ tools.Approval) (tools.Result, error) {
 		answer := s.User.Ask(ctx, dialog)
+		if answer.Later {
+			return tools.Result{Text: "The user will answer in their next message, so end your turn with the question."}, nil
+		}
 		if answer.Choice == "" && len(answer.Images) == 0 {
 			return tools.Result{}, errors.New(strings.TrimSuffix("the user gave no answer: "+answer.Reason, ": "))
 		}

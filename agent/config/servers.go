@@ -85,6 +85,8 @@ func (l *loader) server(path string, n node) (server MCPServer, usable bool) {
 	case len(unset) > 0 && l.untrusted:
 		l.withhold("mcpServers")
 		return server, false
+	case slices.ContainsFunc(l.Unanswered, func(i Input) bool { return slices.Contains(unset, i.Variable()) }): // the user is about to be asked
+		return server, false
 	case len(unset) > 0:
 		// With nothing in its place, "${DIR}/" would hand a server the whole disk.
 		l.warn(path, fmt.Sprintf("not started: set %s, or give a default as in ${%s:-value}", strings.Join(union(unset, nil), ", "), unset[0]))

@@ -47,7 +47,7 @@ func (c *consent) dialog(plan tools.Plan, needs []*need.Need) (ui.Dialog, []poli
 			d.Flag = "--mode auto-edit or --yolo"
 		}
 	case first.Kind == need.MCP, first.Kind == need.Memory, first.Kind == need.Web && plan.Title != "":
-		d.Message = capitalise(strings.Join(accesses, " and ")) + "? " + plan.Title
+		d.Message = capitalise(strings.Join(accesses, " and ")) + "? " + strings.TrimPrefix(plan.Title, first.Tool+" ")
 	default:
 		d.Message = capitalise(strings.Join(accesses, " and ")) + "?"
 	}

@@ -61,6 +61,9 @@ type Dialog struct {
 	Choices  []string
 	FreeText bool // any answer will do
 	Number   bool // a typed number is the answer itself, and never the place of a choice
+	// ByModel marks a question of the model's own. No other may be answered with Later, since the
+	// model would get the answer, which may be a password for an MCP server.
+	ByModel bool
 	// AwaitsSave marks a dialog that ends by itself once the user saves.
 	AwaitsSave bool
 	Changes    []Proposal
@@ -82,6 +85,7 @@ type Answer struct {
 	Reason string      // the user's own words, such as what to do instead
 	Images []llm.Image // that came with a free answer
 	Nobody bool        // there was nobody to ask
+	Later  bool        // the host has no text box, so the answer will be the next prompt
 }
 
 // Nobody is the host of a program that gave none: it denies everything and shows nothing.

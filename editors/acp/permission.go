@@ -13,21 +13,14 @@ import (
 	"patchpal-lsp/agent/ui"
 )
 
-// A request for permission takes no typed text, so a free answer comes as the next prompt.
-const (
-	answerInChat = "Answer in the chat"
-	willAnswer   = "they will answer in their next message, so end your turn with the question"
-)
-
 // Ask implements ui.Host. An answer that is cancelled or unknown denies.
 func (s *session) Ask(ctx context.Context, d ui.Dialog) ui.Answer {
-	isQuestion := d.Kind == ui.QuestionDialog && d.FreeText
 	choices := d.Choices
-	if isQuestion {
+	if d.ByModel { // a request for permission takes no typed text
 		if len(choices) == 0 {
-			return ui.Answer{Reason: willAnswer}
+			return ui.Answer{Later: true}
 		}
-		choices = append(slices.Clone(choices), answerInChat)
+		choices = append(slices.Clone(choices), "Answer in the chat")
 	}
 	s.events.Flush()
 	call, restore := s.callFor(d)
@@ -40,7 +33,7 @@ func (s *session) Ask(ctx context.Context, d ui.Dialog) ui.Answer {
 	case err != nil || i < 0 || i >= len(choices):
 		return ui.Answer{}
 	case i == len(d.Choices):
-		return ui.Answer{Reason: willAnswer}
+		return ui.Answer{Later: true}
 	default:
 		return ui.Answer{Choice: choices[i]}
 	}

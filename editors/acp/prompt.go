@@ -24,12 +24,8 @@ func promptOf(blocks []sdk.ContentBlock) (p agent.Prompt, err error) {
 		}
 		p.Images = append(p.Images, llm.Image{MediaType: mediaType, Data: data})
 	}
-	addWord := func(word string) {
-		if p.Text != "" && !strings.HasSuffix(p.Text, " ") && !strings.HasSuffix(p.Text, "\n") {
-			p.Text += " "
-		}
-		p.Text += word
-	}
+	// Clients do not always put spaces around a mention.
+	addWord := func(word string) { p.Text += " " + word + " " }
 	addLink := func(address string) {
 		if path := pathOf(address); path != "" {
 			address = `@"` + path + `"`
@@ -58,7 +54,7 @@ func promptOf(blocks []sdk.ContentBlock) (p agent.Prompt, err error) {
 			return p, errors.New("a prompt can hold text, images and files, but no audio")
 		}
 	}
-	p.Queue = true
+	p.Text, p.Queue = strings.Trim(p.Text, " "), true
 	return p, cmp.Or(err, p.Check())
 }
 

@@ -74,7 +74,7 @@ func failure(err error) error {
 }
 
 func invalid(text string) error {
-	return sdk.NewRequestError(sdk.NewInvalidParams(nil).Code, text, nil)
+	return sdk.NewRequestError(sdk.NewInvalidParams(nil).Code, ui.Visible(text), nil)
 }
 
 func (s *server) Initialize(_ context.Context, params sdk.InitializeRequest) (sdk.InitializeResponse, error) {
@@ -119,7 +119,7 @@ func (s *server) open(request context.Context, id sdk.SessionId, folder string, 
 	}
 	opened, err := openSession(s, id, folder, servers)
 	if err != nil {
-		return nil, invalid(ui.Visible(err.Error()))
+		return nil, invalid(err.Error())
 	}
 	s.sessions[opened.id] = opened
 	// A client drops updates for a session that it has not heard of. The request's context ends once it has the reply.
@@ -264,11 +264,20 @@ func (s *server) SetSessionConfigOption(_ context.Context, params sdk.SetSession
 
 func (s *server) setOption(id sdk.SessionId, option sdk.SessionConfigId, value string) ([]sdk.SessionConfigOption, error) {
 	open, err := s.session(id)
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, err
+	case value == "":
+		err = errors.New("the value is empty")
+	case option == modeOption:
+		err = open.SetMode(value)
+	case option != modelOption:
+		err = errors.New("there is no such option; they are mode and model")
+	case value != automaticModel:
+		err = open.SetModel(value)
 	}
-	if err := open.setOption(option, value); err != nil {
-		return nil, invalid(ui.Visible(err.Error()))
+	if err != nil {
+		return nil, invalid(err.Error())
 	}
 	return open.configOptions(), nil
 }

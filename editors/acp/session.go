@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"slices"
 	"strings"
 	"sync"
@@ -229,19 +228,4 @@ func selectOption(id sdk.SessionConfigId, name string, category sdk.SessionConfi
 	option := sdk.NewSessionConfigOptionSelect(sdk.SessionConfigValueId(current), sdk.SessionConfigSelectOptions{Ungrouped: &choices})
 	option.Select.Id, option.Select.Name, option.Select.Category = id, name, &category
 	return option
-}
-
-func (s *session) setOption(id sdk.SessionConfigId, value string) error {
-	switch {
-	case value == "":
-		return errors.New("the value is empty")
-	case id == modeOption:
-		return s.SetMode(value)
-	case id != modelOption:
-		return errors.New("there is no such option; they are mode and model")
-	case value == automaticModel:
-		return nil
-	}
-	defer s.EmitStatus()
-	return s.Choices.SetModel(value)
 }
