@@ -68,7 +68,8 @@ func Parse(content string) (*Notebook, error) {
 	if strings.TrimSpace(content) == "" {
 		content = blank
 	}
-	if err := json.Unmarshal([]byte(content), new(struct{})); err != nil {
+	if !gjson.Valid(content) { // package json is many times slower on a notebook's images, but names the place
+		err := json.Unmarshal([]byte(content), new(struct{}))
 		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 			return nil, fmt.Errorf("invalid JSON at line %d: %w", 1+strings.Count(content[:max(syntax.Offset-1, 0)], "\n"), err)
 		}

@@ -83,7 +83,8 @@ func ReadText(path string, size int, r io.Reader) (string, error) {
 	}
 	var text strings.Builder
 	text.Grow(size)
-	if _, err := io.CopyBuffer(&text, r, chunk); err != nil {
+	// The wrapper hides the reader's WriteTo, which would allocate 32 KB for each text, however short.
+	if _, err := io.CopyBuffer(&text, struct{ io.Reader }{r}, chunk); err != nil {
 		return "", err
 	}
 	return Intern(path, text.String()), nil
