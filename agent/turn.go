@@ -136,7 +136,9 @@ func (t *Turn) run() {
 		t.outcome.Stop, t.outcome.Error = Failed, err.Error()
 		_, t.outcome.Unconfigured = errors.AsType[settingsError](err)
 	}
-	t.finish(Event{Type: ui.EndEvent, Stop: t.outcome.Stop, Error: t.outcome.Error, Usage: &t.outcome.Usage, Files: changedFiles(t.changes.End())})
+	changed := t.changes.End()
+	files := changedFiles(changed)
+	t.finish(Event{Type: ui.EndEvent, Stop: t.outcome.Stop, Error: t.outcome.Error, Usage: &t.outcome.Usage, Files: files, More: len(changed) - len(files)})
 }
 
 // changedFiles lists the first of the files that a turn has changed.

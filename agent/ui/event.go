@@ -34,6 +34,7 @@ type Event struct {
 	Error   string        `json:"error,omitempty"`
 	Usage   *Usage        `json:"usage,omitempty"`
 	Files   []ChangedFile `json:"files,omitempty"`
+	More    int           `json:"more,omitempty"`   // how many changed files Files leaves out
 	Dialog  any           `json:"dialog,omitempty"` // a front end's own form of a dialog, if it sends those among the events
 }
 

@@ -28,6 +28,7 @@ local lists = { todos = true, pending = true, jobs = true }
 ---@field pending? patchpal.Pending[]
 ---@field jobs? patchpal.Job[]
 ---@field files? patchpal.File[]
+---@field more? integer how many changed files the list leaves out
 ---@field dialog? patchpal.Dialog
 ---@field status? table
 ---@field stop? string
@@ -110,7 +111,7 @@ local function follow(project, event)
     if event.error then
       chat.open(project)
     elseif not seen then
-      ui.notice(event.stop ~= 'done' and 'Cancelled' or event.files and 'Changed ' .. ui.plural(#event.files, 'file') or 'Done')
+      ui.notice(event.stop ~= 'done' and 'Cancelled' or event.files and 'Changed ' .. ui.plural(#event.files + (event.more or 0), 'file') or 'Done')
     end
     announce(project, 'End', { session = event.session, stop = event.stop, error = event.error, usage = event.usage })
   end

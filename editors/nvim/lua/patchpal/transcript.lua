@@ -254,8 +254,8 @@ function on.notice(self, event)
 end
 
 ---@param changed patchpal.File[]
-function Transcript:show_files(changed)
-  self:block('files', { 'Changed ' .. ui.plural(#changed, 'file') .. ':' }, 'PatchPalMuted')
+function Transcript:show_files(changed, more)
+  self:block('files', { 'Changed ' .. ui.plural(#changed + more, 'file') .. ':' }, 'PatchPalMuted')
   for i = 1, math.min(#changed, MAX_FILES) do
     self:append_coloured(files.describe(changed[i], '  '), { file = changed[i] })
   end
@@ -271,7 +271,7 @@ on['end'] = function(self, event)
     on.result(self, { id = id, text = call.text, failed = true })
   end
   if event.files then
-    self:show_files(event.files)
+    self:show_files(event.files, event.more or 0)
   end
   if event.stop ~= 'done' then
     self:block('notice', ui.lines(ui.capitalise(event.error or 'Cancelled.')), event.error and 'PatchPalFailed' or 'PatchPalMuted')
