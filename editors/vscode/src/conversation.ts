@@ -53,7 +53,7 @@ export class Conversation {
   }
 
   /** Adds a notice of our own to the chat. */
-  inform(notice: { text: string; failed?: boolean; name?: string }): void {
+  inform(notice: { text: string; failed?: boolean; name?: string; branch?: string }): void {
     if (this.id) this.take([{ type: 'notice', session: this.id, ...notice }]);
   }
 

@@ -12,7 +12,7 @@ function itemOf(session: Session, current: string): Item {
   const { id, title, updated, waiting, busy, interrupted } = session;
   const [icon, state] = waiting ? ['bell-dot', 'waiting for you'] : busy ? ['loading~spin', 'running'] : ['comment-discussion', interrupted && 'interrupted'];
   const time = new Date(updated).toLocaleString(vscode.env.language, { dateStyle: 'medium', timeStyle: 'short' });
-  return { session, label: `$(${icon}) ${plain(title)}`, description: [id === current && 'current', state, time].filter(Boolean).join(' · '), buttons: [rename, remove] };
+  return { session, label: `$(${icon}) ${plain(title) || 'New conversation'}`, description: [id === current && 'current', state, time].filter(Boolean).join(' · '), buttons: [rename, remove] };
 }
 
 /** Resolves with the row that the user picked, or whose button they pressed. */

@@ -60,8 +60,8 @@ export type AgentEvent = { session: string; agent?: string } & (
   | { type: 'session' | 'start' | 'restart' }
   | { type: 'user'; text?: string; turn?: number; focus?: string; images?: Image[] }
   | { type: 'text' | 'reasoning' | 'draft'; text?: string; name?: string }
-  | { type: 'notice'; text?: string; failed?: boolean; id?: string; name?: string }
-  | { type: 'call'; id: string; name: string; title?: string }
+  | { type: 'notice'; text?: string; failed?: boolean; id?: string; name?: string; branch?: string }
+  | { type: 'call'; id: string; name: string; title?: string; paths?: string[] }
   | { type: 'output' | 'settled'; id: string; text?: string }
   | { type: 'result'; id: string; text?: string; diff?: string; failed?: boolean; denied?: boolean; reason?: string; job?: string }
   | { type: 'dialog'; dialog: Dialog }
@@ -69,7 +69,7 @@ export type AgentEvent = { session: string; agent?: string } & (
   | { type: 'pending'; pending?: PendingPrompt[] }
   | { type: 'jobs'; jobs?: Job[] }
   | { type: 'status'; status: Status }
-  | { type: 'end'; stop: string; error?: string; files?: ChangedFile[] }
+  | { type: 'end'; stop: string; error?: string; files?: ChangedFile[]; more?: number }
 );
 
 export type EventOf<Type extends AgentEvent['type']> = AgentEvent & { type: Type };

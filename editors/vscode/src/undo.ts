@@ -11,13 +11,19 @@ const rewinds = [
   { label: 'Only the files', detail: 'The conversation stays as it is', only: 'files' },
 ];
 
+/** What an undo, a redo or a rewind did. A rewind keeps the removed turns in the conversation `branch`. */
+interface Report {
+  text: string;
+  branch?: string;
+}
+
 const canForce = (error: unknown) => (error as { data?: { canForce?: boolean } }).data?.canForce === true;
 
 /** Undo, redo and rewind. */
 export function registerUndo(server: Server, conversation: Conversation, chat: Chat): vscode.Disposable {
   /** Runs one of the three, and asks before it overwrites later work. Returns its report, unless the user gives up. */
-  async function takeBack(verb: 'Undo' | 'Redo' | 'Rewind', argument: object = {}): Promise<string | undefined> {
-    const run = async (more?: object) => (await server.command<{ text: string }>(verb.toLowerCase(), { ...argument, ...more })).text;
+  async function takeBack(verb: 'Undo' | 'Redo' | 'Rewind', argument: object = {}): Promise<Report | undefined> {
+    const run = (more?: object) => server.command<Report>(verb.toLowerCase(), { ...argument, ...more });
     try {
       return await run();
     } catch (error) {
@@ -29,8 +35,8 @@ export function registerUndo(server: Server, conversation: Conversation, chat: C
   }
 
   /** The server puts the report of an undo or a redo into the chat. */
-  function report(text?: string): void {
-    if (text && !chat.visible) void vscode.window.showInformationMessage(`PatchPal: ${inert(text)}`);
+  function report(done?: Report): void {
+    if (done && !chat.visible) void vscode.window.showInformationMessage(`PatchPal: ${inert(done.text)}`);
   }
 
   /** A notification without buttons shows only the start of a long reason, so the chat takes it if it can. */
@@ -42,8 +48,8 @@ export function registerUndo(server: Server, conversation: Conversation, chat: C
 
   async function rewindTo(turn: number): Promise<void> {
     const picked = await vscode.window.showQuickPick(rewinds, { title: 'Rewind to before this prompt', placeHolder: 'What should go back?' });
-    const text = picked && (await takeBack('Rewind', { turn, only: picked.only }));
-    if (text) conversation.inform({ text, name: picked.only === 'conversation' ? undefined : 'undo' }); // which offers Redo
+    const done = picked && (await takeBack('Rewind', { turn, only: picked.only }));
+    if (done) conversation.inform({ text: done.text, branch: done.branch, name: picked.only === 'conversation' ? undefined : 'undo' }); // which offers Redo
   }
 
   return register({

@@ -32,6 +32,11 @@ export const user = {
   text: (name) => stage.host(async ({ vscode, uri }, name) => (await vscode.workspace.openTextDocument(uri(name))).getText(), name),
   isDirty: (name) => stage.host(async ({ vscode, uri }, name) => (await vscode.workspace.openTextDocument(uri(name))).isDirty, name),
   tabs: () => stage.host(({ vscode }) => vscode.window.tabGroups.all.map(({ tabs }) => tabs.map(({ label }) => label))),
+  /** Where the cursor is, as path:line. */
+  cursor: () => stage.host(({ vscode }) => {
+    const { document, selection } = vscode.window.activeTextEditor;
+    return `${vscode.workspace.asRelativePath(document.uri)}:${selection.active.line + 1}`;
+  }),
   shows: (name, text) => eventually(async () => assert.equal(await user.text(name), text)),
 
   /** Opens a file, with the cursor or a selection at line, character[, line, character]. */

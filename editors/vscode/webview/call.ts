@@ -1,6 +1,6 @@
 import { maxOutput, type EventOf } from '../src/protocol';
 import { diffView, parseDiff } from './code';
-import { element, icon, spinner } from './dom';
+import { element, icon, iconButton, post, spinner } from './dom';
 import { lineCounts } from './files';
 import { linkPlaces } from './markdown';
 
@@ -18,17 +18,21 @@ export class CallRow {
   /** One line that is shown while the row is closed: the latest output, or why the call did not work. */
   private readonly glimpse = element('span.glimpse');
   private readonly output = element('pre.output', { tabIndex: 0 });
-  private readonly summary = element('summary', {}, this.mark, this.title, this.glimpse);
+  private readonly opener = Object.assign(iconButton('go-to-file', 'Open the file', () => post({ type: 'open', ...this.place })), { hidden: true });
+  private readonly summary = element('summary', {}, this.mark, this.title, this.glimpse, this.opener);
   readonly node = element('details.call.running', {}, this.summary, this.output);
   private name = '';
+  private place = { path: '', line: 1 };
   private state: keyof typeof marks = 'done';
 
   constructor() {
     this.node.ontoggle = () => this.showEnd();
   }
 
-  begin({ name, title, agent }: EventOf<'call'>): void {
+  begin({ name, title, agent, paths = [] }: EventOf<'call'>): void {
     this.name = name;
+    this.place.path = paths[0] ?? '';
+    this.opener.hidden = paths.length !== 1;
     this.node.classList.toggle('nested', Boolean(agent));
     this.title.textContent = this.title.title = (agent ? `${agent}: ` : '') + (title ?? name);
   }
@@ -49,7 +53,7 @@ export class CallRow {
     if (result) this.output.textContent = denied ? (reason ?? '') : text;
     // A command's result ends with its exit code.
     if (denied) this.glimpse.textContent = reason ? `Denied: ${reason}` : 'Denied';
-    else if (failed) this.glimpse.textContent = this.isCommand ? lastLines(text, 2).reverse().join(' · ') : (text.split('\n')[0] ?? '');
+    else if (failed) this.glimpse.textContent = this.isCommand ? lastLines(text, 2).reverse().join(' · ') : (text.replace(/^Error: /, '').split('\n')[0] ?? '');
     else this.glimpse.textContent = this.name === 'ask_user' ? text : '';
     this.showEnd();
     if (diff) this.showDiff(diff);
@@ -73,6 +77,7 @@ export class CallRow {
 
   private showDiff(diff: string): void {
     const lines = parseDiff(diff);
+    this.place.line = lines.find(({ kind }) => kind === 'added' || kind === 'removed')?.number ?? 1;
     const count = (kind: string) => lines.filter((line) => line.kind === kind).length;
     this.title.after(lineCounts(count('added'), count('removed')));
     // One line says no more than the diff. Further lines are warnings, such as new errors.

@@ -26,5 +26,5 @@ export function fileList(files: ChangedFile[], open: (file: ChangedFile, index: 
     return element('li', {}, row, file.notes ? element('div.caution', {}, icon('warning'), file.notes.join(', ')) : '');
   }));
   // A warning about a file is never hidden.
-  return files.length > maxUnfolded && !files.some(({ notes }) => notes) ? folded(list, `Show all ${files.length}`) : list;
+  return files.length > maxUnfolded && !files.some(({ notes }) => notes) ? folded(list, `Show ${files.length} files`) : list;
 }

@@ -52,6 +52,8 @@ function take(event: AgentEvent): void {
       return [todos, jobs, pending].forEach((panel) => panel.replaceChildren());
     case 'todos':
       return todos.replaceChildren(event.todos?.length ? todoList(event.todos, todos.querySelector('details')?.open ?? true) : '');
+    case 'start':
+      return todos.querySelector('.finished')?.remove();
     case 'pending':
       return pending.replaceChildren(...(event.pending ?? []).map(pendingRow));
     case 'jobs':

@@ -53,7 +53,7 @@ export class Working {
 export function todoList(todos: Todo[], open: boolean): HTMLElement {
   const marks = { pending: 'circle-large', in_progress: 'arrow-right', completed: 'check' };
   const done = todos.filter(({ status }) => status === 'completed').length;
-  return element('details.todos', { open: open && done < todos.length },
+  return element(`details.todos.${done < todos.length ? 'unfinished' : 'finished'}`, { open: open && done < todos.length },
     element('summary', {}, icon('checklist'), `${done} of ${todos.length} done`),
     element('ul', {}, ...todos.map(({ content, status }) => element(`li.${status}`, {}, icon(marks[status]), content))));
 }
@@ -61,7 +61,7 @@ export function todoList(todos: Todo[], open: boolean): HTMLElement {
 export function usageLine({ usage }: Status): Pick<HTMLElement, 'textContent' | 'title'> {
   if (usage.requests === 0) return { textContent: '', title: '' };
   const count = (tokens: number) => tokens.toLocaleString();
-  const context = usage.window > 0 && `${Math.ceil((100 * usage.context) / usage.window)}% of context`;
+  const context = usage.window > 0 && `${Math.floor((100 * usage.context) / usage.window)}% of context`;
   const cost = usage.cost === null ? 'cost unknown' : `$${usage.cost.toFixed(usage.cost > 0 && usage.cost < 0.1 ? 3 : 2)}`;
   return {
     textContent: [context, cost].filter(Boolean).join(' · '),

@@ -42,7 +42,8 @@ export function waysForward({ stop, error = '' }: EventOf<'end'>): HTMLElement {
 
 export const errorRow = (error: string, ways: Child) => noticeRow('error', lacksModel(error) ? 'No model is set up yet.' : error, ways);
 
-export const changesRow = (files: ChangedFile[], actions: HTMLElement) =>
+/** The files that a turn changed. `more` counts those that the server left out of a long list. */
+export const changesRow = (files: ChangedFile[], more: number, actions: HTMLElement) =>
   element('section.changed', {},
-    element('header', {}, element('span.heading', {}, `${plural(files.length, 'file')} changed`), totalCounts(files), actions),
+    element('header', {}, element('span.heading', {}, `${plural(files.length + more, 'file')} changed`), more > 0 ? '' : totalCounts(files), actions),
     fileList(files, ({ uri }) => command('compareFile', uri)()));

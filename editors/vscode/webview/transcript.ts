@@ -20,7 +20,8 @@ export class Transcript {
   private ways?: HTMLElement;
   /** Undo and Redo act on the latest step, so there is one of each, and it moves along. */
   private readonly turnActions = element('span.actions', {}, button('quiet', command('reviewChanges'), 'Review'), button('quiet', command('undoTurn'), 'Undo'));
-  private readonly redo = button('quiet.redo', command('redoTurn'), icon('redo'), 'Redo');
+  private readonly redo = button('quiet.link.redo', command('redoTurn'), icon('redo'), 'Redo');
+  private readonly undoAgain = button('quiet.link.undo', command('undoTurn'), icon('discard'), 'Undo the last turn');
 
   take(event: AgentEvent): void {
     if (event.agent && !['call', 'output', 'result', 'notice'].includes(event.type)) return;
@@ -94,26 +95,30 @@ export class Transcript {
     if (row && event.job) this.jobs.set(event.job, row);
   }
 
-  private notice({ id, name, text = '', failed }: EventOf<'notice'>): void {
-    const row = noticeRow(failed ? 'warning' : 'info', text, name === 'undo' ? this.redo : '');
+  private notice({ id, name, text = '', failed, branch }: EventOf<'notice'>): void {
+    // After an undo, the last turn may be any earlier one, so Undo does not return to a list of files.
+    const offer = name === 'undo' ? this.redo : name === 'redo' && !this.turnActions.isConnected ? this.undoAgain : '';
+    if (offer) this.withdrawOffers();
+    const row = noticeRow(failed ? 'warning' : 'info', text, offer, branch ? button('quiet.link', command('openConversation', branch), icon('history'), 'Open the old conversation') : '');
     const earlier = id && this.notices.get(id);
     if (earlier) earlier.replaceWith(row);
     else this.add(row);
     if (id) this.notices.set(id, row);
-    if (name === 'undo' || name === 'redo') this.turnActions.hidden = name === 'undo';
-    if (name === 'redo') this.redo.remove();
+  }
+
+  private withdrawOffers(): void {
+    [this.turnActions, this.redo, this.undoAgain].forEach((offer) => offer.remove());
   }
 
   private endTurn(event: EventOf<'end'>): void {
-    const { stop, error, files } = event;
+    const { stop, error, files, more = 0 } = event;
     this.endReply();
     this.running.forEach((row) => row.finish());
     this.running.clear();
     this.isInTurn = false;
     if (files) {
-      this.turnActions.hidden = false;
-      this.redo.remove();
-      this.add(changesRow(files, this.turnActions));
+      this.withdrawOffers();
+      this.add(changesRow(files, more, this.turnActions));
     }
     this.canRetry &&= error !== undefined;
     this.ways = this.canRetry ? waysForward(event) : undefined;

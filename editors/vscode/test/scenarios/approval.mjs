@@ -80,6 +80,19 @@ export default () => {
     for (const gone of [diff(), waiting(), user.chat('.request')]) await gone.waitFor({ state: 'hidden' });
   });
 
+  scenario("a long diff leaves its buttons and the model's words in view, colours whole comments, and leads to its line", async () => {
+    user.files({ 'long.c': 'int a;\nint b;\n' });
+    const body = `/*\nreturn to sender\n*/\n${'a = b;\n'.repeat(200)}`;
+    await user.script({ ...say('Here is why.'), ...edit('long.c', 'int b;\n', body) }, say('Done.'));
+    await user.send('lengthen it');
+    await user.chat('.request .line.added .hljs-comment', 'return to sender').waitFor();
+    const isInView = (node) => new Promise((resolve) => new IntersectionObserver(([seen]) => resolve(seen.intersectionRatio > 0.95)).observe(node));
+    for (const part of [user.chat('.markdown', 'Here is why'), user.chat('.request button', /^Deny$/)]) await eventually(() => part.evaluate(isInView));
+    await user.answer('long.c', 'Allow');
+    await user.chat('.call.done').getByRole('button', { name: 'Open the file' }).click();
+    await eventually(async () => assert.equal(await user.cursor(), 'long.c:2'));
+  });
+
   scenario('typing goes on while the dialog waits, and the status bar answers it', async () => {
     user.files({ 'typing.txt': lines });
     await user.script(edit('typing.txt', 'two', '2'), say('Done.'));

@@ -27,7 +27,7 @@ export default () => {
     await user.chat('.call[open] pre', 'compiling').waitFor();
     await user.chat('.usage', '% of context').waitFor();
     await user.chat('a', 'src/place.txt:3').click();
-    await eventually(() => user.host(({ vscode: { window: { activeTextEditor: editor } } }) => editor?.document.fileName.endsWith('place.txt') === true && editor.selection.start.line === 2));
+    await eventually(async () => assert.equal(await user.cursor(), 'src/place.txt:3'));
     await user.screenshot('chat');
 
     await user.command('workbench.view.explorer');

@@ -1,6 +1,8 @@
 // Plans, messages that wait, failures, and several conversations at once.
 
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import { join } from 'node:path';
 import { eventually } from '../stage.mjs';
 import { call, edit, say, scenario, shell, stage, user } from '../user.mjs';
 
@@ -74,10 +76,10 @@ export default () => {
     await user.chat('.waiting-message', 'edit me').getByRole('button', { name: 'Edit this message' }).click();
     await eventually(async () => assert.equal(await user.chat('textarea').inputValue(), 'edit me'));
 
-    const { session } = await user.command('patchpal.status');
     await user.command('patchpal.newConversation');
     await user.chat('.welcome').waitFor();
-    await user.command('patchpal.openConversation', session);
+    await user.begin('patchpal.pickConversation');
+    await user.pick(/a streaming reply.*running/);
     await user.chat('.waiting-message', 'steer it').waitFor();
     release();
     await user.chat('.markdown', 'Steered.').waitFor();
@@ -104,6 +106,16 @@ export default () => {
     const { body } = (await user.requests()).at(-1);
     for (const words of [/the selected words/, /the mentioned words/]) assert.match(body, words);
     await user.chat('.user:has(.chip)', 'compare with').waitFor();
+  });
+
+  scenario('a conversation that the first version stored shows its prompts, calls and answers', async () => {
+    await user.turn();
+    const projects = join(stage.temp, 'state/patchpal/projects');
+    const stored = new URL('../../../../tests/testdata/format1/sessions', import.meta.url);
+    fs.cpSync(stored, join(projects, fs.readdirSync(projects).find((name) => name.startsWith('project-')), 'sessions'), { recursive: true });
+    await user.command('patchpal.openConversation', fs.readdirSync(stored)[0].replace('.jsonl', ''));
+    await eventually(async () => assert.deepEqual(await user.chat('.user').allInnerTexts(), ['first', 'second']));
+    assert.match(await user.chat('.transcript').innerText(), /^first\nedit_file f\s+Done\.\s+second.*run_shell touch made\s+Done\.$/s);
   });
 
   scenario('retries update one line, Retry sends nothing twice, and a command needs no model', async () => {

@@ -28,7 +28,9 @@ export default () => {
     await user.enter('address', stage.modelURL);
     await user.enter('API key', 'key-for-the-address');
     await user.row('theirs').waitFor();
-    await user.pick('mine');
+    await user.pick('Another model');
+    await user.enter("The model's name", ' ');
+    await user.enter('needs the name of a model', 'mine');
     await user.chat('.markdown', 'from your address').waitFor();
     assert.deepEqual([(await user.requests())[0].model, await user.chat('.user').allInnerTexts()], ['mine', ['hello']]);
     stage.listed = undefined;
@@ -130,18 +132,21 @@ export default () => {
     const long = 'a line\n'.repeat(10);
     user.files({ 'old-name.txt': `${long}old\n`, 'doomed.txt': 'last words\n', 'unwanted.txt': 'x\n' });
     await user.turn({ reasoning: 'Let me think.', say: 'Remember me.', ...shell('mv old-name.txt new-name.txt && sed -i s/old/new/ new-name.txt && rm doomed.txt unwanted.txt') });
-    await user.script(say('A summary.'), { hang: true }, say('Got it.'));
+    await user.script(say('A summary.'), call('ask_user', { question: 'Which one?', options: ['Left', 'Right'] }), { hang: true }, say('Got it.'));
     await user.command('patchpal.run', { prompt: '/compact', wait: true });
+    await user.pasteImage();
     await user.send('hello');
-    await eventually(async () => (await user.requests()).length === 4);
+    await user.answer('Which one?', 'Left');
+    await eventually(async () => (await user.requests()).length === 5);
     await user.send('for later', 'Alt+Enter');
     await user.chat('.waiting-message', 'for later').waitFor();
     const seen = await user.chat('.transcript').innerText();
-    assert.match(seen, /Reasoning.*Remember me.*Run mv.*3 files changed.*compact.*hello/s);
+    assert.match(seen, /Reasoning.*Remember me.*Run mv.*3 files changed.*compact.*hello.*Which one\?\s+.*Left/s);
 
     await stage.withNewHost(() => user.begin('workbench.action.reloadWindow'));
     await user.command('patchpal.openChat');
     await eventually(async () => assert.equal(await user.chat('.transcript').innerText(), `${seen}\nStopped`));
+    await user.chat('.user img').waitFor();
     assert.match(await user.chat('.usage').getAttribute('title'), /^Context: [\d,]+ of [1-9]/);
     await user.chat('.waiting-message', 'for later').getByRole('button', { name: 'Send now' }).click();
     await user.chat('.markdown', 'Got it').waitFor();

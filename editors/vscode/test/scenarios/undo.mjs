@@ -7,12 +7,8 @@ import { eventually, run } from '../stage.mjs';
 import { call, edit, say, scenario, shell, stage, user } from '../user.mjs';
 
 const lines = 'one\ntwo\nthree\nfour\nfive\nsix\nseven\n';
-const undo = () => user.chat('.changed .actions button', 'Undo');
+const undo = () => user.chat('.transcript button', 'Undo');
 const lens = (title) => user.find('.codelens-decoration a', title);
-const cursor = () => user.host(({ vscode }) => {
-  const { document, selection } = vscode.window.activeTextEditor;
-  return `${vscode.workspace.asRelativePath(document.uri)}:${selection.active.line + 1}`;
-});
 
 export default () => {
   scenario('hunks show their old lines, and are stepped through, kept and reverted', async () => {
@@ -29,7 +25,7 @@ export default () => {
     for (const [key, place] of [['Alt+F5', 'hunks.txt:6'], ['Alt+F5', 'hunks2.txt:2'], ['Shift+Alt+Enter', 'hunks2.txt:6'], ['Shift+Alt+Backspace', 'hunks.txt:1'], ['Shift+Alt+F5', 'hunks.txt:6']]) {
       await user.find('.monaco-editor.focused').waitFor();
       await user.press(key);
-      await eventually(async () => assert.equal(await cursor(), place));
+      await eventually(async () => assert.equal(await user.cursor(), place));
     }
     assert.equal(user.disk('hunks2.txt'), lines.replace('two', '2'));
 
@@ -65,9 +61,17 @@ export default () => {
     await user.chat('.notice:has(.redo)', 'a.py').waitFor();
     assert.deepEqual([user.disk('a.py'), user.exists('made'), await user.text('undo.txt')], [a, false, '1\ntwo\nthree\nfour\nfive\nsix\nseven!\n']);
     await user.chat('.redo').click();
-    await undo().waitFor();
+    await user.chat('.notice:has(.undo)', 'Redid').waitFor();
     assert.equal(user.disk('made/util.py'), util);
+    assert.equal(await undo().count(), 1);
     assert.equal(await user.toast().count(), 0);
+  });
+
+  scenario('a turn counts all of its files, though it lists only the first', async () => {
+    await user.turn(shell('mkdir many; for i in $(seq 101); do echo $i > many/$i; done'));
+    await user.chat('.changed .heading', '101 files changed').waitFor();
+    await user.command('patchpal.keepAll');
+    fs.rmSync(join(stage.project, 'many'), { recursive: true });
   });
 
   scenario('an undo spends nothing while the work is stashed, and asks before it overwrites later work', async (t) => {
@@ -146,5 +150,7 @@ export default () => {
     assert.equal(await user.chat('textarea').inputValue(), 'the second');
     await user.chat('.redo').click();
     await eventually(() => user.disk('rewound.txt').startsWith('1\n2\n3\n'));
+    await user.chat('button', 'Open the old conversation').click();
+    await user.chat('.user', 'the third').waitFor();
   });
 };
