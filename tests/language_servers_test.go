@@ -428,3 +428,22 @@ func TestFixesAreForAFewDiagnosticsAtTheCursor(t *testing.T) {
 	equal(t, "actions", len(actions), 10)
 	equal(t, "the first", actions[0].Title, "Fix with PatchPal: near")
 }
+
+func TestARenameTakesANewNameWithItsOwner(t *testing.T) {
+	ed := inShop(t, nil, call("rename_symbol", "path", "cart.go", "symbol", "Cart.Total", "new_name", "Cart.Sum"))
+	ed.Prompt("go").Done()
+	ed.wantDisk("show.go", strings.Replace(shop["show.go"], "Total", "Sum", 1))
+}
+
+func TestARenameSaysWhereTheOldNameStaysAsAnAlias(t *testing.T) {
+	ed := inShop(t, func(toy *toyServer, _ *fake.LanguageServer) {
+		toy.intercept = func(r fake.Request) (any, error) {
+			if r.NewName == "" {
+				return nil, nil
+			}
+			return object{"changes": object{toy.ed.URI("show.go"): []object{{"range": toy.ed.Range("show.go", "Total"), "newText": "Sum /* as Total */"}}}}, nil
+		}
+	}, renameTotal)
+	ed.Prompt("go").Done()
+	contains(t, ed.lastResult(), "stays as an alias", "show.go:4: return cart.Sum /* as Total */()")
+}

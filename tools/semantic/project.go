@@ -121,10 +121,15 @@ func (p Project) candidates(ctx context.Context, symbol Symbol) (points []Point,
 	if !narrow(func(at int) bool { return slices.Contains(declared, at) }) && owner != "" {
 		narrow(func(at int) bool { return strings.HasSuffix(strings.TrimRight(file.Text[:at], `.:->\?`), owner) })
 	}
-	for _, at := range offsets[:min(len(offsets), maxListed)] {
+	for _, at := range offsets {
 		points = append(points, Point{file.Path, file.Text, at})
 	}
-	return points, nil
+	if len(points) > 1 { // as in: import { total } from './total'
+		if inCode, _ := splitProse(ctx, points[:min(len(points), maxAudited)], name); len(inCode) > 0 {
+			points = inCode
+		}
+	}
+	return points[:min(len(points), maxListed)], nil
 }
 
 func lineNumbers(text string, offsets []int) string {

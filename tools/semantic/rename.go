@@ -16,6 +16,9 @@ const maxRenamedFiles = 1000
 
 // Rename returns the changes that rename a symbol, and a report of the places that hold its name and are left.
 func (p Project) Rename(ctx context.Context, symbol Symbol, newName string) (changes []workspace.Change, report string, err error) {
+	if _, name := symbol.parts(); name != symbol.Name { // Cart.Total to Cart.Sum
+		newName = strings.TrimPrefix(newName, strings.TrimSuffix(symbol.Name, name))
+	}
 	err = p.inquire(ctx, symbol, func(q *inquiry, last bool) error {
 		// Asked at a use of an imported name, a server may only give the import an alias.
 		if d := q.definitions[0]; q.mayChange(d.Path) == nil && strings.HasPrefix(d.Text[d.Offset:], q.name) {
@@ -38,7 +41,8 @@ func (p Project) Rename(ctx context.Context, symbol Symbol, newName string) (cha
 		if err != nil {
 			return err
 		}
-		if len(left[missed]) > 0 && !q.makesAlias(edits, newName) {
+		aliases := q.aliases(edits, newName)
+		if len(left[missed]) > 0 && len(aliases) == 0 {
 			if !last {
 				return errIncomplete
 			}
@@ -47,7 +51,11 @@ func (p Project) Rename(ctx context.Context, symbol Symbol, newName string) (cha
 		if q.status.Busy && len(left[unresolved])+len(left[unchecked]) > 0 {
 			return fmt.Errorf("%s is still indexing, and cannot yet tell what all uses of %s mean; try again later", q.status.Name, q.name)
 		}
-		report = q.footer(q.describeAudit(left))
+		note := ""
+		if len(aliases) > 0 {
+			note = "The old name stays as an alias or a key in these places, so its uses through them stay too:\n" + q.list(aliases)
+		}
+		report = q.footer(note, q.describeAudit(left))
 		return nil
 	})
 	return changes, report, err
@@ -134,11 +142,14 @@ func coverageOf(edits []FileEdit) func(Point) bool {
 	}
 }
 
-// makesAlias reports whether the rename keeps the old name as an alias, as in "export { sum as total }". Its uses rightly stay.
-func (q *inquiry) makesAlias(edits []FileEdit, newName string) bool {
-	return slices.ContainsFunc(edits, func(e FileEdit) bool {
-		return slices.ContainsFunc(e.Edits, func(edit textedit.Edit) bool {
-			return e.Text[edit.Start:edit.End] == q.name && holds(edit.Text, q.name) && holds(edit.Text, newName)
-		})
-	})
+// aliases returns the places where the rename keeps the old name beside the new, as in "export { sum as total }".
+func (q *inquiry) aliases(edits []FileEdit, newName string) (points []Point) {
+	for _, e := range edits {
+		for _, edit := range e.Edits {
+			if e.Text[edit.Start:edit.End] == q.name && holds(edit.Text, q.name) && holds(edit.Text, newName) {
+				points = append(points, Point{e.Path, e.Text[:edit.Start] + edit.Text + e.Text[edit.End:], edit.Start})
+			}
+		}
+	}
+	return points
 }
