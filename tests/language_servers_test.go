@@ -447,3 +447,23 @@ func TestARenameSaysWhereTheOldNameStaysAsAnAlias(t *testing.T) {
 	ed.Prompt("go").Done()
 	contains(t, ed.lastResult(), "stays as an alias", "show.go:4: return cart.Sum /* as Total */()")
 }
+
+func TestARenameAfterAnEditInOneReplyIsAskedForOnlyOnceThatEditIsMade(t *testing.T) {
+	t.Parallel()
+	var early atomic.Bool
+	p := newProject(t, shop, llmtest.Calls(edit("show.go", "\treturn", "\tcart.Total()\n\treturn"), renameTotal), done)
+	ed := p.withToyServer(object{}, func(toy *toyServer, _ *fake.LanguageServer) {
+		toy.intercept = func(r fake.Request) (any, error) {
+			if r.Method == "textDocument/definition" && toy.ed.Text("show.go") == shop["show.go"] {
+				early.Store(true)
+			}
+			return nil, nil
+		}
+	})
+	turn := ed.Prompt("go")
+	ed.AwaitDialog().Choose("Allow")
+	ed.AwaitDialog().Choose("Allow")
+	turn.Done()
+	equal(t, "the server was asked before the edit", early.Load(), false)
+	ed.wantDisk("show.go", "package shop\n\nfunc Show() int {\n\tcart.Sum()\n\treturn cart.Sum()\n}\n")
+}

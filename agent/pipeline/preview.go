@@ -25,6 +25,9 @@ func (c *call) approveEdits(ctx context.Context, plan tools.Plan, planned []work
 		p.add(planned, plan.Changes)
 		for _, request := range c.laterEdits {
 			// A call that cannot be previewed is left out. It fails, or asks, when its turn comes.
+			if request.Tool.NeedsLanguageServers {
+				continue // they cannot see the previewed text
+			}
 			if shown, err := p.plan(ctx, c.newCall(request)); err == nil {
 				later[request.ID], needs = shown, slices.Concat(needs, shown.needs)
 			}
