@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -48,7 +49,8 @@ type Servers struct {
 	Documents *documents.Set
 	Positions position.Rules // the client's; each server has an encoding of its own
 
-	byPath sync.Map // the []server of each file, as of its latest Load
+	byPath     sync.Map // the []server of each file, as of its latest Load
+	firstLoads sync.Map // the time.Time of the first Load for each file extension
 }
 
 // A server is one entry in the reply to patchpal/servers.
@@ -74,18 +76,22 @@ func (s *Servers) Load(ctx context.Context, paths []string) (semantic.Status, er
 	if len(byFile) != len(paths) {
 		return semantic.Status{}, semantic.ErrNoServer
 	}
+	first, _ := s.firstLoads.LoadOrStore(filepath.Ext(paths[0]), time.Now())
+	status := semantic.Status{FirstLoad: first.(time.Time)}
 	for i, path := range paths {
 		s.byPath.Store(path, byFile[i])
 	}
 	main, err := s.serverFor(paths[0], definition)
-	if err == nil {
-		return semantic.Status{Name: main.Name, Busy: main.Busy}, nil
+	if err != nil {
+		// A server that is starting has not said yet what it can do.
+		starting := slices.IndexFunc(byFile[0], func(one server) bool { return one.Busy })
+		if starting < 0 {
+			return status, semantic.ErrNoServer
+		}
+		main = byFile[0][starting]
 	}
-	// A server that is starting has not said yet what it can do.
-	if i := slices.IndexFunc(byFile[0], func(one server) bool { return one.Busy }); i >= 0 {
-		return semantic.Status{Name: byFile[0][i].Name, Busy: true}, nil
-	}
-	return semantic.Status{}, semantic.ErrNoServer
+	status.Name, status.Busy = main.Name, main.Busy
+	return status, nil
 }
 
 func (s *Servers) serversOf(path string) []server {

@@ -17,9 +17,9 @@ const (
 	maxAttempts = 5   // at a question that typing or a cold server has spoilt
 	// indexingWait bounds the wait for a server that says it is busy.
 	indexingWait = 20 * time.Second
-	// silenceWait bounds the wait for a server that knows nothing of a symbol and does not say why. In VS Code none can.
+	// silenceWait is how long a new server may know nothing without saying that it is busy, which VS Code cannot pass on.
 	silenceWait = 3 * time.Second
-	// attachWait is for a server that the editor starts a moment after it has loaded a file.
+	// attachWait is how long the editor may take to start a server once it has loaded the first file of a type.
 	attachWait   = time.Second
 	pollInterval = 100 * time.Millisecond
 )
@@ -88,23 +88,24 @@ func (q *inquiry) typedSince(before map[string]string) string {
 // awaitServer returns once the server of a symbol's file has started, has indexed and knows the symbol.
 func (q *inquiry) awaitServer(ctx context.Context, symbol Symbol) error {
 	began := time.Now()
-	for idleSince := began; ; {
+	var busyAt time.Time
+	for {
 		points, err := q.candidates(ctx, symbol)
 		if err != nil {
 			return err
 		}
 		q.status, err = q.Servers.Load(ctx, []string{points[0].Path})
 		switch {
-		case errors.Is(err, ErrNoServer) && time.Since(began) < attachWait:
+		case errors.Is(err, ErrNoServer) && time.Since(q.status.FirstLoad) < attachWait:
 		case err != nil:
 			return err
 		case q.status.Busy && time.Since(began) < indexingWait:
-			idleSince = time.Now()
+			busyAt = time.Now()
 		default:
 			if known, err := q.knowsAny(ctx, points); known || err != nil {
 				return err
 			}
-			if time.Since(idleSince) > silenceWait {
+			if min(time.Since(busyAt), time.Since(q.status.FirstLoad)) > silenceWait {
 				return fmt.Errorf("%s knows no symbol %s there", q.status.Name, q.name)
 			}
 		}

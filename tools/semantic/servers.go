@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"patchpal-lsp/tools/textedit"
 )
@@ -36,6 +37,8 @@ var (
 type Status struct {
 	Name string
 	Busy bool // it is starting or indexing
+	// FirstLoad is when a file of this type was first loaded, which may have started the server. It is set even with ErrNoServer.
+	FirstLoad time.Time
 }
 
 // A Relation is a kind of question about a symbol.
