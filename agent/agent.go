@@ -109,6 +109,9 @@ func New(options Options) *Agent {
 		Index: &a.services.Search, Exclude: []string{dirs.State, dirs.Cache}, Limits: snapshot.DefaultLimits,
 		Warn: func(text string) { a.Current().user.Warn("%s", text) },
 	})
+	if options.LanguageServers != nil {
+		a.Changes.OnStep = options.LanguageServers.ChangedOnDisk
+	}
 	// The servers outlive the session that started them.
 	a.MCP = mcpservers.New(a.Project, func(problem string) { a.Current().user.Warn("%s", problem) })
 	return a

@@ -12,7 +12,7 @@ func (s *server) languageServers() semantic.Servers {
 	if !s.client.forwards {
 		return nil
 	}
-	return &forward.Servers{Call: s.call, Files: s.files, Documents: s.documents, Positions: s.client.positions}
+	return &forward.Servers{Call: s.call, Notify: s.notify, Files: s.files, Documents: s.documents, Positions: s.client.positions}
 }
 
 func (s *server) didDiagnose(params struct {

@@ -46,9 +46,10 @@ var realServers = []struct {
 	},
 }
 
-// enableServer sets a server up as a user would. It starts with the first file of its type.
+// enableServer sets a server up as nvim-lspconfig does: it attaches to a file only once a function has found the root.
 func (nv *neovim) enableServer(command, filetype string) {
-	nv.lua(fmt.Sprintf(`vim.lsp.config(%[1]q, { cmd = vim.split(%[2]q, ' '), filetypes = { %[3]q }, root_dir = vim.fn.getcwd(),
+	nv.lua(fmt.Sprintf(`vim.lsp.config(%[1]q, { cmd = vim.split(%[2]q, ' '), filetypes = { %[3]q },
+		root_dir = function(_, found) vim.defer_fn(function() found(vim.fn.getcwd()) end, 20) end,
 		init_options = { disableAutomaticTypingAcquisition = true } }) vim.lsp.enable(%[1]q)`, strings.Fields(command)[0], command, filetype))
 }
 
@@ -113,4 +114,23 @@ func TestNeovimSaysThatAServerCrashed(t *testing.T) {
 	nv.turn("rename it")
 	contains(t, nv.lastResult(), "nothing was renamed: frail: the server has stopped")
 	nv.wantTree(shop)
+}
+
+func TestNeovimsServersLearnWhatACommandAndItsUndoChanged(t *testing.T) {
+	needs(t, "gopls")
+	content := files{
+		"go.mod":  "module shop\n\ngo 1.24\n",
+		"show.go": "package shop\n\nfunc Show() int { return price() + tax() }\n",
+		"tax.go":  "package shop\n\nfunc tax() int { return 1 }\n",
+		"cost.go": "package shop\n\nfunc price() int { return 1 }\n",
+	}
+	check := call("diagnostics", "path", "show.go")
+	nv := editing(t, "yolo", "show.go", content, call("structural_analysis", "mode", "type", "symbol", "tax"), shell("rm tax.go cost.go"), done, check, done)
+	nv.enableServer("gopls", "go")
+	nv.turn("delete one file that is loaded, and one that is not")
+	contains(t, nv.lastResult(), "undefined: price", "undefined: tax")
+	nv.ex("PatchPal undo")
+	nv.await("the files to be back", func() bool { return len(nv.tree()) == len(content) })
+	nv.turn("check it")
+	contains(t, nv.lastResult(), "No problems", "Checked by a language server: show.go")
 }

@@ -37,6 +37,8 @@ type Options struct {
 	Editor bool
 	// OnChange, if set, is called when what is pending may have changed in these files. It must not block.
 	OnChange func(paths []string)
+	// OnStep, if set, is given the changes of each edit, command, undo or revert, once they are made.
+	OnStep func(changes []workspace.Change)
 	// Warn, if set, shows the user a warning. It must not block.
 	Warn func(text string)
 }

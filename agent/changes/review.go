@@ -128,6 +128,9 @@ func (r *Record) refreshHeads() {
 
 // stepMade folds in a step of this process. It needs r.writing.
 func (r *Record) stepMade(t *Turn, step store.Step) {
+	if r.OnStep != nil {
+		r.OnStep(slices.Concat(step.Changes, r.renamesOf(step.Moves)))
+	}
 	v := &r.review
 	if v.folded == nil || t.checkpoint == nil {
 		return

@@ -45,6 +45,7 @@ type object = map[string]any
 // Servers implements semantic.Servers for one client.
 type Servers struct {
 	Call      func(ctx context.Context, method string, params, result any) error
+	Notify    func(method string, params any)
 	Files     *workspace.Workspace
 	Documents *documents.Set
 	Positions position.Rules // the client's; each server has an encoding of its own
@@ -92,6 +93,30 @@ func (s *Servers) Load(ctx context.Context, paths []string) (semantic.Status, er
 	}
 	status.Name, status.Busy = main.Name, main.Busy
 	return status, nil
+}
+
+// ChangedOnDisk implements semantic.Servers. It leaves out edits of open files, which servers read from their buffers.
+func (s *Servers) ChangedOnDisk(changes []workspace.Change) {
+	var events []object
+	for _, whole := range changes {
+		for _, c := range whole.Halves() {
+			kind := protocol.FileChangeTypeChanged
+			switch _, open := s.Files.Buffer(c.After.Path); {
+			case !c.After.Exists:
+				kind = protocol.FileChangeTypeDeleted
+			case !c.Before.Exists:
+				kind = protocol.FileChangeTypeCreated
+			case open:
+				continue
+			}
+			if !workspace.IsUntitled(c.After.Path) {
+				events = append(events, object{"uri": string(s.Documents.URI(c.After.Path)), "type": kind})
+			}
+		}
+	}
+	if len(events) > 0 {
+		s.Notify("patchpal/changedOnDisk", wire.StdJSON(object{"changes": events}))
+	}
 }
 
 func (s *Servers) serversOf(path string) []server {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"patchpal-lsp/tools/textedit"
+	"patchpal-lsp/tools/workspace"
 )
 
 // Servers are the editor's language servers. Paths are canonical, and a file must be loaded before
@@ -25,6 +26,8 @@ type Servers interface {
 	Rename(ctx context.Context, at Point, newName string) ([]FileEdit, error)
 	// Check returns the diagnostics of a file's present text.
 	Check(ctx context.Context, path string) ([]Diagnostic, error)
+	// ChangedOnDisk tells the servers of changes that have been made, since some editors watch no files for them.
+	ChangedOnDisk(changes []workspace.Change)
 }
 
 // The errors of Servers that callers tell apart.

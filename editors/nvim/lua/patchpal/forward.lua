@@ -8,6 +8,8 @@ local M = {}
 local KEEP_LOADED = 60000
 -- How often a request looks whether its server is still there, in milliseconds.
 local WATCH_INTERVAL = 200
+-- How long a running server may take to attach to a buffer that was just loaded, in milliseconds.
+local ATTACH_WAIT = 1000
 
 ---@type table<integer, true>
 local borrowed = {}
@@ -19,30 +21,65 @@ function M.is_borrowed(buf)
   return borrowed[buf] == true
 end
 
+---Unloads a buffer, unless it is in a window or has unsaved text.
+---@param buf integer
+local function unload(buf)
+  if api.nvim_buf_is_loaded(buf) and not vim.bo[buf].modified and #vim.fn.win_findbuf(buf) == 0 then
+    pcall(api.nvim_buf_delete, buf, { unload = true })
+  end
+end
+
 ---Unloads the borrowed buffers that neither the user nor an edit has taken over.
 function M.release()
   for buf in pairs(borrowed) do
     borrowed[buf] = nil
-    if api.nvim_buf_is_loaded(buf) and not vim.bo[buf].buflisted and not vim.bo[buf].modified and #vim.fn.win_findbuf(buf) == 0 then
-      pcall(api.nvim_buf_delete, buf, { unload = true })
+    if vim.fn.buflisted(buf) == 0 then
+      unload(buf)
     end
   end
 end
 
----@param project patchpal.Project
----@param uri string
----@return integer? buf
-local function load(project, uri)
-  local buf = project:buffer(uri)
-  if buf and api.nvim_buf_is_loaded(buf) then
+---@param buf? integer only those of this buffer
+---@return vim.lsp.Client[] # the other language servers, even those that are starting
+local function other_clients(buf)
+  return vim.tbl_filter(function(client)
+    return client.name ~= 'patchpal' and not client:is_stopped()
+  end, vim.lsp.get_clients({ bufnr = buf, _uninitialized = true }))
+end
+
+---@param buf integer
+---@return boolean # whether a server runs for the buffer's type, and none of its name has attached
+local function lacks_client(buf)
+  return api.nvim_buf_is_loaded(buf) and vim.iter(other_clients()):any(function(client)
+    return vim.list_contains(client.config.filetypes or {}, vim.bo[buf].filetype)
+      and #vim.lsp.get_clients({ bufnr = buf, name = client.name, _uninitialized = true }) == 0
+  end)
+end
+
+---Waits without blocking. A server whose root_dir is a function, as in nvim-lspconfig, attaches only a moment after a load.
+---@param bufs integer[]
+local function await_clients(bufs)
+  local thread, deadline = coroutine.running(), vim.uv.now() + ATTACH_WAIT
+  while vim.iter(bufs):any(lacks_client) and vim.uv.now() < deadline do
+    vim.defer_fn(function()
+      coroutine.resume(thread)
+    end, 2)
+    coroutine.yield()
+  end
+end
+
+---@param buf integer
+---@return true? # if it was not loaded before
+local function load(buf)
+  if api.nvim_buf_is_loaded(buf) then
     disk.refresh(buf)
-  elseif buf and vim.uv.fs_stat(api.nvim_buf_get_name(buf)) then
+  elseif vim.uv.fs_stat(api.nvim_buf_get_name(buf)) then
     local listed = vim.bo[buf].buflisted
     disk.load(buf)
     vim.bo[buf].buflisted, borrowed[buf] = listed, true
     require('patchpal.project').adopt(buf)
+    return true
   end
-  return buf
 end
 
 ---@param client vim.lsp.Client
@@ -66,19 +103,43 @@ end
 ---@param project patchpal.Project
 ---@param params { uris: string[], methods: string[] }
 function M.servers(project, params)
-  local by_file = {}
+  local bufs, fresh, by_file = {}, {}, {}
   for i, uri in ipairs(params.uris) do
-    local buf = load(project, uri)
-    by_file[i] = {}
-    for _, client in ipairs(buf and vim.lsp.get_clients({ bufnr = buf, _uninitialized = true }) or {}) do
-      if client.name ~= 'patchpal' and not client:is_stopped() then
-        table.insert(by_file[i], describe(client, buf, params.methods))
-      end
+    bufs[i] = project:buffer(uri) or false
+    if bufs[i] and load(bufs[i]) then
+      table.insert(fresh, bufs[i])
     end
+  end
+  vim.uv.update_time()
+  await_clients(fresh)
+  for i, buf in ipairs(bufs) do
+    by_file[i] = vim.tbl_map(function(client)
+      return describe(client, buf, params.methods)
+    end, buf and other_clients(buf) or {})
   end
   release_timer:start(KEEP_LOADED, 0, vim.schedule_wrap(M.release))
   project:flush()
   return by_file
+end
+
+---Handles patchpal/changedOnDisk. On Linux, Neovim watches no files for its servers.
+---@param params lsp.DidChangeWatchedFilesParams
+function M.changed_on_disk(_, params)
+  local deleted = {}
+  for _, change in ipairs(params.changes) do
+    deleted[vim.uri_to_fname(change.uri)] = change.type == vim.lsp.protocol.FileChangeType.Deleted
+  end
+  for _, buf in ipairs(api.nvim_list_bufs()) do
+    local name = api.nvim_buf_get_name(buf)
+    if deleted[name] and #other_clients(buf) > 0 and not vim.uv.fs_stat(name) then -- or they would go on reading its buffer
+      unload(buf)
+    end
+  end
+  for _, client in ipairs(other_clients()) do
+    if client.initialized then
+      client:notify('workspace/didChangeWatchedFiles', params)
+    end
+  end
 end
 
 ---Answers patchpal/forward. Neovim runs each request's handler in a coroutine, so this can wait without blocking.
@@ -97,9 +158,17 @@ function M.request(project, params)
     end
   end)
   -- With no buffer given, Neovim first sends the pending changes of all buffers.
-  if not client or not client:request(params.method, params.params, finish) then
+  local sent, id
+  if client then
+    sent, id = client:request(params.method, params.params, finish)
+  end
+  if not client or not sent then
     watch:close()
     return nil, stopped
+  end
+  -- Before Neovim asks for diagnostics itself it cancels the pending requests of that method, and pyright answers those with "no errors".
+  if client.requests[id] then
+    client.requests[id].method = 'patchpal/forward'
   end
   -- Neovim never calls back for a server that has crashed.
   watch:start(WATCH_INTERVAL, WATCH_INTERVAL, function()

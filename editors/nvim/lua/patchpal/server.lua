@@ -17,6 +17,7 @@ local handlers = {
   ['patchpal/willWrite'] = { 'disk', 'sync' },
   ['patchpal/reload'] = { 'disk', 'reload' },
   ['patchpal/servers'] = { 'forward', 'servers' },
+  ['patchpal/changedOnDisk'] = { 'forward', 'changed_on_disk' },
   ['patchpal/forward'] = { 'forward', 'request' },
   ['patchpal/event'] = { 'events', 'receive' },
   ['patchpal/hunks'] = { 'hunks', 'receive' },
