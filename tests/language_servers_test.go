@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"patchpal-lsp/tests/fake"
 	"patchpal-lsp/tests/llmtest"
@@ -466,4 +467,68 @@ func TestARenameAfterAnEditInOneReplyIsAskedForOnlyOnceThatEditIsMade(t *testing
 	turn.Done()
 	equal(t, "the server was asked before the edit", early.Load(), false)
 	ed.wantDisk("show.go", "package shop\n\nfunc Show() int {\n\tcart.Sum()\n\treturn cart.Sum()\n}\n")
+}
+
+func TestDiagnosticsListsProblemsBeforeAFewHints(t *testing.T) {
+	ed := start(t, shop, call("diagnostics"), done)
+	ed.Open("cart.go")
+	ed.Open("show.go")
+	ed.Notify("patchpal/diagnostics", object{"uri": ed.URI("cart.go"), "diagnostics": slices.Repeat([]object{{"message": "use any", "severity": 4}}, 25)})
+	ed.Notify("patchpal/diagnostics", object{"uri": ed.URI("show.go"), "diagnostics": []object{{"message": "undefined: cart"}}})
+	ed.Prompt("go").Done()
+	contains(t, ed.lastResult(), "error: undefined: cart\ncart.go:1: hint: use any", "and 5 more hints")
+}
+
+func TestACommandIsNotBlamedForOldErrorsThatNameNothingItChanged(t *testing.T) {
+	t.Parallel()
+	content := maps.Clone(shop)
+	content["guess.go"] += "\nvar shown = Show()\n"
+	ed := newProject(t, content, shell("rm show.go"), done).withToyServer(object{"mode": "yolo"}, nil)
+	ed.Prompt("go").Done()
+	contains(t, ed.lastResult(), "guess.go:5: error: bad call of .Show", "Not listed: 1 diagnostic")
+	lacks(t, ed.lastResult(), "thing.Total")
+}
+
+func TestACommandIsNotBlamedForWhatTheUserTypedSinceTheLastCheck(t *testing.T) {
+	ed := inShop(t, nil, call("diagnostics", "path", "show.go"), done, shell("rm order.go"))
+	ed.Prompt("check").Done()
+	ed.Replace("show.go", "return", "half.Total()\n\treturn")
+	ed.SaveAll()
+	ed.Prompt("go").Done()
+	contains(t, ed.lastResult(), "may be older than this change:")
+	lacks(t, ed.lastResult(), "New diagnostics")
+}
+
+func TestAServersReportDoesNotRepeatItsAnswerUnderAnotherSource(t *testing.T) {
+	ed := inShop(t, nil, call("diagnostics", "path", "guess.go"))
+	ed.Open("guess.go")
+	ed.Notify("patchpal/diagnostics", object{"uri": ed.URI("guess.go"), "diagnostics": []object{
+		{"message": "from an older text", "source": "vet", "server": "scripted-ls"}, {"message": "too long", "source": "lint"},
+	}})
+	ed.Prompt("go").Done()
+	contains(t, ed.lastResult(), "bad call of thing.Total", "too long")
+	lacks(t, ed.lastResult(), "from an older text")
+}
+
+func TestAReportOnHalfOfTheEditsIsNotTakenForTheirErrors(t *testing.T) {
+	ed := startIn(t, "auto-edit", shop, llmtest.Calls(edit("cart.go", "Total()", "Sum()"), edit("show.go", "Total()", "Sum()")), done)
+	report := func(name string, items ...object) {
+		ed.Notify("patchpal/diagnostics", object{"uri": ed.URI(name), "diagnostics": items})
+	}
+	for _, name := range []string{"cart.go", "show.go", "order.go"} {
+		ed.Open(name)
+		report(name)
+	}
+	var edits atomic.Int32
+	ed.SetHooks(fake.Hooks{BeforeEdit: func() {
+		if edits.Add(1) == 2 {
+			report("order.go", object{"message": "the package does not build"})
+		}
+	}})
+	turn := ed.Prompt("go")
+	ed.awaitHunks("show.go", "\treturn cart.Total()\n>\treturn cart.Sum()\n")
+	report("show.go")
+	defer time.AfterFunc(300*time.Millisecond, func() { report("order.go") }).Stop() // the server is slower to check other files
+	turn.Done()
+	lacks(t, ed.lastResult(), "does not build")
 }

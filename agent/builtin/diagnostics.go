@@ -44,7 +44,7 @@ func (s *Session) planDiagnostics(_ context.Context, env *tools.Env, args diagno
 }
 
 func listDiagnostics(files *workspace.View, paths []string, reported map[string]diagnostics.Verdict) tools.Result {
-	var lines, byServer, doubtful, bySyntax []string
+	var lines, hints, byServer, doubtful, bySyntax []string
 	for _, path := range paths {
 		file, err := files.Read(path)
 		if err != nil {
@@ -57,7 +57,11 @@ func listDiagnostics(files *workspace.View, paths []string, reported map[string]
 				byServer = append(byServer, file.Name)
 			}
 			for _, d := range verdict.Items {
-				lines = append(lines, d.In(file.Name))
+				if d.IsProblem() {
+					lines = append(lines, d.In(file.Name))
+				} else {
+					hints = append(hints, d.In(file.Name))
+				}
 			}
 		} else if errors, checked := diagnostics.SyntaxErrors(file); checked {
 			bySyntax = append(bySyntax, file.Name)
@@ -68,6 +72,10 @@ func listDiagnostics(files *workspace.View, paths []string, reported map[string]
 	}
 	if len(lines) == 0 {
 		lines = []string{"No problems were reported."}
+	}
+	lines = append(lines, hints[:min(len(hints), diagnostics.MaxListed)]...)
+	if more := len(hints) - diagnostics.MaxListed; more > 0 {
+		lines = append(lines, "and "+textedit.Plural(more, "more hint"))
 	}
 	footer := ""
 	if len(byServer) > 0 {

@@ -12,9 +12,9 @@ import (
 )
 
 // affected returns the source files that some changes may break: the changed ones, and then
-// those that hold the name of a declaration that has changed or gone. With past set, the changes have been made.
-func affected(ctx context.Context, project semantic.Project, changes []workspace.Change, past bool) (paths []string) {
-	var names []string
+// those that hold the name of a declaration that has changed or gone. It also returns those names.
+// With past set, the changes have been made.
+func affected(ctx context.Context, project semantic.Project, changes []workspace.Change, past bool) (paths, names []string) {
 	declarer, served := "", map[string]bool{} // by extension
 	for i, c := range changes {
 		if !isSource(c.Before) || !project.Files.MayRead(c.Before.Path) {
@@ -45,16 +45,17 @@ func affected(ctx context.Context, project semantic.Project, changes []workspace
 		}
 	}
 	if len(names) == 0 {
-		return paths
+		return paths, nil
 	}
-	holders, _, _ := project.Holders(ctx, declarer, slices.Compact(slices.Sorted(slices.Values(names)))) // it fails only when cancelled
+	names = slices.Compact(slices.Sorted(slices.Values(names)))
+	holders, _, _ := project.Holders(ctx, declarer, names) // it fails only when cancelled
 	changed := slices.Clone(paths)
 	for _, h := range holders {
 		if h.Related && !slices.Contains(changed, h.Path) {
 			paths = append(paths, h.Path)
 		}
 	}
-	return paths
+	return paths, names
 }
 
 func isSource(file workspace.File) bool {

@@ -23,8 +23,7 @@ const (
 	maxInFlight = 8
 )
 
-// A check is what came of asking servers for the diagnostics of some files. Unlike a
-// report, which a server sends when it likes, an answer is about the text at the time of asking.
+// A check is what came of asking servers for the diagnostics of some files.
 type check struct {
 	answers map[string][]Diagnostic
 	silent  []string // files with a server that cannot be asked
@@ -39,18 +38,19 @@ func (s *Store) check(ctx context.Context, servers semantic.Servers, paths []str
 	}
 	ctx, cancel := context.WithTimeout(ctx, checkWait)
 	defer cancel()
-	_, _ = servers.Load(ctx, paths) // what it says is of the first file alone, and Check says it again
+	_, _ = servers.Load(ctx, paths) // Check gives the error for each file
 	var mu sync.Mutex
+	var origins []string
 	var asking errgroup.Group
 	asking.SetLimit(maxInFlight)
 	for _, path := range paths {
 		asking.Go(func() error {
-			items, err := servers.Check(ctx, path)
+			items, answered, err := servers.Check(ctx, path)
 			mu.Lock()
 			defer mu.Unlock()
 			switch {
 			case err == nil:
-				c.answers[path] = items
+				c.answers[path], origins = items, append(origins, answered...)
 			case errors.Is(err, semantic.ErrUnsupported):
 				c.silent = append(c.silent, path)
 			case !errors.Is(err, semantic.ErrNoServer):
@@ -63,27 +63,25 @@ func (s *Store) check(ctx context.Context, servers semantic.Servers, paths []str
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	maps.Copy(s.answers, c.answers)
-	for _, items := range c.answers {
-		for _, d := range items {
-			s.answering[d.Source] = true
-		}
+	for _, origin := range origins {
+		s.answering[origin] = true
 	}
 	return c
 }
 
-// fromLinters returns the diagnostics of a report that no answer would hold.
-func (s *Store) fromLinters(items []Diagnostic) []Diagnostic {
+// unasked keeps, of a report, what comes from linters and other servers that cannot be asked.
+func (s *Store) unasked(items []Diagnostic) []Diagnostic {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(items), func(d Diagnostic) bool { return s.answering[d.Source] })
+	return slices.DeleteFunc(slices.Clone(items), func(d Diagnostic) bool { return s.answering[d.Origin] })
 }
 
-// hasLinter reports whether files of this type get errors or warnings from something that cannot be asked.
-func (s *Store) hasLinter(path string) bool {
+// hasUnasked reports whether files of this type get errors or warnings from something that cannot be asked.
+func (s *Store) hasUnasked(path string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for source := range s.sources[filepath.Ext(path)] {
-		if !s.answering[source] {
+	for origin := range s.origins[filepath.Ext(path)] {
+		if !s.answering[origin] {
 			return true
 		}
 	}
@@ -126,7 +124,7 @@ func (s *Store) Current(ctx context.Context, servers semantic.Servers, paths []s
 		current, doubtful := r.number > 0 && s.isCurrent(path, r), r.number <= s.lastChange(path).reports
 		switch items, answered := c.answers[path]; {
 		case answered && current && !doubtful:
-			verdicts[path] = Verdict{Items: slices.Concat(items, s.fromLinters(r.items))}
+			verdicts[path] = Verdict{Items: slices.Concat(items, s.unasked(r.items))}
 		case answered:
 			verdicts[path] = Verdict{Items: items}
 		case current:

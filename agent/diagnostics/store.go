@@ -1,5 +1,8 @@
 // Package diagnostics keeps what the editor's other language servers report, and
 // tells which problems an edit has added. It knows nothing of LSP or of models.
+//
+// A report is what a server publishes when it likes, and may be about older text. An answer is what
+// it says when asked, and is about the text at that moment. Not every server can be asked.
 package diagnostics
 
 import (
@@ -37,9 +40,9 @@ type Store struct {
 	changed chan struct{} // closed by the next report
 
 	changes   map[string]change          // by extension: the latest to a file of that type
-	sources   map[string]map[string]bool // by extension: who has reported errors or warnings
-	answers   map[string][]Diagnostic    // by path: the latest answer of a server that was asked
-	answering map[string]bool            // the sources that such answers have held
+	origins   map[string]map[string]bool // by extension: who has reported errors or warnings
+	answers   map[string][]Diagnostic    // by path: a server's answer, until a file of that type changes
+	answering map[string]bool            // the origins that have answered when asked
 }
 
 // A change to one file may outdate the reports on the others of its type.
@@ -62,7 +65,7 @@ type report struct {
 func NewStore(files *workspace.Workspace) *Store {
 	return &Store{
 		files: files, reports: map[string]report{}, changed: make(chan struct{}), changes: map[string]change{},
-		sources: map[string]map[string]bool{}, answers: map[string][]Diagnostic{}, answering: map[string]bool{},
+		origins: map[string]map[string]bool{}, answers: map[string][]Diagnostic{}, answering: map[string]bool{},
 	}
 }
 
@@ -79,12 +82,12 @@ func (s *Store) Report(path string, items []Diagnostic) {
 	r.number = s.count
 	s.reports[path] = r
 	extension := filepath.Ext(path)
-	if s.sources[extension] == nil {
-		s.sources[extension] = map[string]bool{}
+	if s.origins[extension] == nil {
+		s.origins[extension] = map[string]bool{}
 	}
 	for _, d := range items {
-		if isProblem(d) {
-			s.sources[extension][d.Source] = true
+		if d.IsProblem() {
+			s.origins[extension][d.Origin] = true
 		}
 	}
 	close(s.changed)
@@ -102,7 +105,9 @@ func (s *Store) Changed(path string) {
 	if _, open := s.files.Buffer(path); open {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.changes[filepath.Ext(path)] = change{reports: s.count, at: time.Now(), typed: true}
+		extension := filepath.Ext(path)
+		s.changes[extension] = change{reports: s.count, at: time.Now(), typed: true}
+		maps.DeleteFunc(s.answers, func(other string, _ []Diagnostic) bool { return filepath.Ext(other) == extension })
 	}
 }
 

@@ -2,15 +2,12 @@ package diagnostics
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"patchpal-lsp/tools/semantic"
-	"patchpal-lsp/tools/textedit"
 	"patchpal-lsp/tools/workspace"
 )
 
@@ -22,15 +19,17 @@ type Watch struct {
 	lastEdited  string            // the latest edited file of a type that gets reports
 
 	subjects []string                // the files that servers are asked about
+	names    []string                // of the declarations that have changed or gone
 	beyond   map[string]bool         // those past maxChecked
 	answers  map[string][]Diagnostic // on the subjects, before they were affected
 	unknown  map[string]bool         // the subjects of which nothing earlier is known
+	earlier  map[string][]Diagnostic // the store's answers when the series began
 
 	edited    map[string]bool   // the changed files
 	types     map[string]bool   // the extensions of the changed files
 	unsaved   map[string]string // the texts that files should have, unless the user types
-	typedIn   string            // the name of a file that the user changed during the series
-	unsettled map[string]bool   // the types that the user had just typed in, so that the first reports were about older text
+	typed     bool              // the user changed one of the edited files during the series
+	justTyped map[string]bool   // the extensions of files that the user had just typed in, whose reports may lag
 }
 
 // Begin notes what servers have reported so far. It must be called before a command.
@@ -41,9 +40,12 @@ func (w *Watch) Begin(s *Store) {
 	}
 	*w = Watch{
 		began: time.Now(), beyond: map[string]bool{}, answers: map[string][]Diagnostic{}, unknown: map[string]bool{},
-		edited: map[string]bool{}, types: map[string]bool{}, unsaved: map[string]string{}, unsettled: s.recentlyTyped(),
+		edited: map[string]bool{}, types: map[string]bool{}, unsaved: map[string]string{}, justTyped: s.recentlyTyped(),
 	}
 	w.reports, w.countBefore, _ = s.snapshot()
+	s.mu.Lock()
+	w.earlier = maps.Clone(s.answers)
+	s.mu.Unlock()
 	for _, b := range s.files.Unsaved() {
 		w.unsaved[b.Path] = b.Text
 	}
@@ -56,7 +58,7 @@ func (w *Watch) BeforeEdit(ctx context.Context, s *Store, project semantic.Proje
 		return
 	}
 	wasOpen := s.files.OpenPaths()
-	c := s.check(ctx, project.Servers, w.addSubjects(affected(ctx, project, changes, false)))
+	c := s.check(ctx, project.Servers, w.addAffected(ctx, project, changes, false))
 	maps.Copy(w.answers, c.answers)
 	isNew := func(path string) bool { return !slices.Contains(wasOpen, path) }
 	if loaded := slices.DeleteFunc(c.silent, func(path string) bool { return !isNew(path) }); len(loaded) > 0 && w.getsReports(loaded[0]) {
@@ -71,6 +73,12 @@ func (w *Watch) BeforeEdit(ctx context.Context, s *Store, project semantic.Proje
 		}
 	}
 	w.countBefore = count
+}
+
+func (w *Watch) addAffected(ctx context.Context, project semantic.Project, changes []workspace.Change, past bool) (added []string) {
+	paths, names := affected(ctx, project, changes, past)
+	w.names = append(w.names, names...)
+	return w.addSubjects(paths)
 }
 
 // addSubjects returns those of the files that are new to the watch, as far as there is room.
@@ -99,7 +107,7 @@ func (w *Watch) getsReports(path string) bool {
 // Edited notes a change that has landed.
 func (w *Watch) Edited(c workspace.Change) {
 	if c.Before.Unsaved && !w.expects(c.Before.Path, c.Before.Text) {
-		w.typedIn = c.Before.Name
+		w.typed = true
 	}
 	w.unsaved[c.After.Path], w.types[filepath.Ext(c.After.Path)] = c.After.Text, true
 	w.edited[c.After.Path] = true
@@ -128,11 +136,8 @@ func (w *Watch) expects(path, text string) bool {
 // AfterCommand is Added for the changes of a command, which could not be checked beforehand.
 func (w *Watch) AfterCommand(ctx context.Context, s *Store, project semantic.Project, changes []workspace.Change) string {
 	if project.Servers != nil && len(changes) > 0 {
-		s.mu.Lock()
-		earlier := maps.Clone(s.answers)
-		s.mu.Unlock()
-		for _, path := range w.addSubjects(affected(ctx, project, changes, true)) {
-			if items, answered := earlier[path]; answered {
+		for _, path := range w.addAffected(ctx, project, changes, true) {
+			if items, answered := w.earlier[path]; answered {
 				w.answers[path] = items
 			} else {
 				w.unknown[path] = w.reports[path].number == 0
@@ -143,93 +148,4 @@ func (w *Watch) AfterCommand(ctx context.Context, s *Store, project semantic.Pro
 		}
 	}
 	return w.Added(ctx, s, project)
-}
-
-// Added ends the series. It has the servers check the changes, and words the errors and warnings that are new, or returns "".
-func (w *Watch) Added(ctx context.Context, s *Store, project semantic.Project) string {
-	defer func() { *w = Watch{} }()
-	if len(w.types) == 0 {
-		return ""
-	}
-	s.changedByAgent(w.types, w.countBefore)
-	c := s.check(ctx, project.Servers, slices.DeleteFunc(w.subjects, func(path string) bool { return !project.Files.MayRead(path) }))
-	reports, _, _ := s.snapshot()
-	if _, answered := c.answers[w.lastEdited]; w.lastEdited != "" && (!answered || s.hasLinter(w.lastEdited)) {
-		reports = s.await(ctx, append(c.silent, w.lastEdited), w.countBefore)
-	}
-	for _, b := range s.files.Unsaved() {
-		if w.types[filepath.Ext(b.Path)] && !w.expects(b.Path, b.Text) {
-			w.typedIn = s.files.Describe(b.Path).Name
-		}
-	}
-	var added, perhapsOlder []string
-	mixed := w.typedIn != ""
-	paths := slices.AppendSeq(slices.Collect(maps.Keys(reports)), maps.Keys(c.answers))
-	for _, path := range slices.Compact(slices.Sorted(slices.Values(paths))) {
-		if !project.Files.MayRead(path) {
-			continue
-		}
-		before, hasAnswer := w.answers[path]
-		now, answered := c.answers[path]
-		if r := reports[path]; r.number != w.reports[path].number && s.isCurrent(path, r) && w.getsReports(path) {
-			if answered {
-				r.items = s.fromLinters(r.items)
-			}
-			now = slices.Concat(now, r.items)
-			mixed = mixed || len(r.items) > 0 && w.unsettled[filepath.Ext(path)]
-		}
-		if hasAnswer {
-			before = slices.Concat(before, s.fromLinters(w.reports[path].items))
-		} else {
-			before = w.reports[path].items
-		}
-		// The first report on a file that was not edited may come from a server that has only now got to it.
-		unknown := !hasAnswer && (w.unknown[path] || w.reports[path].number == 0 && (answered || !w.edited[path]))
-		if lines := newLines(s.files.Describe(path).Name, before, now); unknown {
-			perhapsOlder = append(perhapsOlder, lines...)
-		} else {
-			added = append(added, lines...)
-		}
-	}
-	if mixed && len(added)+len(perhapsOlder) > 0 {
-		return "The user was typing, so new diagnostics cannot be told from theirs. Call diagnostics to see them all."
-	}
-	text := listed("New diagnostics:", added) + listed("Diagnostics that may be older than this change:", perhapsOlder)
-	if len(c.failed) > 0 {
-		text += fmt.Sprintf("The language server did not check %s that this may affect: it was too slow, or failed.\n", textedit.Plural(len(c.failed), "file"))
-	}
-	if len(w.beyond) > 0 && len(c.answers)+len(c.silent) > 0 {
-		text += fmt.Sprintf("Not checked: %s more that this may affect. Run the build.\n", textedit.Plural(len(w.beyond), "file"))
-	}
-	return strings.TrimSuffix(text, "\n")
-}
-
-// newLines returns a line for each error or warning that a file did not have before.
-func newLines(name string, before, now []Diagnostic) (lines []string) {
-	// An edit moves lines, so diagnostics are compared without their line numbers.
-	known := map[Diagnostic]int{}
-	for _, d := range before {
-		d.Line = 0
-		known[d]++
-	}
-	for _, d := range now {
-		unplaced := d
-		unplaced.Line = 0
-		if known[unplaced]--; known[unplaced] < 0 && isProblem(d) {
-			lines = append(lines, d.In(name))
-		}
-	}
-	return lines
-}
-
-func isProblem(d Diagnostic) bool { return d.Severity == "error" || d.Severity == "warning" }
-
-func listed(heading string, lines []string) string {
-	if len(lines) == 0 {
-		return ""
-	}
-	if len(lines) > MaxListed {
-		lines = append(lines[:MaxListed], fmt.Sprintf("and %d more", len(lines)-MaxListed))
-	}
-	return heading + "\n" + strings.Join(lines, "\n") + "\n"
 }

@@ -1,6 +1,7 @@
 package forward
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -19,7 +20,8 @@ type Diagnostic struct {
 	Range    position.Range
 	Severity int
 	Source   string
-	Message  any // a string, or markup
+	Message  any    // a string, or markup
+	Server   string // the name of its server, which our clients add if they know it
 }
 
 // ParseDiagnostic takes what it can, since the servers that write them are many.
@@ -40,26 +42,28 @@ func (d Diagnostic) ForAgent() semantic.Diagnostic {
 	severities := []string{"error", "error", "warning", "information", "hint"}
 	return semantic.Diagnostic{
 		Line: d.Range.Start.Line + 1, Severity: severities[min(max(d.Severity, 0), 4)], Source: d.Source, Message: d.Text(),
+		Origin: cmp.Or(d.Server, d.Source),
 	}
 }
 
-// Check implements semantic.Servers. It adds the diagnostics of linters, but only to those of the file's main server.
-func (s *Servers) Check(ctx context.Context, path string) ([]semantic.Diagnostic, error) {
+// Check implements semantic.Servers. It asks the file's linters too, but fails only if its main server does.
+func (s *Servers) Check(ctx context.Context, path string) (items []semantic.Diagnostic, origins []string, err error) {
 	main, err := s.serverFor(path, definition)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	items, err := s.pull(ctx, main, path)
-	if err != nil {
-		return nil, err
-	}
-	for _, other := range s.serversOf(path) {
-		if other.ID != main.ID {
-			more, _ := s.pull(ctx, other, path) // few servers can be asked
-			items = append(items, more...)
+	for _, one := range s.serversOf(path) {
+		more, err := s.pull(ctx, one, path)
+		if err == nil {
+			items, origins = append(items, more...), append(origins, one.Name)
+		} else if one.ID == main.ID {
+			return nil, nil, err
 		}
 	}
-	return items, nil
+	if slices.Contains(main.Commands, tsserverRequest) {
+		origins = append(origins, typeScriptSource) // VS Code cannot say which server published a diagnostic
+	}
+	return items, origins, nil
 }
 
 func (s *Servers) pull(ctx context.Context, from server, path string) (items []semantic.Diagnostic, err error) {

@@ -126,8 +126,8 @@ func (q *inquiry) knowsAny(ctx context.Context, points []Point) (bool, error) {
 			return false, err
 		}
 		if len(places) > 0 || description != "" {
-			// While it loads a project, TypeScript's server answers from the open files alone, but it checks none. So this waits for the project.
-			_, _ = q.Servers.Check(ctx, at.Path)
+			// While TypeScript's server loads a project, it answers from the open files alone. Only a request for diagnostics waits for the load.
+			_, _, _ = q.Servers.Check(ctx, at.Path)
 			return true, nil
 		}
 	}

@@ -24,8 +24,8 @@ type Servers interface {
 	Describe(ctx context.Context, at Point) (string, error)
 	// Rename returns the edits that would rename the symbol at a point. It changes nothing.
 	Rename(ctx context.Context, at Point, newName string) ([]FileEdit, error)
-	// Check returns the diagnostics of a file's present text.
-	Check(ctx context.Context, path string) ([]Diagnostic, error)
+	// Check returns the diagnostics of a file's present text, and the origins of the servers that answered.
+	Check(ctx context.Context, path string) (items []Diagnostic, origins []string, err error)
 	// ChangedOnDisk tells the servers of changes that have been made, since some editors watch no files for them.
 	ChangedOnDisk(changes []workspace.Change)
 }
@@ -86,7 +86,12 @@ type Diagnostic struct {
 	Severity string // error, warning, information or hint
 	Source   string
 	Message  string
+	// Origin is the server that published it, or else its Source. One server may have many sources.
+	Origin string
 }
+
+// IsProblem reports whether it is an error or a warning.
+func (d Diagnostic) IsProblem() bool { return d.Severity == "error" || d.Severity == "warning" }
 
 // In returns the diagnostic as a line for the model, given its file's name.
 func (d Diagnostic) In(name string) string {

@@ -19,7 +19,8 @@ end
 local function convert(diagnostic)
   local position = { line = diagnostic.lnum, character = 0 }
   local range = { start = position, ['end'] = position }
-  return { range = range, severity = diagnostic.severity, source = diagnostic.source, message = diagnostic.message }
+  local server = vim.diagnostic.get_namespace(diagnostic.namespace).name:match('^n?vim%.lsp%.(.-)%.%d+')
+  return { range = range, severity = diagnostic.severity, source = diagnostic.source, message = diagnostic.message, server = server }
 end
 
 ---@param buf integer
