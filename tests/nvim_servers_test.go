@@ -99,7 +99,7 @@ func TestNeovimRenamesByItsOwnServersFromAColdStart(t *testing.T) {
 }
 
 func TestNeovimSaysThatAServerCrashed(t *testing.T) {
-	nv := editing(t, "auto-edit", "cart.go", shop, renameTotal, done)
+	nv := editing(t, "auto-edit", "cart.go", shop, renameTotal, done, edit("cart.go", "return 1", "return 2"), done)
 	nv.lua(`vim.lsp.start({ name = 'frail', cmd = function()
 		local crashed = false
 		return {
@@ -114,6 +114,9 @@ func TestNeovimSaysThatAServerCrashed(t *testing.T) {
 	nv.turn("rename it")
 	contains(t, nv.lastResult(), "nothing was renamed: frail: the server has stopped")
 	nv.wantTree(shop)
+	nv.lua("vim.lsp.buf_detach_client(0, T.client('frail').id)") // as Neovim does when the process has exited
+	nv.turn("edit it")
+	contains(t, nv.lastResult(), "Edited cart.go.", "did not check 1 file")
 }
 
 func TestNeovimsServersLearnWhatACommandAndItsUndoChanged(t *testing.T) {
@@ -133,4 +136,16 @@ func TestNeovimsServersLearnWhatACommandAndItsUndoChanged(t *testing.T) {
 	nv.await("the files to be back", func() bool { return len(nv.tree()) == len(content) })
 	nv.turn("check it")
 	contains(t, nv.lastResult(), "No problems", "Checked by a language server: show.go")
+}
+
+func TestNeovimChecksAnEditThatStartsTheServer(t *testing.T) {
+	c := realServers[0]
+	needs(t, c.command)
+	nv := editing(t, "auto-edit", "go.mod", c.content, edit(c.declarer, "Total() int { return 1", "Total(tax int) int { return 1"), done)
+	nv.enableServer(c.command, c.filetype)
+	nv.turn("add a parameter")
+	// On a busy machine the server may be too slow, but the result must not pass for a clean one.
+	if result := nv.lastResult(); !strings.Contains(result, "did not check") {
+		contains(t, result, c.closed+":5: error: not enough arguments")
+	}
 }

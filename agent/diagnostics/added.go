@@ -70,7 +70,8 @@ func (w *Watch) Added(ctx context.Context, s *Store, project semantic.Project) s
 // awaitReports gives the servers that cannot be asked a moment to report on the whole series.
 func (w *Watch) awaitReports(ctx context.Context, s *Store, c check) map[string]report {
 	reports, _, _ := s.snapshot()
-	if _, answered := c.answers[w.lastEdited]; w.lastEdited != "" && (!answered || s.hasUnasked(w.lastEdited)) {
+	_, answered := c.answers[w.lastEdited]
+	if asked := answered || slices.Contains(c.failed, w.lastEdited); w.lastEdited != "" && (!asked || s.hasUnasked(w.lastEdited)) {
 		reports = s.await(ctx, append(c.silent, w.lastEdited), w.countBefore)
 	}
 	// A problem that was reported before the last file was edited may be that of half a rename.

@@ -2,6 +2,7 @@ package diagnostics
 
 import (
 	"context"
+	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -67,7 +68,7 @@ func hasServer(ctx context.Context, servers semantic.Servers, path string) bool 
 	ctx, cancel := context.WithTimeout(ctx, checkWait)
 	defer cancel()
 	_, err := servers.Load(ctx, []string{path})
-	return err == nil
+	return !errors.Is(err, semantic.ErrNoServer) // one that has failed counts, so that the model is told
 }
 
 // declarations maps what other files can see of each declaration, such as a function's signature, to its name.

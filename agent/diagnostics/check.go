@@ -19,6 +19,8 @@ const (
 	maxChecked = 40
 	// checkWait bounds the wait for all their answers.
 	checkWait = 5 * time.Second
+	// startPoll is how often the editor is asked whether a server has started.
+	startPoll = 20 * time.Millisecond
 	// maxInFlight bounds the requests that wait at once.
 	maxInFlight = 8
 )
@@ -38,7 +40,7 @@ func (s *Store) check(ctx context.Context, servers semantic.Servers, paths []str
 	}
 	ctx, cancel := context.WithTimeout(ctx, checkWait)
 	defer cancel()
-	_, _ = servers.Load(ctx, paths) // Check gives the error for each file
+	load(ctx, servers, paths)
 	var mu sync.Mutex
 	var origins []string
 	var asking errgroup.Group
@@ -67,6 +69,20 @@ func (s *Store) check(ctx context.Context, servers semantic.Servers, paths []str
 		s.answering[origin] = true
 	}
 	return c
+}
+
+// load loads files, and waits for a server that this has started. If it fails, Check gives the error for each file.
+func load(ctx context.Context, servers semantic.Servers, paths []string) {
+	for {
+		if status, _ := servers.Load(ctx, paths); !status.Starting || time.Since(status.FirstLoad) > checkWait {
+			return
+		}
+		select {
+		case <-time.After(startPoll):
+		case <-ctx.Done():
+			return
+		}
+	}
 }
 
 // unasked keeps, of a report, what comes from linters and other servers that cannot be asked.
@@ -105,7 +121,7 @@ func (s *Store) Current(ctx context.Context, servers semantic.Servers, paths []s
 	after := 0
 	for _, path := range paths {
 		r, change := reports[path], s.lastChange(path)
-		if _, answered := c.answers[path]; answered {
+		if _, answered := c.answers[path]; answered || slices.Contains(c.failed, path) {
 			continue
 		}
 		switch {

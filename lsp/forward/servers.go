@@ -52,6 +52,7 @@ type Servers struct {
 
 	byPath     sync.Map // the []server of each file, as of its latest Load
 	firstLoads sync.Map // the time.Time of the first Load for each file extension
+	lastMain   sync.Map // the name of the server that last answered for each file extension
 }
 
 // A server is one entry in the reply to patchpal/servers.
@@ -83,16 +84,13 @@ func (s *Servers) Load(ctx context.Context, paths []string) (semantic.Status, er
 		s.byPath.Store(path, byFile[i])
 	}
 	main, err := s.serverFor(paths[0], definition)
-	if err != nil {
-		// A server that is starting has not said yet what it can do.
-		starting := slices.IndexFunc(byFile[0], func(one server) bool { return one.Busy })
-		if starting < 0 {
-			return status, semantic.ErrNoServer
-		}
-		main = byFile[0][starting]
+	if err == nil {
+		s.lastMain.Store(filepath.Ext(paths[0]), main.Name)
+	} else if main.Busy {
+		status.Starting, err = true, nil
 	}
 	status.Name, status.Busy = main.Name, main.Busy
-	return status, nil
+	return status, err
 }
 
 // ChangedOnDisk implements semantic.Servers. It leaves out edits of open files, which servers read from their buffers.
@@ -126,17 +124,29 @@ func (s *Servers) serversOf(path string) []server {
 }
 
 // serverFor returns the first of a file's servers that knows symbols, unlike a linter, and supports a method.
+// A server that is still starting is returned with an error.
 func (s *Servers) serverFor(path, method string) (server, error) {
-	err := semantic.ErrNoServer
+	var starting server
+	unsupported := false
 	for _, one := range s.serversOf(path) {
-		if slices.Contains(one.Methods, definition) {
-			if slices.Contains(one.Methods, method) {
-				return one, nil
-			}
-			err = semantic.ErrUnsupported
+		switch knowsSymbols := slices.Contains(one.Methods, definition); {
+		case knowsSymbols && slices.Contains(one.Methods, method):
+			return one, nil
+		case knowsSymbols:
+			unsupported = true
+		case one.Busy:
+			starting = one
 		}
 	}
-	return server{}, err
+	switch earlier, had := s.lastMain.Load(filepath.Ext(path)); {
+	case unsupported:
+		return server{}, semantic.ErrUnsupported
+	case starting.Busy:
+		return starting, fmt.Errorf("%s is still starting", starting.Name)
+	case had:
+		return server{}, fmt.Errorf("%s has stopped, or does not serve this file", earlier)
+	}
+	return server{}, semantic.ErrNoServer
 }
 
 // send passes one request to a server.

@@ -40,6 +40,8 @@ var (
 type Status struct {
 	Name string
 	Busy bool // it is starting or indexing
+	// Starting is true until it has said what it can do. Questions fail meanwhile.
+	Starting bool
 	// FirstLoad is when a file of this type was first loaded, which may have started the server. It is set even with ErrNoServer.
 	FirstLoad time.Time
 }

@@ -8,11 +8,14 @@ local M = {}
 local KEEP_LOADED = 60000
 -- How often a request looks whether its server is still there, in milliseconds.
 local WATCH_INTERVAL = 200
--- How long a running server may take to attach to a buffer that was just loaded, in milliseconds.
+-- How long a server may take to attach to a buffer that was just loaded, in milliseconds.
 local ATTACH_WAIT = 1000
 
 ---@type table<integer, true>
 local borrowed = {}
+---Enabled servers that were waited for in vain, such as one that is not installed. They are not waited for again until they run.
+---@type table<string, true>
+local unstarted = {}
 local release_timer = assert(vim.uv.new_timer())
 
 ---@param buf integer
@@ -47,24 +50,31 @@ local function other_clients(buf)
   end, vim.lsp.get_clients({ bufnr = buf, _uninitialized = true }))
 end
 
----@param buf integer
----@return boolean # whether a server runs for the buffer's type, and none of its name has attached
-local function lacks_client(buf)
-  return api.nvim_buf_is_loaded(buf) and vim.iter(other_clients()):any(function(client)
-    return vim.list_contains(client.config.filetypes or {}, vim.bo[buf].filetype)
-      and #vim.lsp.get_clients({ bufnr = buf, name = client.name, _uninitialized = true }) == 0
-  end)
+---@param bufs integer[]
+---@return string[] # the enabled servers that are meant for one of the buffers, and have not attached to it
+local function unattached(bufs)
+  -- Neovim 0.11 has no public list of the enabled servers.
+  return vim.tbl_filter(function(name)
+    local filetypes = vim.tbl_get(vim.lsp.config[name] or {}, 'filetypes') or {}
+    return (not unstarted[name] or #vim.lsp.get_clients({ name = name }) > 0) and vim.iter(bufs):any(function(buf)
+      return api.nvim_buf_is_loaded(buf) and vim.list_contains(filetypes, vim.bo[buf].filetype)
+        and #vim.lsp.get_clients({ bufnr = buf, name = name, _uninitialized = true }) == 0
+    end)
+  end, vim.tbl_keys(vim.lsp._enabled_configs or {}))
 end
 
 ---Waits without blocking. A server whose root_dir is a function, as in nvim-lspconfig, attaches only a moment after a load.
 ---@param bufs integer[]
 local function await_clients(bufs)
   local thread, deadline = coroutine.running(), vim.uv.now() + ATTACH_WAIT
-  while vim.iter(bufs):any(lacks_client) and vim.uv.now() < deadline do
+  while #unattached(bufs) > 0 and vim.uv.now() < deadline do
     vim.defer_fn(function()
       coroutine.resume(thread)
     end, 2)
     coroutine.yield()
+  end
+  for _, name in ipairs(unattached(bufs)) do
+    unstarted[name] = true
   end
 end
 
