@@ -295,6 +295,7 @@ func TestAnalysisSaysWhetherItWentByMeaning(t *testing.T) {
 	}{
 		{a{"mode", "references", "symbol", "Total", "path", "show.go", "line", 4}, "References to Total (3):|pay.go:3:|By meaning|check them:\nguess.go:3:", "order.go"},
 		{a{"mode", "references", "symbol", "Order.Total"}, "References to Total (2):|By meaning", "show.go"},
+		{a{"mode", "references", "symbol", "Total", "path", "cart.go"}, "References to Total (1, and 2 outside cart.go;|By meaning", "show.go"},
 		{a{"mode", "definitions", "symbol", "order.Total", "path", "pay.go", "line", 3}, "order.go:3:|By meaning", "cart.go"},
 		{a{"mode", "type", "symbol", "Total", "path", "show.go", "line", 4}, "func cart.Total() int|cart.go:4:", "order"},
 		{a{"mode", "definitions", "symbol", "Total", "path", "pay.go", "line", 3}, "By name|several symbols", "By meaning,"},
@@ -531,4 +532,12 @@ func TestAReportOnHalfOfTheEditsIsNotTakenForTheirErrors(t *testing.T) {
 	defer time.AfterFunc(300*time.Millisecond, func() { report("order.go") }).Stop() // the server is slower to check other files
 	turn.Done()
 	lacks(t, ed.lastResult(), "does not build")
+}
+
+func TestOverloadsAreOneSymbol(t *testing.T) {
+	t.Parallel()
+	content := files{"show.go": "package shop\n\nfunc Show() {}\nfunc Show(all bool) { Show() }\n"}
+	ed := newProject(t, content, call("structural_analysis", "mode", "references", "symbol", "Show"), done).withToyServer(object{}, nil)
+	ed.Prompt("go").Done()
+	contains(t, ed.lastResult(), "By meaning,")
 }

@@ -142,9 +142,10 @@ func (q *inquiry) follow(ctx context.Context, question Question, s section) (lin
 func (q *inquiry) listPlaces(heading string, places []Place, question Question) []string {
 	slices.SortStableFunc(places, func(a, b Place) int { return cmp.Or(strings.Compare(a.Path, b.Path), a.Line-b.Line) })
 	var lines []string
-	withheld := 0
+	withheld, elsewhere := 0, 0
 	for _, place := range places {
 		if _, inside := workspace.Within(question.Within, place.Path); question.Within != "" && !inside {
+			elsewhere++
 			continue
 		}
 		if q.isWithheld(place) {
@@ -167,6 +168,9 @@ func (q *inquiry) listPlaces(heading string, places []Place, question Question) 
 	count := fmt.Sprint(len(lines))
 	if room := relations.MaxLines / question.Depth; len(lines) > room {
 		lines, count = lines[:room], fmt.Sprintf("the first %d of %d", room, len(lines))
+	}
+	if elsewhere > 0 {
+		count += fmt.Sprintf(", and %d outside %s; give the symbol's line to list all", elsewhere, search.OneLine(q.Files.Describe(question.Within).Name))
 	}
 	if withheld > 0 {
 		count += fmt.Sprintf(", and %d in files that are secret or denied", withheld)

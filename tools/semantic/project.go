@@ -140,7 +140,8 @@ func lineNumbers(text string, offsets []int) string {
 	return strings.Join(slices.Compact(numbers), ", ")
 }
 
-// Declared completes a symbol that has only a name, if the workspace declares that name exactly once.
+// Declared completes a symbol that has only a name, if only one file of the workspace declares that name.
+// Several declarations in that file may be overloads of one symbol, which its server can tell.
 func (p Project) Declared(ctx context.Context, symbol Symbol) (Symbol, error) {
 	_, name := symbol.parts()
 	var mu sync.Mutex
@@ -155,10 +156,9 @@ func (p Project) Declared(ctx context.Context, symbol Symbol) (Symbol, error) {
 		if ambiguous {
 			return
 		}
-		text := string(lent)
-		for _, at := range p.declared(ctx, e.Path, text, symbol) {
+		if len(p.declared(ctx, e.Path, string(lent), symbol)) > 0 {
 			mu.Lock()
-			found = append(found, Symbol{symbol.Name, e.Path, textedit.LineAt(text, at)})
+			found = append(found, Symbol{Name: symbol.Name, Path: e.Path})
 			mu.Unlock()
 		}
 	})
