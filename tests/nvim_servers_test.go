@@ -149,3 +149,25 @@ func TestNeovimChecksAnEditThatStartsTheServer(t *testing.T) {
 		contains(t, result, c.closed+":5: error: not enough arguments")
 	}
 }
+
+func TestNeovimRenamesAPythonMethodWithItsOverrides(t *testing.T) {
+	needs(t, "pyright-langserver")
+	// Each "@" is the method that is renamed.
+	marked := files{
+		"base.py": "class Base:\n    def @(self): ...\n\nclass Meta(type):\n    def total(cls): ...\n\nclass Other:\n    def total(self): ...\n",
+		"mid.py":  "import base\n\nclass Mid[T](base.Base): ...\n",
+		"cart.py": "from base import Meta, Other\nfrom mid import Mid\n\nclass Cart(  # not (Other\n    Mid[Other], metaclass=Meta\n):\n    def @(self): super().@()\n",
+		"gift.py": "from base import Base as B, Other\n\nclass Gift(B):\n    def @(self): ...\n\nGift().@()\nOther().total()\n",
+	}
+	named := func(name string) files {
+		content := files{}
+		for path, text := range marked {
+			content[path] = strings.ReplaceAll(text, "@", name)
+		}
+		return content
+	}
+	nv := editing(t, "auto-edit", "mid.py", named("total"), call("rename_symbol", "path", "cart.py", "symbol", "Cart.total", "new_name", "amount"), done)
+	nv.enableServer("pyright-langserver --stdio", "python")
+	nv.turn("rename it")
+	nv.wantTree(named("amount"))
+}

@@ -30,7 +30,7 @@ func (p Project) Rename(ctx context.Context, symbol Symbol, newName string) (cha
 		if err := q.loadHolders(ctx); err != nil {
 			return err
 		}
-		edits, err := q.renameEdits(ctx, newName)
+		edits, err := q.renameWithOverrides(ctx, newName)
 		if err != nil {
 			return err
 		}
@@ -61,10 +61,48 @@ func (p Project) Rename(ctx context.Context, symbol Symbol, newName string) (cha
 	return changes, report, err
 }
 
+// renameWithOverrides joins the edits that rename the symbol with those that rename the overrides which the server has left out.
+func (q *inquiry) renameWithOverrides(ctx context.Context, newName string) ([]FileEdit, error) {
+	overrides, err := q.overrides(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var edits []FileEdit
+	for _, at := range slices.Insert(overrides, 0, q.at) {
+		if coverageOf(edits)(at) {
+			continue
+		}
+		more, err := q.renameEdits(ctx, at, newName)
+		if err != nil {
+			return nil, err
+		}
+		edits = joinEdits(edits, more)
+		if at != q.at {
+			q.definitions = append(q.definitions, Place{Point: at})
+		}
+	}
+	return edits, nil
+}
+
+// joinEdits adds to edits those of more that they do not hold yet.
+func joinEdits(edits, more []FileEdit) []FileEdit {
+	for _, e := range more {
+		i := slices.IndexFunc(edits, func(other FileEdit) bool { return other.Path == e.Path && other.Text == e.Text })
+		if i < 0 {
+			edits = append(edits, e)
+			continue
+		}
+		joined := slices.Concat(edits[i].Edits, e.Edits)
+		slices.SortStableFunc(joined, func(a, b textedit.Edit) int { return a.Start - b.Start })
+		edits[i].Edits = slices.CompactFunc(joined, func(a, b textedit.Edit) bool { return a.Start == b.Start })
+	}
+	return edits
+}
+
 // renameEdits asks for a rename until the server has seen the present text of each file that it edits.
-func (q *inquiry) renameEdits(ctx context.Context, newName string) ([]FileEdit, error) {
+func (q *inquiry) renameEdits(ctx context.Context, at Point, newName string) ([]FileEdit, error) {
 	for {
-		edits, err := q.Servers.Rename(ctx, q.at, newName)
+		edits, err := q.Servers.Rename(ctx, at, newName)
 		switch {
 		case err != nil:
 			return nil, err
