@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -38,7 +39,7 @@ type audit [namesake + 1][]Point
 
 // audit judges each place that holds the name, except those that the answer covers.
 func (q *inquiry) audit(ctx context.Context, covers func(Point) bool) (a audit, err error) {
-	var code []Point
+	var judged [][]Point // by file
 	for _, h := range q.holders {
 		file, err := q.Files.Read(h.Path)
 		if err != nil {
@@ -54,13 +55,24 @@ func (q *inquiry) audit(ctx context.Context, covers func(Point) bool) (a audit, 
 		case len(left) == 0:
 		case !h.Related:
 			a[prose] = append(a[prose], left...)
-		case !q.loaded[h.Path] || len(code) >= maxAudited:
+		case !q.loaded[h.Path]:
 			a[unchecked] = append(a[unchecked], left...)
 		default:
-			inCode, inProse := splitProse(ctx, left, q.name)
-			code, a[prose] = append(code, inCode...), append(a[prose], inProse...)
+			judged = append(judged, left)
 		}
 	}
+	inProse := make([][]Point, len(judged))
+	var parsing errgroup.Group
+	parsing.SetLimit(runtime.GOMAXPROCS(0))
+	for i := range judged {
+		parsing.Go(func() error {
+			judged[i], inProse[i] = splitProse(ctx, judged[i], q.name)
+			return nil
+		})
+	}
+	_ = parsing.Wait()
+	code := slices.Concat(judged...)
+	a[prose] = append(slices.Concat(inProse...), a[prose]...)
 	if len(code) > maxAudited {
 		code, a[unchecked] = code[:maxAudited], append(a[unchecked], code[maxAudited:]...)
 	}
