@@ -140,7 +140,7 @@ func (s *Stream) LastMark() string {
 func (s *Stream) Fresh() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	unseen := string(s.tail[max(len(s.tail)-(s.size-s.reported), 0):])
+	unseen := string(s.tail[max(len(s.tail)-min(s.size-s.reported, maxProgress+1), 0):])
 	s.reported = s.size
 	if len(unseen) > maxProgress {
 		return "\n[...]\n" + textedit.TailBytes(unseen, maxProgress)
