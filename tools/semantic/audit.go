@@ -8,11 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	sitter "github.com/smacker/go-tree-sitter"
 	"golang.org/x/sync/errgroup"
 
 	"patchpal-lsp/tools/search"
-	"patchpal-lsp/tools/syntax"
 	"patchpal-lsp/tools/textedit"
 )
 
@@ -138,62 +136,4 @@ func (p Point) lineText() string {
 		start = max(start, p.Offset-maxLineShown/2)
 	}
 	return strings.TrimSpace(textedit.HeadBytes(strings.ToValidUTF8(p.Text[start:min(end, start+2*maxLineShown)], ""), maxLineShown))
-}
-
-// parse returns nil for a file that has no grammar, or is past the limits of a parse.
-func parse(ctx context.Context, at Point) *syntax.Tree {
-	language := syntax.Detect(at.Path, "", at.Text)
-	if language == nil || language.Grammar() == nil {
-		return nil
-	}
-	tree, _ := language.Parse(ctx, []byte(at.Text))
-	return tree
-}
-
-// nodeAt returns the smallest named node that holds the name at a point.
-func nodeAt(tree *syntax.Tree, at Point, name string) *sitter.Node {
-	start := sitter.Point{Row: uint32(textedit.LineAt(at.Text, at.Offset) - 1), Column: uint32(at.Offset - textedit.LineStart(at.Text, at.Offset))}
-	return tree.RootNode().NamedDescendantForPointRange(start, sitter.Point{Row: start.Row, Column: start.Column + uint32(len(name))})
-}
-
-// splitProse tells the points of one file that are in code from those in comments and strings.
-func splitProse(ctx context.Context, points []Point, name string) (inCode, inProse []Point) {
-	tree := parse(ctx, points[0])
-	if tree == nil {
-		return points, nil
-	}
-	defer tree.Close()
-	for _, at := range points {
-		kind := nodeAt(tree, at, name).Type()
-		if strings.Contains(kind, "comment") || strings.Contains(kind, "string") || strings.HasSuffix(kind, "text") {
-			inProse = append(inProse, at)
-		} else {
-			inCode = append(inCode, at)
-		}
-	}
-	return inCode, inProse
-}
-
-// isLocal reports whether a definition is that of a variable in a function's body, which no other file can use.
-func isLocal(ctx context.Context, definition Point, name string) bool {
-	tree := parse(ctx, definition)
-	if tree == nil {
-		return false
-	}
-	defer tree.Close()
-	node := nodeAt(tree, definition, name)
-	if node.Type() != "identifier" || strings.HasSuffix(definition.Text[:definition.Offset], ".") { // as in Python's self.total = 0
-		return false
-	}
-	for parent := node.Parent(); parent != nil; node, parent = parent, parent.Parent() {
-		if body := parent.ChildByFieldName("body"); body != nil && body.Equal(node) {
-			switch kind := parent.Type(); {
-			case strings.Contains(kind, "class"):
-				return false
-			case strings.Contains(kind, "func"), strings.Contains(kind, "method"):
-				return true
-			}
-		}
-	}
-	return false
 }
