@@ -541,3 +541,13 @@ func TestOverloadsAreOneSymbol(t *testing.T) {
 	ed.Prompt("go").Done()
 	contains(t, ed.lastResult(), "By meaning,")
 }
+
+func TestOnlyTheFirstQuestionWaitsForAServerToAppear(t *testing.T) {
+	ed := inShop(t, nil, renameTotal, done, renameTotal)
+	ed.SetHooks(fake.Hooks{})
+	ed.Prompt("go").Done()
+	ed.Forget()
+	ed.Prompt("again").Done()
+	contains(t, ed.lastResult(), "no language server", "use ast_rewrite")
+	equal(t, "requests for the servers", len(fake.Received[object](ed.Editor, "patchpal/servers")), 1)
+}

@@ -72,7 +72,8 @@ func (q *inquiry) members(ctx context.Context, language *syntax.Language) (membe
 
 // allBases asks the server which classes a class inherits from, directly or not. It does not look into libraries.
 func (q *inquiry) allBases(ctx context.Context, class Point, known map[Point][]Point) (bases []Point, err error) {
-	if bases, seen := known[class]; seen || q.mayChange(class.Path) != nil {
+	inWorkspace := q.mayChange(class.Path) == nil
+	if bases, seen := known[class]; seen || !inWorkspace {
 		return bases, nil
 	}
 	known[class] = nil // in case it inherits from itself
