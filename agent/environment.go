@@ -44,7 +44,7 @@ func (w *worker) environment() []fact {
 	return append(facts, w.promptFacts...)
 }
 
-// lookUpFacts finds the state of the checkout, and the scratch folder.
+// lookUpFacts finds the state of the checkout, and the folders to work in.
 func (w *worker) lookUpFacts() (facts []fact) {
 	s := w.turn.session
 	if top := workspace.RepositoryOf(s.agent.Project.Files.Root()); top == "" {
@@ -52,10 +52,12 @@ func (w *worker) lookUpFacts() (facts []fact) {
 	} else {
 		facts = append(facts, fact{"Git", describeCheckout(w.turn.ctx, top)})
 	}
-	if dir, err := s.Scratch.Dir(); err == nil {
+	// A small model takes the last path that it was told for the place to work in. So the workspace
+	// comes last, and the scratch folder is named only where /tmp does not lead to it.
+	if dir, err := s.Scratch.Dir(); err == nil && !workspace.HasOwnTmp {
 		facts = append(facts, fact{"Scratch folder", dir + " (only for your own temporary files, and removed at exit; files that the user asks for go in the workspace)"})
 	}
-	return facts
+	return append(facts, fact{"Workspace", s.agent.Project.Files.Root()})
 }
 
 func describeCheckout(ctx context.Context, top string) string {

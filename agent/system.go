@@ -7,6 +7,7 @@ import (
 
 	"patchpal-lsp/agent/llm"
 	"patchpal-lsp/tools"
+	"patchpal-lsp/tools/workspace"
 )
 
 // basePrompt is all that a small model or an inline edit is told.
@@ -32,7 +33,7 @@ const workingPrompt = `
 - An <environment> block that ends a user message comes from PatchPal. A later line replaces an earlier one.`
 
 // briefly reports whether the model is told only basePrompt, and no facts of the environment.
-// A small model takes those for a part of the request, and creates a file in /tmp after reading of the scratch folder.
+// A small model takes those for a part of the request.
 func (w *worker) briefly() bool { return w.quick || w.settings().Profile == "minimal" }
 
 // emptyRequest returns a worker's next request without its messages: the system prompt and the tools.
@@ -44,6 +45,9 @@ func emptyRequest(w *worker) llm.Request {
 	system.WriteString(basePrompt)
 	if !w.briefly() {
 		system.WriteString(workingPrompt)
+		if workspace.HasOwnTmp {
+			system.WriteString("\n- Sandboxed commands have a private /tmp for scratch files, deleted at exit.")
+		}
 	}
 	fmt.Fprintf(&system, "\nWorkspace (%s): %s", runtime.GOOS, strings.Join(s.agent.Project.Files.Roots(), ", "))
 	if w.tools.Find("use_skill") != nil {

@@ -101,6 +101,7 @@ func TestTmpLastsForTheConversation(t *testing.T) {
 		shell("cat "+dir+"/log"), done).open(fake.Ours, autoEdit)
 	contains(t, ed.answers(ed.Prompt("try it"), "Allow")[0], "outside the sandbox")
 	results := ed.results()
+	contains(t, results[0], "deleted at exit")
 	for _, i := range []int{2, 3, 5} {
 		contains(t, results[i], "written by the tool")
 	}

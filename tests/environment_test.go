@@ -10,6 +10,7 @@ import (
 
 	"patchpal-lsp/tests/fake"
 	"patchpal-lsp/tests/llmtest"
+	"patchpal-lsp/tools/workspace"
 )
 
 // commitAll makes the project a repository with one commit, on the branch "trunk".
@@ -38,12 +39,18 @@ func TestTheModelIsToldItsSurroundingsAndThenOnlyWhatChanges(t *testing.T) {
 	ed := p.open(fake.Ours, nil)
 	ed.Prompt("one").Done()
 	contains(t, p.lastMessage(), "Date: ", "an editor", "Mode: ask. ", `Git: branch "trunk", clean`)
-	_, err := os.Stat(regexp.MustCompile(`Scratch folder: (.*) \(`).FindStringSubmatch(p.lastMessage())[1])
-	must(t, err)
+	contains(t, p.lastMessage(), "Workspace: "+p.root+"\n</environment>")
+	if workspace.HasOwnTmp {
+		lacks(t, p.lastMessage(), "Scratch")
+		contains(t, p.lastRequest().System, "a private /tmp")
+	} else {
+		_, err := os.Stat(regexp.MustCompile(`Scratch folder: (.*) \(`).FindStringSubmatch(p.lastMessage())[1])
+		must(t, err)
+	}
 	lacks(t, p.lastRequest().System, time.Now().Format("2006-01-02"), "trunk", "editor")
 
 	ed.Prompt("two").Done()
-	lacks(t, p.lastMessage(), "Mode: ", "Git: ", "Scratch")
+	lacks(t, p.lastMessage(), "Mode: ", "Git: ", "Scratch", "Workspace")
 
 	p.git("switch", "-c", "topic")
 	p.write("f", "b\n")

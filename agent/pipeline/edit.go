@@ -60,6 +60,10 @@ func (c *call) edit(ctx context.Context, plan tools.Plan) (tools.Result, error) 
 		if c.Diagnostics != nil {
 			c.edits.Edited(change)
 		}
+		// Without this, a model tells the user of a file that will be gone when they look for it.
+		if !change.Before.Exists && c.Env.Scratch.Contains(change.After.Path) {
+			c.remarks.add("That is in the scratch folder, which is deleted at exit. A file for the user belongs in the workspace.")
+		}
 		if change.Note != "" {
 			c.remarks.add("%s", change.Note)
 		}
