@@ -126,7 +126,7 @@ func readHeld(ctx context.Context, env *Env, path string, span readSpan) (Result
 // noteMissing returns the error that tells the model of a missing file, and remembers that it was told.
 func noteMissing(env *Env, file workspace.File) error {
 	env.Seen.Note(file, true)
-	return workspace.Missing(file.Name)
+	return env.Files.Missing(file.Name)
 }
 
 // readLarge streams a file, so that memory does not grow with its size.
@@ -155,7 +155,7 @@ func readLarge(ctx context.Context, env *Env, path string, at workspace.Location
 		return Result{}, err
 	}
 	span.marked = true
-	return span.ofStream(ctx, at.Name, text, "")
+	return span.ofStream(ctx, at.Name, text, 0)
 }
 
 // refuseAsText says why a file that starts with head is not shown, if it is not.

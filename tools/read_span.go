@@ -42,13 +42,29 @@ func (s readSpan) parameter() string {
 	return "offset"
 }
 
+// readOn says how to get the lines from next on. It gives both ends, since a small
+// model that is told only the first keeps its last limit, and reads one line a step.
+func (s readSpan) readOn(next, total int) string {
+	const mostSuggested = 200
+	rest, count := "More lines follow", mostSuggested
+	if left := total - next + 1; left == 1 {
+		rest, count = "1 more line follows", 1
+	} else if left > 1 {
+		rest, count = fmt.Sprintf("%d more lines follow", left), min(left, mostSuggested)
+	}
+	if s.numbered {
+		return fmt.Sprintf("%s; read on with start_line %d and end_line %d.", rest, next, next+count-1)
+	}
+	return fmt.Sprintf("%s; read on with offset %d and limit %d.", rest, next, count)
+}
+
 func (s readSpan) ofText(ctx context.Context, name, text string) (Result, error) {
-	return s.ofStream(ctx, name, bufio.NewReader(strings.NewReader(text)), " of "+strconv.Itoa(textedit.CountLines(text)))
+	return s.ofStream(ctx, name, bufio.NewReader(strings.NewReader(text)), textedit.CountLines(text))
 }
 
 // ofStream collects as much of the span as a result holds, and reads no further.
-// ofTotal words the number of all lines, where that is known.
-func (s readSpan) ofStream(ctx context.Context, name string, text *bufio.Reader, ofTotal string) (Result, error) {
+// total is the number of all lines, or 0 if that is not known.
+func (s readSpan) ofStream(ctx context.Context, name string, text *bufio.Reader, total int) (Result, error) {
 	var result Result
 	passed, err := passLines(ctx, text, s.first-1)
 	switch {
@@ -68,7 +84,7 @@ func (s readSpan) ofStream(ctx context.Context, name string, text *bufio.Reader,
 	for shown, size := 0, 0; !atTextEnd(text); shown++ {
 		next := s.first + shown
 		if s.count > 0 && shown == s.count {
-			result.Footer = fmt.Sprintf("More lines follow; read on from %s %d.", s.parameter(), next)
+			result.Footer = s.readOn(next, total)
 			break
 		}
 		number := ""
@@ -84,6 +100,10 @@ func (s readSpan) ofStream(ctx context.Context, name string, text *bufio.Reader,
 		if size += len(number) + len(textedit.Readable(line)); size > MaxResultBytes || shown == MaxResultLines {
 			if shown == 0 {
 				return s.partOfLine(number, line), nil
+			}
+			ofTotal := ""
+			if total > 0 {
+				ofTotal = " of " + strconv.Itoa(total)
 			}
 			result.Footer = fmt.Sprintf("[Output truncated after line %d%s. Read on with %s %d.]", next-1, ofTotal, s.parameter(), next)
 			break

@@ -62,7 +62,7 @@ func (x *Index) List(view *workspace.View, path string, limit int) (names Names,
 	w := x.newWalk(view)
 	start, err := w.startNode(at.Path)
 	if err != nil {
-		return names, nil, pathError(at.Name, err)
+		return names, nil, pathError(view, at.Name, err)
 	}
 	if !start.kind.IsDir() {
 		return names, nil, fmt.Errorf("%s is not a directory; read_file shows a file", at.Name)
@@ -73,7 +73,7 @@ func (x *Index) List(view *workspace.View, path string, limit int) (names Names,
 		dir.close()
 	}
 	if v.err != nil && nodes == nil {
-		return names, nil, pathError(at.Name, v.err)
+		return names, nil, pathError(view, at.Name, v.err)
 	}
 	for _, n := range nodes {
 		name := OneLine(n.name)

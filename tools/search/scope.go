@@ -131,9 +131,9 @@ func (sel *selection) excludesStart(view *workspace.View, path string) bool {
 }
 
 // pathError words the failure to open what a scope names.
-func pathError(name string, err error) error {
+func pathError(view *workspace.View, name string, err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
-		return workspace.Missing(name)
+		return view.Missing(name)
 	}
 	if inner := errors.Unwrap(err); inner != nil {
 		err = inner

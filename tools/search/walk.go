@@ -78,7 +78,7 @@ func (w *walk) run(ctx context.Context, scope Scope) ([]item, error) {
 		n, err := w.startNode(path)
 		switch {
 		case err != nil && len(w.starts) == 1:
-			return nil, pathError(w.view.Describe(path).Name, err)
+			return nil, pathError(w.view, w.view.Describe(path).Name, err)
 		case err != nil:
 			top.items = append(top.items, item{node: n, why: unreadable})
 		case w.excludesStart(w.view, path):

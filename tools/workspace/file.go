@@ -91,7 +91,7 @@ func openRegular(at Location) (*os.File, fs.FileInfo, error) {
 	info, err := os.Stat(at.Path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
-		return nil, nil, Missing(at.Name)
+		return nil, nil, missing(at.Name)
 	case err != nil:
 		return nil, nil, fmt.Errorf("%s: %w", at.Name, errors.Unwrap(err))
 	case info.IsDir():
@@ -106,7 +106,7 @@ func openRegular(at Location) (*os.File, fs.FileInfo, error) {
 	return f, info, nil
 }
 
-// Missing returns the error for a file or folder that does not exist. It wraps fs.ErrNotExist.
-func Missing(name string) error {
+// missing returns the error for a file or folder that does not exist. It wraps fs.ErrNotExist.
+func missing(name string) error {
 	return fmt.Errorf("%s: %w; check the path, which is relative to the workspace root", name, fs.ErrNotExist)
 }

@@ -2,7 +2,12 @@ package workspace
 
 import (
 	"errors"
+	"fmt"
 	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
 	"strings"
 
 	"patchpal-lsp/tools/need"
@@ -91,9 +96,25 @@ func (v *View) MayRead(path string) bool {
 func (v *View) Read(name string) (File, error) {
 	file, err := v.ReadOrNew(name)
 	if err == nil && !file.Exists {
-		err = Missing(file.Name)
+		err = v.Missing(file.Name)
 	}
 	return file, err
+}
+
+// Missing returns the error for a path that does not exist, and names the file that it may stand for.
+// A model that guesses at the folder sends /tmp/config.py or project/config.py for config.py.
+func (v *View) Missing(name string) error {
+	parts := strings.Split(filepath.ToSlash(name), "/")
+	for i := 1; i < len(parts); i++ {
+		at, err := v.ws.Resolve(path.Join(parts[i:]...))
+		if err != nil || at.Outside || !v.permit(at.Need(need.Read)) {
+			continue
+		}
+		if info, err := os.Stat(at.Path); err == nil && IsFile(info) {
+			return fmt.Errorf("%s: %w; did you mean %s? Paths are relative to the workspace root", name, fs.ErrNotExist, at.Name)
+		}
+	}
+	return missing(name)
 }
 
 // ReadOrNew is Read for a file that need not exist.
