@@ -434,3 +434,19 @@ func TestUndoAndRedoAsPrompts(t *testing.T) {
 	ed.wantText("f", five)
 	contains(t, ed.Prompt("/undo twice").Wait().Error, "force or skip")
 }
+
+func TestUndoNamesWhatACommandChangedOutsideTheWorkspace(t *testing.T) {
+	var command string
+	p := newProject(t, files{"f": "1\n"}, later(&command), done)
+	at := func(name string) string { return filepath.Join(p.home, name) }
+	for _, name := range []string{"changed", "deleted", "only-read"} {
+		p.write(at(name), "old\n")
+	}
+	command = fmt.Sprintf("cat '%s' > f 2>/dev/null; echo new >> '%s'; rm '%s'; touch '%s'", at("only-read"), at("changed"), at("deleted"), at("created"))
+	ed := p.open(fake.Ours, yolo)
+	ed.Prompt("go").Done()
+
+	said := ed.Prompt("/undo").Done()
+	contains(t, said, "outside the workspace: "+at("changed")+", "+at("created")+", "+at("deleted")+".")
+	p.wantWork(files{"f": "1\n"})
+}

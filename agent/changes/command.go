@@ -28,7 +28,8 @@ type Command struct {
 
 	// Guarded by the record's writing lock.
 	heads    map[string]git.Head // of the workspace folders' checkouts, when last looked at
-	job      bool                // it runs on in the background
+	outside  outsideFiles
+	job      bool // it runs on in the background
 	steps    []store.Step
 	reported int // how many of the steps a Report has told of
 	failure  error
@@ -44,7 +45,10 @@ type Report struct {
 }
 
 // Watch is called just before a command starts. An error, such as a full disk, means that it should not start.
-func (t *Turn) Watch(ctx context.Context) (*Command, error) { return t.watch(ctx, &Command{}) }
+// outside are the paths outside the workspace that it names. Those that change are reported as lost.
+func (t *Turn) Watch(ctx context.Context, outside ...string) (*Command, error) {
+	return t.watch(ctx, &Command{outside: watchOutside(outside)})
+}
 
 // WatchHook is Watch for a hook. It leaves out what the hook writes to files that git ignores, other than the edited ones.
 // Many hooks log each event there, which would give every turn something to undo.

@@ -98,7 +98,7 @@ func (a action) done(entries []found, files []string, p *plan, obstacles []strin
 		text += " Some of it was out of reach: " + listed(obstacles, "; ") + "."
 	}
 	if slices.Sort(lost); len(lost) > 0 {
-		text += " These stay as they are, since no copy is kept of secrets, very large files and build folders: " + listed(slices.Compact(lost), ", ") + "."
+		text += " These stay as they are, since no copy is kept of secrets, very large files, build folders or what a command changes outside the workspace: " + listed(slices.Compact(lost), ", ") + "."
 	}
 	if movedHead {
 		text += " Branches and commits stay as they are."

@@ -164,6 +164,9 @@ func (r *Record) compare(asking *Command, skip func(workspace.Change) bool) {
 	if skip != nil {
 		changes = slices.DeleteFunc(changes, skip)
 	}
+	if !late {
+		difference.Lost = append(difference.Lost, author.outside.takeChanged()...)
+	}
 	for _, path := range difference.Lost {
 		if at := r.Files.Describe(path); skip == nil || !skip(workspace.File{Location: at}.Remove()) {
 			step.Lost = append(step.Lost, at.Name)

@@ -65,7 +65,13 @@ func (c *call) runRecorded(ctx context.Context, plan tools.Plan, line *need.Line
 	if c.Diagnostics != nil {
 		c.edits.Begin(c.Diagnostics)
 	}
-	command, err := c.Changes.Watch(ctx)
+	outside := slices.Clone(line.OutsideTargets)
+	for _, n := range line.Accesses() {
+		if n.Outside && !n.Scratch {
+			outside = append(outside, n.Path)
+		}
+	}
+	command, err := c.Changes.Watch(ctx, outside...)
 	if err != nil {
 		return result, err
 	}

@@ -36,6 +36,8 @@ type Line struct {
 
 	// AsksFirst says why the sandbox is not enough to run it unasked, such as "it installs packages".
 	AsksFirst string
+	// OutsideTargets are the paths outside the workspace that its commands may write. They need not exist yet.
+	OutsideTargets []string
 
 	UsesOwnTmp  bool // it names a path in /tmp that means another file in the sandbox than outside
 	Sandbox     bool // a sandbox is there for it

@@ -74,7 +74,7 @@ func (j *judge) noteTargets(words []string, in folders) {
 		words = words[len(words)-2:]
 	}
 	for i, arg := range words[1:] {
-		if j.line.AsksFirst != "" || arg == "" || arg[0] == '-' || isDevice(arg) || strings.ContainsAny(arg, " \n"+need.Unknown) || among(excludingFlags, words[i]) {
+		if arg == "" || arg[0] == '-' || isDevice(arg) || strings.ContainsAny(arg, " \n"+need.Unknown) || among(excludingFlags, words[i]) {
 			continue
 		}
 		if !isAbsolute(arg) && !strings.HasPrefix(arg, ".") && !strings.Contains(arg, "/.") {
@@ -87,7 +87,11 @@ func (j *judge) noteTargets(words []string, in folders) {
 		// A word such as /api/users or /^import/d is no path: it has no folder.
 		_, err = os.Stat(filepath.Dir(at.Path))
 		outside := at.Outside && err == nil && filepath.Dir(at.Path) != string(filepath.Separator)
+		if outside {
+			j.line.OutsideTargets = append(j.line.OutsideTargets, at.Path)
+		}
 		switch {
+		case j.line.AsksFirst != "":
 		case outside, at.Secret && !at.Outside && strings.HasPrefix(filepath.Base(at.Path), ".env"):
 			j.line.AsksFirst = "it may " + at.Need(need.Edit).Describe()
 		case at.Protected:
