@@ -87,3 +87,28 @@ func TestNeovimUndoesARenameOntoAReusedNameWithoutSaving(t *testing.T) {
 		nv.wantTree(files{"a.ini": ini})
 	})
 }
+
+func TestUndoRestoresOnDiskWhatACommandChangedUnderUnsavedText(t *testing.T) {
+	inEachEditor(t, func(t *testing.T, habits fake.Habits) {
+		var command string
+		saved := files{"edited": five, "dir/deleted": five, "renamed": five}
+		p := newProject(t, saved, later(&command), done)
+		pause, reached, resume := p.pause()
+		command = pause + "; echo 6 >>edited; rm -r dir; mv renamed new"
+		ed := p.open(habits, yolo)
+		turn := ed.Prompt("go")
+		reached()
+		for name := range saved {
+			ed.Open(name)
+			ed.Replace(name, "1", "typed")
+		}
+		resume()
+		turn.Done()
+
+		contains(t, ed.undo(), "dir/deleted, edited, new, renamed.")
+		for name := range saved {
+			ed.wantText(name, "typed\n2\n3\n4\n5\n")
+			ed.wantDisk(name, five)
+		}
+	})
+}

@@ -28,8 +28,12 @@ func (p *plan) sorted() (changes []workspace.Change) {
 // apply makes the planned changes as steps of a turn, and returns those that landed, even with an error. Files
 // go through the editor, all or none. Then folders and links change, and last come files that had to wait for those.
 func (p *plan) apply(ctx context.Context, turn *Turn) (landed []workspace.Change, err error) {
-	defer p.record.passOver(slices.Concat(p.sorted(), p.record.renamesOf(p.uncopied)))
-	if landed, err = p.renameUnsaved(ctx, turn); err != nil {
+	defer p.record.passOver(slices.Concat(p.sorted(), p.savedChanges(), p.record.renamesOf(p.uncopied)))
+	if landed, err = p.applySaved(ctx, turn); err != nil {
+		return landed, err
+	}
+	renamed, err := p.renameUnsaved(ctx, turn)
+	if landed = append(landed, renamed...); err != nil {
 		return landed, err
 	}
 	all := p.sorted()

@@ -40,7 +40,7 @@ func canMove(move store.Move) bool {
 
 // isEmpty reports whether the plan would change nothing.
 func (p *plan) isEmpty() bool {
-	return len(p.sorted()) == 0 && !slices.ContainsFunc(p.uncopied, canMove)
+	return len(p.sorted())+len(p.saved) == 0 && !slices.ContainsFunc(p.uncopied, canMove)
 }
 
 // applyMoves makes those of the planned renames that can be made, as a step of a turn.

@@ -18,6 +18,7 @@ import (
 type plan struct {
 	record     *Record
 	changes    map[string]*workspace.Change // from each file as it is to how it should be
+	saved      map[string]workspace.Change  // the same for the file on disk, where an unsaved buffer hides it
 	unreadable map[string]error
 	renames    []store.Move // which of the changes move a file, in the order to make them
 	uncopied   []store.Move // further renames, of files and folders that the record has no copy of
@@ -29,7 +30,7 @@ type plan struct {
 }
 
 func (r *Record) newPlan() *plan {
-	return &plan{record: r, changes: map[string]*workspace.Change{}, unreadable: map[string]error{}}
+	return &plan{record: r, changes: map[string]*workspace.Change{}, saved: map[string]workspace.Change{}, unreadable: map[string]error{}}
 }
 
 // look returns what is at a path: a file as the user sees it, a folder or a link. It follows no link.
@@ -75,7 +76,7 @@ func (p *plan) set(path string, file workspace.File) {
 // A pastChange is a change to one path, with what its step says of it.
 type pastChange struct {
 	workspace.Change
-	ignored, unsure bool
+	ignored, unsure, byCommand bool
 }
 
 // historiesOf sorts changes by path, and joins those that follow on each other with nothing in between.
@@ -93,9 +94,9 @@ func historiesOf(changes []workspace.Change, steps []store.Step) (histories [][]
 				}
 				if last := len(histories[i]) - 1; last >= 0 && sameFile(histories[i][last].After, c.Before) {
 					joined := &histories[i][last]
-					joined.After, joined.unsure = c.After, joined.unsure || step.Unsure
+					joined.After, joined.unsure, joined.byCommand = c.After, joined.unsure || step.Unsure, step.Command
 				} else {
-					histories[i] = append(histories[i], pastChange{c, step.Ignored, step.Unsure})
+					histories[i] = append(histories[i], pastChange{c, step.Ignored, step.Unsure, step.Command})
 				}
 			}
 		}
@@ -161,9 +162,10 @@ func (p *plan) takeBack(entry *store.Entry) (absent map[string]bool) {
 				p.set(path, p.reverse(c, p.file(path)))
 			}
 		}
+		onDisk := changed && p.reverseSaved(start, history)
 		switch end := p.file(path); {
 		case !changed || start.Mode.IsDir() || history[0].After.Mode.IsDir() || history[0].Before.Mode.IsDir():
-		case sameFile(start, end) && start.Encoding == end.Encoding:
+		case !onDisk && sameFile(start, end) && start.Encoding == end.Encoding:
 			if absent[path] = true; !history[0].ignored {
 				p.absent = append(p.absent, start.Name)
 			}
@@ -269,6 +271,7 @@ func (p *plan) findObstacles() (obstacles []string) {
 	for path, err := range p.unreadable {
 		obstacles = append(obstacles, err.Error())
 		p.changes[path].After = p.changes[path].Before
+		delete(p.saved, path)
 	}
 	slices.Sort(obstacles)
 	return slices.Compact(obstacles)
