@@ -28,7 +28,9 @@ lint: $(NODE_MODULES)
 	luacheck --quiet editors/nvim tests/nvim
 	cd editors/vscode && npm run --silent lint && npm run --silent typecheck
 
+# Given dist/*.vsix, "code --install-extension" installs only the first file, which would be the oldest version.
 vsix: build $(NODE_MODULES)
+	rm -f dist/*.vsix
 	.ci/package $(VERSION) vsix
 
 windows:
