@@ -134,18 +134,18 @@ func TestAServicesListGivesChoicesWindowsAndPrices(t *testing.T) {
 			return
 		}
 		fmt.Fprint(w, `{"data":[{"id":"big","context_length":400000,"pricing":{"prompt":"0.000002","completion":"0.00001"}},
-			{"id":"text-embedding-3"},{"id":"openai/mini","max_input_tokens":64000}]}`)
+			{"id":"text-embedding-3"},{"id":"openai/mini","max_input_tokens":64000},{"id":"tiny","meta":{"n_ctx":16384,"n_ctx_train":32768}}]}`)
 	}))
 	defer server.Close()
 	o := connect.Options{BaseURL: server.URL + "/v1", Key: "k", Getenv: env{"OLLAMA_HOST": server.URL + "/none"}.get}
 	_, err := connect.Open(t.Context(), o)
-	contains(t, err, "has 2", "model picker", "big, custom/openai/mini")
-	choices := []string{"big", "custom/openai/mini", "local@this-machine"}
+	contains(t, err, "has 3", "model picker", "big, custom/openai/mini")
+	choices := []string{"big", "custom/openai/mini", "tiny", "local@this-machine"}
 	equal(t, connect.Suggestions(t.Context(), o), choices)
 	o.Model = "local@this-machine"
 	equal(t, connect.Suggestions(t.Context(), o), choices)
 
-	for model, want := range map[string]string{"big": "400000 2 true", "custom/openai/mini": "64000 0 false", "anthropic/big": "400000 2 true", "unlisted": "128000 0 false"} {
+	for model, want := range map[string]string{"big": "400000 2 true", "custom/openai/mini": "64000 0 false", "anthropic/big": "400000 2 true", "tiny": "16384 0 false", "unlisted": "128000 0 false"} {
 		o.Model = model
 		m := open(t, o)
 		dollars, known := m.Cost(llm.Usage{Input: 1_000_000})

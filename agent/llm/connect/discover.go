@@ -155,8 +155,8 @@ func (t target) list(ctx context.Context) ([]listing, error) {
 
 func parseListing(entry gjson.Result, id string) listing {
 	model := listing{name: entry.Get(id).Str}
-	// The names of Anthropic, OpenRouter, Groq, Mistral and vLLM.
-	for _, field := range [...]string{"max_input_tokens", "context_length", "context_window", "max_context_length", "max_model_len"} {
+	// The names of Anthropic, OpenRouter, Groq, Mistral, vLLM and llama.cpp.
+	for _, field := range [...]string{"max_input_tokens", "context_length", "context_window", "max_context_length", "max_model_len", "meta.n_ctx"} {
 		model.window = cmp.Or(model.window, max(0, int(entry.Get(field).Int())))
 	}
 	// OpenRouter's prices are strings, in dollars for one token, and negative for a model that it picks.
