@@ -53,7 +53,7 @@ func (p Prompt) IsCommand() bool {
 
 // runCommand is the job of a turn whose prompt is a command.
 func (t *Turn) runCommand(c *command, arguments string) (text string, err error) {
-	t.session.showPrompt(t.prompt)
+	t.session.showPrompt(Prompt{Text: t.prompt.Text}) // a command uses no file or selection
 	if c.atOnce != nil {
 		t.session.user.Emit(Event{Type: ui.StartEvent})
 		text, err = c.atOnce(t.ctx, t.session, arguments)

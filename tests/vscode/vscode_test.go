@@ -27,8 +27,8 @@ func TestVSCode(t *testing.T) {
 	npm := func(args ...string) {
 		cmd := exec.Command("npm", args...)
 		cmd.Dir = extension
-		out, err := cmd.CombinedOutput()
-		if t.Logf("%s", out); err != nil {
+		cmd.Stdout, cmd.Stderr = t.Output(), t.Output() // as it comes, so that a timeout shows how far the suite got
+		if err := cmd.Run(); err != nil {
 			t.Fatal(err)
 		}
 	}

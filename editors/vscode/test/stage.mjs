@@ -67,6 +67,7 @@ const userSettings = {
   'git.enabled': false,
   'remote.autoForwardPorts': false,
   'editor.minimap.enabled': false,
+  'editor.cursorBlinking': 'solid',
   'editor.quickSuggestions': { other: 'off' },
 };
 

@@ -8,6 +8,7 @@ import { Composer } from './composer';
 import { button, command, element, post } from './dom';
 import { jobRow, pendingRow, todoList, usageLine, Working } from './panels';
 import { QuestionPanel } from './question';
+import { followEnd } from './scroll';
 import { Transcript } from './transcript';
 
 const transcript = new Transcript();
@@ -21,34 +22,20 @@ const working = new Working();
 const pending = element('div.pending-messages');
 const content = element('div', {}, transcript.node, welcome, working.node, pending);
 const scroller = element('main', { tabIndex: 0 }, content);
+const follow = followEnd(scroller, content);
 const todos = element('div');
 const jobs = element('div.jobs');
 const question = new QuestionPanel();
 const usage = element('div.usage');
-const composer = new Composer(() => follow(true));
+const composer = new Composer(follow);
 document.body.append(scroller, todos, jobs, question.node, composer.node, usage);
-
-// The view follows the conversation's end, until the user scrolls up.
-let following = true;
-let lastTop = 0;
-function follow(start: boolean): void {
-  if ((following ||= start)) scroller.scrollTop = scroller.scrollHeight;
-}
-scroller.onscroll = () => {
-  const atEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 24;
-  following = atEnd || (following && scroller.scrollTop >= lastTop);
-  lastTop = scroller.scrollTop;
-};
-const resizes = new ResizeObserver(() => follow(false));
-resizes.observe(content);
-resizes.observe(scroller);
 
 function take(event: AgentEvent): void {
   transcript.take(event);
   if (event.agent) return;
   switch (event.type) {
     case 'session':
-      following = true;
+      follow();
       return [todos, jobs, pending].forEach((panel) => panel.replaceChildren());
     case 'todos':
       return todos.replaceChildren(event.todos?.length ? todoList(event.todos, todos.querySelector('details')?.open ?? true) : '');
@@ -64,6 +51,7 @@ function take(event: AgentEvent): void {
       composer.showStatus(event.status);
       Object.assign(usage, usageLine(event.status));
       working.show(event.status.busy);
+      scroller.classList.toggle('busy', event.status.busy);
       setUp.hidden = event.status.model !== '';
   }
 }

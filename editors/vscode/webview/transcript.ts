@@ -19,7 +19,7 @@ export class Transcript {
   private canRetry = false;
   private ways?: HTMLElement;
   /** Undo and Redo act on the latest step, so there is one of each, and it moves along. */
-  private readonly turnActions = element('span.actions', {}, button('quiet', command('reviewChanges'), 'Review'), button('quiet', command('undoTurn'), 'Undo'));
+  private readonly turnActions = element('span.actions', {}, button('quiet', command('reviewChanges'), 'Review'), button('quiet.undo', command('undoTurn'), 'Undo'));
   private readonly redo = button('quiet.link.redo', command('redoTurn'), icon('redo'), 'Redo');
   private readonly undoAgain = button('quiet.link.undo', command('undoTurn'), icon('discard'), 'Undo the last turn');
 

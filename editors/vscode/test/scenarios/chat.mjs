@@ -141,6 +141,28 @@ export default () => {
     await user.chat('.model', 'scripted').waitFor();
   });
 
+  scenario('the chat follows its end past a row that shrinks, and stays where the user unfolds one', async () => {
+    await user.turn({ ...say('line\n\n'.repeat(40)), ...call('run_shell', { command: 'seq 100' }) });
+    await user.chat('.markdown', 'Done').waitFor();
+    const gap = () => user.chat('main').evaluate((main) => Math.round(main.scrollHeight - main.scrollTop - main.clientHeight));
+    await eventually(async () => (await gap()) === 0);
+    // As when a request closes, and more rows come within the same frame.
+    await user.chat('.markdown', 'line').evaluate(async (answer) => {
+      const lines = [...answer.children].slice(-3);
+      lines.forEach((line) => line.remove());
+      answer.getBoundingClientRect();
+      answer.nextElementSibling.after(...lines, ...lines.map((line) => line.cloneNode(true)));
+      await new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve)));
+    });
+    await eventually(async () => (await gap()) === 0);
+
+    const row = user.chat('.call summary', 'seq 100');
+    const { y } = await row.boundingBox();
+    await row.click();
+    await eventually(async () => (await gap()) > 100);
+    assert.equal((await row.boundingBox()).y, y);
+  });
+
   scenario('20,000 deltas after 1,000 messages redraw none of them', async (t) => {
     await user.chat('.welcome').waitFor();
     await user.chat('body').evaluate(() => {

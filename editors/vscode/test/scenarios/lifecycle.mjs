@@ -140,12 +140,12 @@ export default () => {
     await eventually(async () => (await user.requests()).length === 5);
     await user.send('for later', 'Alt+Enter');
     await user.chat('.waiting-message', 'for later').waitFor();
-    const seen = await user.chat('.transcript').innerText();
-    assert.match(seen, /Reasoning.*Remember me.*Run mv.*3 files changed.*compact.*hello.*Which one\?\s+.*Left/s);
+    const seen = await user.chat('.transcript').textContent();
+    assert.match(seen, /Reasoning.*Remember me.*Run mv.*3 files changed.*compact.*hello.*Which one\?.*Left/s);
 
     await stage.withNewHost(() => user.begin('workbench.action.reloadWindow'));
     await user.command('patchpal.openChat');
-    await eventually(async () => assert.equal(await user.chat('.transcript').innerText(), `${seen}\nStopped`));
+    await eventually(async () => assert.equal(await user.chat('.transcript').textContent(), `${seen}Stopped`));
     await user.chat('.user img').waitFor();
     assert.match(await user.chat('.usage').getAttribute('title'), /^Context: [\d,]+ of [1-9]/);
     await user.chat('.waiting-message', 'for later').getByRole('button', { name: 'Send now' }).click();

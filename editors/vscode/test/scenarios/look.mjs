@@ -68,9 +68,6 @@ async function pictureEachLook() {
     }
   }
   await stage.page.setViewportSize(size);
-  await resizeChat(430);
-  await stage.page.mouse.move(0, 0);
-  await user.screenshot('readme');
   await resizeChat(300);
 }
 

@@ -7,7 +7,7 @@ import { eventually, run } from '../stage.mjs';
 import { call, edit, say, scenario, shell, stage, user } from '../user.mjs';
 
 const lines = 'one\ntwo\nthree\nfour\nfive\nsix\nseven\n';
-const undo = () => user.chat('.transcript button', 'Undo');
+const undo = () => user.chat('.undo');
 const lens = (title) => user.find('.codelens-decoration a', title);
 
 export default () => {
@@ -122,6 +122,7 @@ export default () => {
     await eventually(() => user.disk('listed/after.txt').endsWith('g(a, b)\n'));
     await user.send('/undo');
     await user.chat('.redo').waitFor();
+    assert.equal(await user.chat('.user').last().innerText(), '/undo'); // without the open file's name
     assert.deepEqual(fs.readdirSync(join(stage.project, 'listed')), ['before.txt', 'gone.txt']);
     assert.match(user.disk('listed/before.txt'), /\nf\(a, ?b\)\n$/);
     await user.idle();
@@ -138,6 +139,7 @@ export default () => {
     await user.script(edit('rewound.txt', 'one', '1'), say('First.'), edit('rewound.txt', 'two', '2'), say('Second.'), edit('rewound.txt', 'three', '3'), { hang: true });
     for (const prompt of ['the first', 'the second', 'the third']) await user.command('patchpal.run', { prompt, mode: 'auto-edit', wait: prompt !== 'the third' });
     await eventually(async () => (await user.requests()).length === 6);
+    await user.chat('.changed .undo').waitFor({ state: 'hidden' });
     await user.command('patchpal.run', { prompt: 'and then', queue: true });
     await user.command('patchpal.stop');
     await user.chat('.notice', 'before it was sent: and then').waitFor();
