@@ -54,7 +54,7 @@ export function registerCommands(server: Server, conversation: Conversation, cha
   // Code actions and lenses come this way.
   server.middleware.executeCommand = async (command, [argument]: unknown[]) => {
     try {
-      if (command !== 'patchpal.run') return await server.command(command.slice('patchpal.'.length), argument as object | undefined);
+      if (command !== 'patchpal.run') return await conversation.command(command.slice('patchpal.'.length), argument as object | undefined);
       const prompt = (typeof argument === 'string' ? { prompt: argument } : (argument ?? {})) as Prompt;
       if (prompt.quick) {
         const outcome = runQuickEdit(conversation, prompt).catch(complain);

@@ -45,6 +45,13 @@ export class Conversation {
     return this.server.command('run', prompt);
   }
 
+  /** Runs a command of the server's. After a restart it waits until the conversation is back, which would undo a switch. */
+  async command<Reply>(name: string, argument?: object): Promise<Reply> {
+    await this.server.client();
+    await this.resumed;
+    return this.server.command(name, argument);
+  }
+
   /** Goes on after a turn that failed. A quick edit is in no history, and a restarted server has forgotten it. */
   async retry(): Promise<void> {
     await this.resumed;
@@ -103,8 +110,7 @@ export class Conversation {
 
   /** Makes a stored conversation, or "new", the current one. */
   async open(id: string): Promise<void> {
-    await this.resumed;
-    await this.server.command('sessions', { open: id });
+    await this.command('sessions', { open: id });
   }
 
   private async resume(): Promise<void> {

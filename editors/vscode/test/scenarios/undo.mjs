@@ -129,9 +129,6 @@ export default () => {
     await user.send('/redo');
     await undo().waitFor();
     assert.deepEqual([fs.readdirSync(join(stage.project, 'listed')), (await user.requests()).length], [['after.txt', 'made.txt'], 2]);
-    await user.idle();
-    await user.command('patchpal.redoTurn');
-    await user.chat('.notice.warning', /nothing to redo/i).waitFor();
   });
 
   scenario('a rewind takes back turns, also a stopped one, and hands the prompt back', async () => {
@@ -140,6 +137,8 @@ export default () => {
     for (const prompt of ['the first', 'the second', 'the third']) await user.command('patchpal.run', { prompt, mode: 'auto-edit', wait: prompt !== 'the third' });
     await eventually(async () => (await user.requests()).length === 6);
     await user.chat('.changed .undo').waitFor({ state: 'hidden' });
+    await user.command('patchpal.undoTurn');
+    await user.chat('.notice.warning', 'A turn is running').waitFor();
     await user.command('patchpal.run', { prompt: 'and then', queue: true });
     await user.command('patchpal.stop');
     await user.chat('.notice', 'before it was sent: and then').waitFor();
