@@ -66,9 +66,22 @@ const userSettings = {
   'typescript.disableAutomaticTypeAcquisition': true,
   'git.enabled': false,
   'remote.autoForwardPorts': false,
-  'editor.minimap.enabled': false,
-  'editor.cursorBlinking': 'solid',
   'editor.quickSuggestions': { other: 'off' },
+  // Most of the suite's time goes into the browser, so what no scenario uses is off.
+  'breadcrumbs.enabled': false,
+  'editor.colorDecorators': false,
+  'editor.cursorBlinking': 'solid',
+  'editor.folding': false,
+  'editor.inlineSuggest.enabled': false,
+  'editor.links': false,
+  'editor.minimap.enabled': false,
+  'editor.occurrencesHighlight': 'off',
+  'editor.stickyScroll.enabled': false,
+  'window.commandCenter': false,
+  'workbench.editor.languageDetection': false,
+  'workbench.layoutControl.enabled': false,
+  'workbench.localHistory.enabled': false,
+  'workbench.tips.enabled': false,
 };
 
 export class Stage {
