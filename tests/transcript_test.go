@@ -95,6 +95,7 @@ func TestAReopenedChatLooksAsItDidLive(t *testing.T) {
 	ed = ed.open(fake.Ours, nil)
 	ed.sessions(object{"open": id})
 	equal(t, "the reopened chat", ed.chat(), live)
+	equal(t, "progress bars for turns that are over", len(fake.Received[object](ed.Editor, "window/workDoneProgress/create")), 0)
 	var status struct{ Usage struct{ Window int } }
 	ed.Must(ed.Command("patchpal.status", object{}, &status))
 	equal(t, "the window is known", status.Usage.Window > 0, true)

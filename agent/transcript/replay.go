@@ -26,7 +26,7 @@ func (t *Transcript) Replay(session string, read func() (records []store.Record,
 		events = append(events, part.joined())
 	}
 	for _, e := range events {
-		e.Session = session
+		e.Session, e.Replayed = session, true
 		t.host.Emit(e)
 	}
 	return nil

@@ -36,6 +36,8 @@ type Event struct {
 	Files   []ChangedFile `json:"files,omitempty"`
 	More    int           `json:"more,omitempty"`   // how many changed files Files leaves out
 	Dialog  any           `json:"dialog,omitempty"` // a front end's own form of a dialog, if it sends those among the events
+
+	Replayed bool `json:"-"` // the event is from the past, and is sent again to fill a chat
 }
 
 // The types of event.

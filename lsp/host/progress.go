@@ -30,13 +30,13 @@ type turnProgress struct {
 }
 
 func (p *Progress) report(e ui.Event) {
-	if !p.client.Progress || e.Type != ui.StartEvent && e.Type != ui.CallEvent && e.Type != ui.EndEvent {
+	// A replay runs on the read loop, where the client's answer to a new progress token could not be read.
+	if !p.client.Progress || e.Replayed || e.Type != ui.StartEvent && e.Type != ui.CallEvent && e.Type != ui.EndEvent {
 		return
 	}
 	p.mu.Lock()
 	turn := p.turns[e.Session]
 	switch {
-	case e.Type == ui.StartEvent && turn != nil: // a conversation is being replayed during a turn, as in a rewind
 	case e.Type == ui.StartEvent:
 		p.tokens++
 		turn = &turnProgress{token: fmt.Sprint("patchpal-", p.tokens), titles: make(chan string, 16), stopped: make(chan struct{})}
