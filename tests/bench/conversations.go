@@ -99,8 +99,8 @@ func (b *bench) edits(extension, kind string) {
 }
 
 func (b *bench) stream() {
-	cpu := b.metric("CPU of a process that takes 20,000 streamed deltas", "ms", 1.0/2)
-	extra := b.metric("The same, less the CPU for one delta", "ms", 1.0/2)
+	cpu := b.metric("CPU time for a reply streamed in 20,000 pieces", "ms", 1.0/2)
+	extra := b.metric("The same, without the time for start-up", "ms", 1.0/2)
 	root := b.folder()
 	b.eachAgent(b.repeats, func(a agent) {
 		take := func(deltas int) float64 {
