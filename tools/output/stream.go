@@ -129,6 +129,13 @@ func (s *Stream) Drop(reason string) {
 	}
 }
 
+// Dropped reports whether Drop was called.
+func (s *Stream) Dropped() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.dropped != ""
+}
+
 // LastMark returns the text of the last mark in the output, or "".
 func (s *Stream) LastMark() string {
 	s.mu.Lock()

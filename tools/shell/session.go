@@ -188,10 +188,14 @@ func (s *Session) Peek(id string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if !isClosed(e.ended) {
-		e.dropLeakedOutput()
-	}
+	running := !isClosed(e.ended)
 	text, footer := e.report()
+	if running {
+		// The check comes after the read. The other way round, the job could print a secret between the two.
+		if e.dropLeakedOutput(); e.output.Dropped() {
+			text, footer = e.report()
+		}
+	}
 	if text != "" && !strings.HasSuffix(text, "\n") {
 		text += "\n"
 	}
