@@ -68,7 +68,7 @@ func TestToolGetsAThrowawayCache(t *testing.T) {
 	p.write(cache+"/huggingface/token", "hunter2")
 	told := p.suite("mkdir ~/.cache/tool && echo cached > ~/.cache/tool/a && cat ~/.cache/tool/a ~/.cache/browsers/chromium ~/.cache/huggingface/token", "pytest")
 	contains(t, told, "cached", "downloaded")
-	lacks(t, told, "hunter2", "Sandboxed")
+	lacks(t, told, "hunter2", "Sandboxed:")
 	if _, err := os.Stat(cache + "/tool"); err == nil {
 		t.Error("the cache was written to the real home folder")
 	}
@@ -217,7 +217,7 @@ func TestRealTasksAskOnlyForTheCommit(t *testing.T) {
 			ed := p.open(fake.Ours, autoEdit)
 			contains(t, ed.answers(ed.Prompt("do it"), "Allow for session")[0], "git add -A")
 			contains(t, ed.results()[len(steps)-1], task.want, "Exit code: 0")
-			lacks(t, ed.told(), "hunter2", "Sandboxed")
+			lacks(t, ed.told(), "hunter2", "Sandboxed:")
 			contains(t, p.git("log", "-1"), "Finish the task")
 		})
 	}

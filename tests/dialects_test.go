@@ -38,7 +38,7 @@ func TestCallsInOtherAgentsWordsRun(t *testing.T) {
 		{"todowrite", `{"todos":[{"id":"1","content":"Old","status":"cancelled"},{"id":"2","content":"New","status":"pending","priority":"high"}]}`, "0 of 1 completed", "", ""},
 		{"edit", `{"filePath":"a.py","oldString":"one","newString":"1","replaceAll":"True"}`, "", "a.py", "1\nTwo\n1\n"},
 		// Gemini CLI
-		{"read_file", `{"file_path":"a.py","start_line":2,"end_line":2}`, "Two\nMore lines", "", ""},
+		{"read_file", `{"file_path":"a.py","start_line":2,"end_line":2}`, "Two\n1 more line follows", "", ""},
 		{"replace", `{"file_path":"a.py","instruction":"x","old_string":"one","new_string":"1","allow_multiple":true}`, "", "a.py", "1\nTwo\n1\n"},
 		{"grep_search", `{"pattern":"TWO","case_sensitive":false,"include_pattern":"*.py","names_only":true}`, "a.py\n", "", ""},
 		{"list_directory", `{"dir_path":"."}`, "sub/\n", "", ""},

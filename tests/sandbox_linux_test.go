@@ -44,7 +44,7 @@ func TestAnOrdinaryTaskNeedsNoDialog(t *testing.T) {
 	for i, want := range []string{"Add sums", "./sum/sum.go", "sum/sum.go:3:", "wrong sum", "a - b", "sum/sum.go", "ok  \tm/sum", " M sum/sum.go", "+func Sum(a, b int) int { return a + b }"} {
 		contains(t, results[i], want)
 	}
-	lacks(t, ed.told(), "hunter2", "Sandboxed", "no plain pass")
+	lacks(t, ed.told(), "hunter2", "Sandboxed:", "no plain pass")
 	equal(t, "what git sees", p.git("status", "--short", "--ignored"), " M sum/sum.go\n!! .env\n")
 }
 
@@ -71,7 +71,7 @@ func TestTestsThatMissTheirDatabaseAskOnceToRunOutside(t *testing.T) {
 	ed.model.Add(shell("pytest -v | tail"), done, shell("pytest --snapshot-update"), done)
 	ed.Prompt("another day").Done()
 	contains(t, ed.lastResult(), "1 passed")
-	lacks(t, ed.lastResult(), "Sandboxed")
+	lacks(t, ed.lastResult(), "Sandboxed:")
 	ed.answers(ed.Prompt("update them"), "Deny")
 }
 

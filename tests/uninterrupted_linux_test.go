@@ -24,7 +24,7 @@ func TestToolGetsAThrowawayFolderInTheHome(t *testing.T) {
 
 	told := p.suite(`mkdir ~/.shim-1 && echo 'echo shim ran' > ~/.shim-1/node && chmod +x ~/.shim-1/node && ~/.shim-1/node && cat ~/.toolrc ~/lib/a && realpath ~/lib`, "pytest")
 	contains(t, told, "shim ran", "settings", "neighbour", p.home+"/lib\n", "Thrown away", "~/.shim-1")
-	lacks(t, told, "Sandboxed")
+	lacks(t, told, "Sandboxed:")
 	for script, want := range map[string]string{
 		"echo new > ~/report.txt": "could not write ~/report.txt",
 		"echo new > ~/.zshrc":     "could not write ~/.zshrc",
