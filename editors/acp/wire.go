@@ -3,12 +3,13 @@ package acp
 import (
 	"bufio"
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"io"
 	"sync"
 
 	sdk "github.com/coder/acp-go-sdk"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 const (
@@ -18,6 +19,9 @@ const (
 	maxRefused = 256 << 20
 )
 
+// lenient accepts all JSON that the SDK does.
+var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+
 // passValidMessages copies messages to the SDK until the input ends, and answers the broken
 // ones itself: the SDK would leave their sender waiting for ever.
 func passValidMessages(in io.Reader, valid, replies io.Writer) {
@@ -26,17 +30,17 @@ func passValidMessages(in io.Reader, valid, replies io.Writer) {
 	for lines.Scan() {
 		line := bytes.TrimSpace(lines.Bytes())
 		var message struct {
-			ID     json.RawMessage
-			Method *string
+			ID     jsontext.Value `json:"id"`
+			Method *string        `json:"method"`
 		}
 		refuse := func(to io.Writer, err *sdk.RequestError) {
-			reply, _ := json.Marshal(map[string]any{"jsonrpc": "2.0", "id": message.ID, "error": err})
+			reply, _ := json.Marshal(map[string]any{"jsonrpc": "2.0", "id": message.ID, "error": err}, lenient)
 			_, _ = to.Write(append(reply, '\n')) // a client that has gone needs no error
 		}
 		tooLong := sdk.NewRequestError(sdk.NewInvalidRequest(nil).Code, fmt.Sprintf("the message is over %d MB", (maxMessage+1)>>20), nil)
-		switch err := json.Unmarshal(line, &message); {
+		switch err := json.Unmarshal(line, &message, lenient); {
 		case len(line) == 0:
-		case !json.Valid(line):
+		case err != nil && !jsontext.Value(line).IsValid(lenient):
 			refuse(replies, sdk.NewParseError(nil))
 		case err != nil || message.Method == nil && message.ID == nil:
 			refuse(replies, sdk.NewInvalidRequest(nil))
