@@ -84,6 +84,7 @@ func requireEdited(who, root, name string, id int) {
 
 func (b *bench) edits(extension, kind string) {
 	step := b.metric("One step of 50 one-line edits of 10 KB files, "+kind, "ms", 1.0/2)
+	step.editorRatio = 1 // the peers only write a file, while we also wait for the editor to confirm the edit
 	b.eachAgent(b.repeats, func(a agent) {
 		root, names := b.project(editCount, extension)
 		var steps []llmtest.Step

@@ -53,6 +53,10 @@ func (b *bench) symbols() {
 // streamForever sends a delta each millisecond, which is faster than real
 // models, and yet leaves the cores free enough to show what the server adds.
 func streamForever(w http.ResponseWriter, r *http.Request) {
+	if r.Method != http.MethodPost { // the question about the model's context window
+		http.NotFound(w, r)
+		return
+	}
 	w.Header().Set("Content-Type", "text/event-stream")
 	for tick := time.Tick(time.Millisecond); r.Context().Err() == nil; <-tick {
 		fmt.Fprint(w, `data: {"choices":[{"index":0,"delta":{"content":"word "}}]}`+"\n\n")
@@ -92,6 +96,8 @@ func (b *bench) typing() {
 		e.ping()
 		keystroke.add(viaLSP, ms(time.Since(sent)))
 	}
-	require(decode[struct{ Busy bool }](e.command("status", object{})).Busy && e.events.Load() > batches+3, "the turn did not stream all along")
+	status := e.command("status", object{})
+	batches = e.events.Load() - batches
+	require(decode[struct{ Busy bool }](status).Busy && batches > 3, "the turn did not stream all along: %d batches of events, and the status is %s", batches, status)
 	e.command("cancel", object{})
 }

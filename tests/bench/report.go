@@ -27,6 +27,7 @@ type metric struct {
 	title, unit string
 	ratio       float64 // the target, as a multiple of the best peer
 	bound       float64 // or as a figure
+	editorRatio float64 // if set, it replaces ratio for LSP and ACP
 	order       []string
 	samples     map[string][]float64
 }
@@ -42,6 +43,18 @@ func (m *metric) add(who string, value float64) {
 		m.order = append(m.order, who)
 	}
 	m.samples[who] = append(m.samples[who], value)
+}
+
+// target returns a row's target as it is printed, and the largest value that meets it.
+func (m *metric) target(who string, best float64) (text string, limit float64) {
+	if m.bound > 0 {
+		return figure(m.bound, m.unit), m.bound
+	}
+	ratio := m.ratio
+	if m.editorRatio > 0 && (who == viaLSP || who == viaACP) {
+		ratio = m.editorRatio
+	}
+	return fmt.Sprintf("%.2f", ratio), ratio * best
 }
 
 func ms(d time.Duration) float64 { return d.Seconds() * 1000 }
@@ -69,14 +82,11 @@ func (b *bench) printComparison() {
 				others, best = append(others, who+" "+figure(value, m.unit)), min(best, value)
 			}
 		}
-		target, limit := fmt.Sprintf("%.2f", m.ratio), m.ratio*best
-		if m.bound > 0 {
-			target, limit = figure(m.bound, m.unit), m.bound
-		}
 		for _, who := range m.order {
 			if !isOurs(who) {
 				continue
 			}
+			target, limit := m.target(who, best)
 			value, ratio, verdict := median(m.samples[who]), "", "met"
 			if len(others) > 0 {
 				ratio = fmt.Sprintf("%.2f", value/best)
