@@ -53,10 +53,6 @@ func (b *bench) symbols() {
 // streamForever sends a delta each millisecond, which is faster than real
 // models, and yet leaves the cores free enough to show what the server adds.
 func streamForever(w http.ResponseWriter, r *http.Request) {
-	if r.Method != http.MethodPost { // the question about the model's context window
-		http.NotFound(w, r)
-		return
-	}
 	w.Header().Set("Content-Type", "text/event-stream")
 	for tick := time.Tick(time.Millisecond); r.Context().Err() == nil; <-tick {
 		fmt.Fprint(w, `data: {"choices":[{"index":0,"delta":{"content":"word "}}]}`+"\n\n")
@@ -69,7 +65,7 @@ func streamForever(w http.ResponseWriter, r *http.Request) {
 func (b *bench) typing() {
 	actions := b.metric("Code actions on a selection, while a turn streams", "ms", 2)
 	keystroke := b.metric("A keystroke's `didChange` and an empty request, while a turn streams", "ms", 2)
-	model := httptest.NewServer(http.HandlerFunc(streamForever))
+	model := serveChat(http.HandlerFunc(streamForever))
 	defer model.Close()
 	e := b.edit(b.place(b.goTree().root, model.URL+"/v1"))
 	defer e.close()
@@ -100,4 +96,11 @@ func (b *bench) typing() {
 	batches = e.events.Load() - batches
 	require(decode[struct{ Busy bool }](status).Busy && batches > 3, "the turn did not stream all along: %d batches of events, and the status is %s", batches, status)
 	e.command("cancel", object{})
+}
+
+// serveChat starts a model that has no list of models, so that a request for that list is not taken for a prompt.
+func serveChat(model http.Handler) *httptest.Server {
+	routes := http.NewServeMux()
+	routes.Handle("POST /v1/chat/completions", model)
+	return httptest.NewServer(routes)
 }

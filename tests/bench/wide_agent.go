@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"os/exec"
 	"strings"
@@ -153,7 +152,7 @@ func (c *chatter) play(steps, width int, turn func()) (step time.Duration, size 
 // The larger history has ten calls in each step, since 10,000 steps would send over 10 GB.
 func (w *sweep) historyWork() {
 	c := &chatter{}
-	model := httptest.NewServer(c)
+	model := serveChat(c)
 	defer model.Close()
 	var size int64
 	history := sync.OnceValue(func() *place {
