@@ -18,9 +18,9 @@ var editTools = []*Tool{
 	writesWholeFile(Define("write_file", Edits, "Create a file, or replace all of its text.", planWrite)),
 	withEditList(Define("edit_file", Edits, "Replace old_string, which must occur once unless replace_all is set.", planEdit)),
 	Define("ast_edit", Edits, "Like edit_file, but refuses an edit that adds a syntax error.", planCheckedEdit),
-	Define("insert_at_line", Edits, "Insert lines before a line, numbered as you last read the file. One past the end appends.", planInsert),
+	Define("insert_at_line", Edits, "Insert lines before a line, numbered as you last read the file. To append, give the last line's number plus one.", planInsert),
 	Define("delete_line_range", Edits, "Delete lines, both ends included, numbered as you last read the file.", planDeleteLines),
-	Define("apply_patch", Edits, "Delete or rename files, or change several at once, with a unified diff or a *** Begin Patch. "+
+	Define("apply_patch", Edits, "Delete or rename files, or change several at once, with a unified diff or a *** Begin Patch block. "+
 		"Line numbers are hints; context must match. All of it applies, or none.", planPatch),
 }
 

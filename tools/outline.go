@@ -24,7 +24,7 @@ var outlineTools = []*Tool{
 		"Outline a source file: nested types and functions with signatures and line ranges. Far cheaper than reading it.",
 		planCodeStructure),
 	Define("get_repo_map", Reads,
-		"Map the project: signatures in its most used files (100 by default). Patterns are globs; focus_files and what they use come first.",
+		"Map the project: signatures in its most used files (100 by default). Patterns are globs. The files in focus_files, and the files that they use, come first.",
 		planRepoMap),
 	Define("ast_read_file", Reads,
 		"Read numbered lines of source, with the declarations around them and the signatures of what they use.",

@@ -21,7 +21,7 @@ import (
 const readStreamSize = 16 << 20
 
 var readTools = func() []*Tool {
-	file := Define("read_file", Reads, "Read text, a folder, an image, notebook, PDF, DOCX or PPTX. Every 10th line starts with its number, as 20│, which is not in the file.", planReadFile)
+	file := Define("read_file", Reads, "Read text, a folder, an image, notebook, PDF, DOCX or PPTX. Every 10th line starts with its number, such as 20│. That prefix is not in the file.", planReadFile)
 	file.Variant = Define("read_lines", Reads, "Read numbered lines of a file of any size. Both ends are included.", planReadLines)
 	return []*Tool{file, file.Variant}
 }()

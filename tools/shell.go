@@ -14,7 +14,7 @@ import (
 const maxShellTimeout = 24 * time.Hour
 
 var shellTools = []*Tool{
-	Define("run_shell", Runs, "Run a bash line at the root, or in the folder path. No stdin.", planShell),
+	Define("run_shell", Runs, "Run a bash command in the workspace root, or in the folder given by path. No stdin.", planShell),
 }
 
 type shellArgs struct {

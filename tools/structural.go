@@ -15,9 +15,9 @@ import (
 
 var structuralTools = []*Tool{
 	Define("ast_grep", Reads, "Find code by syntax, as ast-grep does. In a pattern, $X is one node and $$$ several: foo($A, $$$).", planAstGrep),
-	Define("structural_analysis", Reads, "Trace code, by meaning if the editor has a language server. The modes dependencies and exports take target, the others symbol. type gives a signature and docs.", planAnalysis),
-	Define("ast_rewrite", Edits, "Replace each match of an ast_grep pattern, in all files at once: foo($A, $$$B) to bar($$$B, $A).", planAstRewrite),
-	needsLanguageServers(Define("rename_symbol", Edits, "Rename a symbol in all files, by the editor's language server. path and line hold its declaration or a use.", planRename)),
+	Define("structural_analysis", Reads, "Find definitions, references and callers, through the editor's language server if there is one. The modes dependencies and exports need target; the others need symbol. The mode type returns a signature and docs.", planAnalysis),
+	Define("ast_rewrite", Edits, "Replace each match of an ast_grep pattern, in all files at once. For example, rewrite foo($A, $$$B) to bar($$$B, $A).", planAstRewrite),
+	needsLanguageServers(Define("rename_symbol", Edits, "Rename a symbol in all files, by the editor's language server. path and line point to its declaration or to a use of it.", planRename)),
 }
 
 type analysisArgs struct {

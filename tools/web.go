@@ -23,7 +23,7 @@ var webTools = []*Tool{
 	Define("web_search", Browses, "Search the web with DuckDuckGo. Returns titles, URLs and snippets.", planWebSearch),
 	Define("web_fetch", Browses, "Fetch a URL: a page's main content, PDF, DOCX, PPTX, JSON or text.", planWebFetch),
 	Define("exa_web_search", Browses, "Search the web with Exa. Describe the page that you want; returns passages with their URLs.", planExa("web_search_exa")),
-	Define("codesearch", Browses, "Search public code and documentation with Exa, for the use of a library or API.", planExa("get_code_context_exa")),
+	Define("codesearch", Browses, "Search public code and documentation with Exa, to learn how to use a library or API.", planExa("get_code_context_exa")),
 	withGeminiKey(Define("google_web_search", Browses, "Have Gemini answer a query from Google Search, with sources.", planGoogleSearch)),
 	withGeminiKey(Define("google_web_fetch", Browses, "Have Gemini read public pages. The prompt holds up to 20 URLs and what to do with them.", planGoogleFetch)),
 }

@@ -63,8 +63,8 @@ func (s *Session) todoTools() []*tools.Tool {
 		todoTool(s, "todo_complete", "Mark a task as done.", completeTodo),
 		todoTool(s, "todo_update", "Change a task's description or details.", updateTodo),
 		todoTool(s, "todo_remove", "Remove a task.", removeTodo),
-		todoTool(s, "todo_clear", "Remove the completed tasks, or all.", clearTodos),
-		todoTool(s, "todo_write", "Replace the todo list that the user sees. For work of three steps or more.", writeTodos),
+		todoTool(s, "todo_clear", "Remove the completed tasks, or all tasks.", clearTodos),
+		todoTool(s, "todo_write", "Replace the todo list that the user sees. Use it for work of three steps or more.", writeTodos),
 		tools.Define("todo_list", tools.Reads, "Show the todo list.", s.planShowTodos),
 		tools.Define("todo_pause", tools.Arranges, "Stop working on the todo list, because something blocks it.", s.planPause),
 	}

@@ -103,7 +103,7 @@ func keysOf(s *Settings) []key {
 		{name: "env", kind: variableSet, field: &s.Env,
 			about: "Extra environment variables for commands"},
 		{name: "python", kind: program, field: &s.Python,
-			about: "The path of a Python interpreter, absolute or from the project's folder. Its folder is put first on the PATH of commands. The default is the project's `.venv` or `venv`"},
+			about: "The path of a Python interpreter, absolute or relative to the project's folder. Its folder is put first on the PATH of commands. The default is the project's `.venv` or `venv`"},
 
 		{name: "mcpServers", kind: serverSet, field: &s.MCPServers,
 			about: "MCP servers, by name. Each has a `command` with `args` and `env`, or a `url` with `headers`"},
