@@ -151,7 +151,11 @@ func TestTimeout(t *testing.T) {
 
 func TestGroupEndsWhenWeAreKilled(t *testing.T) {
 	if dir := os.Getenv("SHELL_TEST_VICTIM"); dir != "" {
-		newProject(t, nil).allowed("cd " + classify.Quote(dir) + "; " + stubborn)
+		// Progress is reported only once the command's watchdog runs too.
+		watched := func(string) { _ = os.WriteFile(filepath.Join(dir, "watched"), nil, 0o600) }
+		p := newProject(t, nil)
+		_, err := p.runner.Run(t.Context(), p.judge("cd "+classify.Quote(dir)+"; "+stubborn), RunOptions{Session: p.Session, Consented: true, Progress: watched})
+		t.Fatal("the command ended before the kill:", err)
 	}
 	t.Parallel()
 	requirePrograms(t, "pkill")
@@ -162,7 +166,7 @@ func TestGroupEndsWhenWeAreKilled(t *testing.T) {
 	if err := victim.Start(); err != nil {
 		t.Fatal(err)
 	}
-	eventually(t, "the command started", func() bool { return p.has("ready") })
+	eventually(t, "the command started", func() bool { return p.has("ready") && p.has("watched") })
 	if gone() {
 		t.Error("nothing holds the file")
 	}

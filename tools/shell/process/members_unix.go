@@ -20,6 +20,7 @@ type members struct {
 	groups   []int // found by terminate, while their parents still lived
 }
 
+// start runs cmd, and then its watchdog, which needs cmd's process id. If we are killed in the instant between the two, cmd runs on.
 func start(cmd *exec.Cmd) (members, error) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Start(); err != nil {
