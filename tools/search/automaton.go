@@ -2,9 +2,7 @@ package search
 
 import (
 	"encoding/binary"
-	"regexp/syntax"
 	"slices"
-	"unicode"
 	"unicode/utf8"
 )
 
@@ -34,8 +32,7 @@ type automaton struct {
 	byKey  map[string]state
 	size   int
 
-	visited []uint32 // by instruction: the last round that reached it
-	round   uint32
+	stepper stepper
 }
 
 type wideStep struct {
@@ -50,7 +47,7 @@ type threads struct {
 }
 
 func newAutomaton(p *pattern) *automaton {
-	a := &automaton{pattern: p, visited: make([]uint32, len(p.program.Inst))}
+	a := &automaton{pattern: p, stepper: newStepper(p.program)}
 	a.restart()
 	return a
 }
@@ -128,34 +125,11 @@ func (a *automaton) advance(current threads, char rune) state {
 	if char == '\n' {
 		char = edge
 	}
-	holds := syntax.EmptyOpContext(current.previous, char)
-	next := threads{previous: standIn(char)}
-	// A word ends where it does by ASCII or by Unicode: \bélan\b matches in "un élan", and \bfoo\b in "看foo的".
-	if (current.previous == otherLetter && next.previous == ' ') || (current.previous <= ' ' && next.previous == otherLetter) {
-		holds = holds&^syntax.EmptyNoWordBoundary | syntax.EmptyWordBoundary
-	}
-	a.round++
-	for todo := append(slices.Clone(current.at), uint32(a.program.Start)); len(todo) > 0; {
-		pc := todo[len(todo)-1]
-		if todo = todo[:len(todo)-1]; a.visited[pc] == a.round {
-			continue
-		}
-		a.visited[pc] = a.round
-		switch inst := &a.program.Inst[pc]; inst.Op {
-		case syntax.InstMatch:
+	next, found := threads{previous: standIn(char)}, false
+	a.stepper.begin(current.previous, char)
+	for _, pc := range append(slices.Clone(current.at), uint32(a.program.Start)) {
+		if next.at, found = a.stepper.follow(pc, next.at); found {
 			return matched
-		case syntax.InstAlt, syntax.InstAltMatch:
-			todo = append(todo, inst.Out, inst.Arg)
-		case syntax.InstCapture, syntax.InstNop:
-			todo = append(todo, inst.Out)
-		case syntax.InstEmptyWidth:
-			if syntax.EmptyOp(inst.Arg)&^holds == 0 {
-				todo = append(todo, inst.Out)
-			}
-		case syntax.InstRune, syntax.InstRune1, syntax.InstRuneAny, syntax.InstRuneAnyNotNL:
-			if inst.MatchRune(char) {
-				next.at = append(next.at, inst.Out)
-			}
 		}
 	}
 	if char == edge {
@@ -164,20 +138,6 @@ func (a *automaton) advance(current threads, char rune) state {
 	slices.Sort(next.at)
 	next.at = slices.Compact(next.at)
 	return a.intern(next)
-}
-
-// otherLetter stands for each character of a word that is not ASCII.
-const otherLetter = 'é'
-
-// standIn returns one character for all those that a word boundary treats alike.
-func standIn(char rune) rune {
-	switch {
-	case syntax.IsWordChar(char):
-		return 'w'
-	case char >= utf8.RuneSelf && unicode.In(char, unicode.L, unicode.M, unicode.N):
-		return otherLetter
-	}
-	return ' '
 }
 
 func (a *automaton) intern(t threads) state {

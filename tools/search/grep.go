@@ -67,7 +67,7 @@ func (x *Index) Grep(ctx context.Context, view *workspace.View, scope Scope, q Q
 		use := func(text []byte, last bool) bool { return ctx.Err() == nil && lines.add(text, last) }
 		return func(i int) bool {
 			lines.begin(items[i].node)
-			w.read(&r, &items[i], p.acrossLines != nil, use)
+			w.read(&r, &items[i], p.acrossLines, use)
 			if excerpts[i] = lines.found; lines.found != nil {
 				count.Add(int64(len(lines.found.starts)))
 				size.Add(int64(len(lines.found.text)))

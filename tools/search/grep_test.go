@@ -20,9 +20,7 @@ func checkLines(t failer, source, text string) {
 	if err != nil || ours != nil {
 		return
 	}
-	if strings.Contains(strings.ToLower(source), `\b`) { // package regexp knows only the boundaries of ASCII words
-		text = regexp.MustCompile(`[^\x00-\x7f\x{fffd}]`).ReplaceAllString(text, "→")
-	}
+	text = withASCIIWords(source, text)
 	var got, want []int
 	at := 0
 	for line := range strings.Lines(text) {
@@ -47,6 +45,37 @@ func checkLines(t failer, source, text string) {
 	}
 }
 
+// checkSpans compares the lines that matches across lines touch with those of package regexp.
+func checkSpans(t failer, source, text string) {
+	re, err := regexp.Compile("(?ms)" + withUnicodeWords(source))
+	p, ours := compilePattern(Query{Pattern: source, Multiline: true})
+	if err != nil || ours != nil {
+		return
+	}
+	m := p.newFinder()
+	seen := m.reset([]byte(withASCIIWords(source, text)))
+	var got, want []int
+	for at := m.next(0); at >= 0; at = m.next(lineEnd(seen, at)) {
+		got = append(got, lineStart(seen, at))
+	}
+	for _, span := range re.FindAllIndex(seen, -1) {
+		for at := lineStart(seen, span[0]); at < len(seen) && at <= max(span[0], span[1]-1); at = lineEnd(seen, at) {
+			want = append(want, at)
+		}
+	}
+	if want = slices.Compact(want); !slices.Equal(got, want) {
+		t.Fatalf("%q across lines in %.300q: lines at %.50v, want %.50v", source, seen, got, want)
+	}
+}
+
+// withASCIIWords replaces the other letters if the pattern has a word boundary, since package regexp knows only those of ASCII words.
+func withASCIIWords(source, text string) string {
+	if !strings.Contains(strings.ToLower(source), `\b`) {
+		return text
+	}
+	return regexp.MustCompile(`[^\x00-\x7f\x{fffd}]`).ReplaceAllString(text, "→")
+}
+
 var testScratch [maxFilterWords]uint64
 
 func TestRandomPatternsFindTheLinesThatRegexpFinds(t *testing.T) {
@@ -56,7 +85,7 @@ func TestRandomPatternsFindTheLinesThatRegexpFinds(t *testing.T) {
 		if depth == 0 {
 			return atom.Draw(t, "atom")
 		}
-		form := rapid.SampledFrom([]string{"XX", "XX", "XXX", "(X|X)", "(?:X)+X", "X(?:X)*", "(?:X)?X", "(?:X){2,3}", "(?:X){2,}", "(?i:X)", "X"}).Draw(t, "form")
+		form := rapid.SampledFrom([]string{"XX", "XX", "XXX", "(X|X)", "(?:X)+X", "X(?:X)*", "(?:X)?X", "(?:X){2,3}", "(?:X){2,}", "(?:X){2,}?", "X(?:X)*?", "(?i:X)", "X"}).Draw(t, "form")
 		for range strings.Count(form, "X") {
 			form = strings.Replace(form, "X", expression(t, depth-1), 1)
 		}
@@ -66,7 +95,9 @@ func TestRandomPatternsFindTheLinesThatRegexpFinds(t *testing.T) {
 	proptest.Check(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOfN(word, 0, 400).Draw(t, "text"), "")
 		for range 20 {
-			checkLines(t, expression(t, rapid.IntRange(0, 3).Draw(t, "depth")), text)
+			source := expression(t, rapid.IntRange(0, 3).Draw(t, "depth"))
+			checkLines(t, source, text)
+			checkSpans(t, source, text)
 		}
 	})
 }
@@ -80,13 +111,13 @@ func TestWordsHaveLettersOfEveryScript(t *testing.T) {
 		{`\bélan\b`, "un élan", true}, {`\bété\b`, "été", true}, {`\bété\b`, "çétéç", false}, {`\bfoo\b`, "看foo的", true},
 		{`\\w`, `\w`, true}, {`[\\w]`, "ö", false}, {`\Q\w\E`, `\w`, true},
 	} {
-		p, err := compilePattern(Query{Pattern: c.pattern})
-		if err != nil {
-			t.Fatal(err)
-		}
-		m := p.newMatcher()
-		if m.reset([]byte(c.line)); m.next(0) >= 0 != c.want {
-			t.Errorf("%s matches %q: %v", c.pattern, c.line, !c.want)
+		for _, multiline := range []bool{false, true} {
+			p, err := compilePattern(Query{Pattern: c.pattern, Multiline: multiline})
+			must(t, err)
+			m := p.newFinder()
+			if m.reset([]byte(c.line)); m.next(0) >= 0 != c.want {
+				t.Errorf("%s matches %q: %v (multiline: %v)", c.pattern, c.line, !c.want, multiline)
+			}
 		}
 	}
 }
@@ -95,7 +126,10 @@ func FuzzPattern(f *testing.F) {
 	f.Add(`(?i)foo\d+|bar$`, "FOO1\nbar\r\nbarn")
 	f.Add(`\bx[yz]{2}`, "axyz xzz")
 	f.Add(`(?i)kelvins`, "\u212aelvins\nkelvin\u017f\nKELVINS")
-	f.Fuzz(func(t *testing.T, source, text string) { checkLines(t, source, text) })
+	f.Fuzz(func(t *testing.T, source, text string) {
+		checkLines(t, source, text)
+		checkSpans(t, source, text)
+	})
 }
 
 func TestAnAutomatonThatOutgrowsItsMemoryStaysRight(t *testing.T) {

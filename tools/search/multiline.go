@@ -3,25 +3,37 @@ package search
 import (
 	"bytes"
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
-// maxSpans bounds the matches of a pattern across lines that are looked for in one file.
-const maxSpans = 1 << 20
-
 // A spanMatcher finds the lines that the matches of a pattern across lines touch. It takes a
-// whole file, and uses package regexp, since the automaton starts afresh on each line.
+// whole file. It cannot use the automaton, which starts afresh on each line and does not know where a match began.
 type spanMatcher struct {
 	*pattern
-	size  int
-	end   int // the last offset that is on a line: none starts after a final line break
-	spans [][]int
+	stepper    stepper
+	prefix     []byte // every match starts with it
+	now, after spanThreads
+
+	text []byte // nil once it has no more matches
+	end  int    // the last offset that is on a line: none starts after a final line break
+	span [2]int // the start and end of the current match
 }
 
-// compileSpans makes p a pattern across lines. Its literals are cut to one line, so that they are also found in a file with CRLF.
-func (p *pattern) compileSpans(expression string, required [][]string, needles func([]string) []*needle) (err error) {
+// spanThreads are the places that the program has reached, preferred ones first, and the offset at which each began.
+type spanThreads struct {
+	at     []uint32
+	starts []int
+}
+
+func (p *pattern) newSpanMatcher() *spanMatcher {
+	prefix, _ := p.program.Prefix()
+	return &spanMatcher{pattern: p, stepper: newStepper(p.program), prefix: []byte(prefix)}
+}
+
+// requireAcrossLines sets what a file must contain to match a pattern across lines. The literals are cut to one line, so that they are also found in a file with CRLF.
+func (p *pattern) requireAcrossLines(required [][]string, needles func([]string) []*needle) {
 	for _, set := range required {
 		var pieces []string
 		for _, literal := range set {
@@ -31,12 +43,10 @@ func (p *pattern) compileSpans(expression string, required [][]string, needles f
 			p.required = append(p.required, needles(pieces))
 		}
 	}
-	p.acrossLines, err = regexp.Compile(expression)
-	return err
 }
 
 func (m *spanMatcher) reset(text []byte) []byte {
-	m.spans = nil
+	m.text = nil
 	hasOddLetter := func(letter string) bool { return bytes.Contains(text, []byte(letter)) }
 	if !m.required.metBy(func(n *needle) bool { return n.index(text) >= 0 }) && !slices.ContainsFunc(oddLetters[:], hasOddLetter) {
 		return text
@@ -44,16 +54,73 @@ func (m *spanMatcher) reset(text []byte) []byte {
 	if !m.namesCR && bytes.IndexByte(text, '\r') >= 0 {
 		text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
 	}
-	m.size, m.end = len(text), len(bytes.TrimSuffix(text, []byte("\n")))
-	m.spans = m.acrossLines.FindAllIndex(text, maxSpans)
+	m.text, m.end, m.span = text, len(bytes.TrimSuffix(text, []byte("\n"))), [2]int{-1, -1}
+	m.seekSpan(0)
 	return text
 }
 
 func (m *spanMatcher) next(from int) int {
-	for ; len(m.spans) > 0; m.spans = m.spans[1:] {
-		if start, end := m.spans[0][0], m.spans[0][1]; from < m.size && start <= m.end && (end > from || start >= from) {
+	for m.text != nil && from < len(m.text) {
+		start, end := m.span[0], m.span[1]
+		if start <= m.end && (end > from || start >= from) {
 			return max(start, from)
 		}
+		m.seekSpan(end)
 	}
 	return -1
+}
+
+// seekSpan moves on to the next match that starts at or after an offset. An empty match right after the last one does not count.
+func (m *spanMatcher) seekSpan(from int) {
+	span, found := m.firstSpan(from)
+	if found && span[1] == m.span[1] {
+		_, size := utf8.DecodeRune(m.text[from:])
+		if found = size > 0; found {
+			span, found = m.firstSpan(from + size)
+		}
+	}
+	if m.span = span; !found {
+		m.text = nil
+	}
+}
+
+// firstSpan finds the leftmost match from an offset on, and of those the one that the pattern prefers.
+func (m *spanMatcher) firstSpan(at int) (span [2]int, found bool) {
+	m.now.at, m.now.starts = m.now.at[:0], m.now.starts[:0]
+	for {
+		if len(m.now.at) == 0 {
+			skip := bytes.Index(m.text[at:], m.prefix)
+			if found || skip < 0 {
+				return span, found
+			}
+			at += skip
+		}
+		if !found {
+			m.now.at, m.now.starts = append(m.now.at, uint32(m.program.Start)), append(m.now.starts, at)
+		}
+		char, size := utf8.DecodeRune(m.text[at:])
+		previous, previousSize := utf8.DecodeLastRune(m.text[:at])
+		m.stepper.begin(orEdge(previous, previousSize), orEdge(char, size))
+		m.after.at, m.after.starts = m.after.at[:0], m.after.starts[:0]
+		for i, matches := 0, false; i < len(m.now.at) && !matches; i++ {
+			if m.after.at, matches = m.stepper.follow(m.now.at[i], m.after.at); matches {
+				span, found = [2]int{m.now.starts[i], at}, true
+			}
+			for len(m.after.starts) < len(m.after.at) {
+				m.after.starts = append(m.after.starts, m.now.starts[i])
+			}
+		}
+		if size == 0 {
+			return span, found
+		}
+		m.now, m.after, at = m.after, m.now, at+size
+	}
+}
+
+// orEdge returns a decoded character, or edge if there was none.
+func orEdge(char rune, size int) rune {
+	if size == 0 {
+		return edge
+	}
+	return char
 }

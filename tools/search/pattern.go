@@ -20,7 +20,7 @@ const (
 
 // A pattern is a regexp that is matched against one line at a time, unless acrossLines is set.
 type pattern struct {
-	acrossLines *regexp.Regexp
+	acrossLines bool
 	program     *syntax.Prog
 	namesCR     bool      // the pattern holds a CR, so the CR of a CRLF counts as part of its line
 	required    clauses   // what a file must contain
@@ -67,8 +67,9 @@ func compilePattern(q Query) (*pattern, error) {
 		return all
 	}
 	required := literalsOf(re, fold).required
-	if q.Multiline || names('\n') {
-		return p, p.compileSpans(re.String(), required, needles)
+	if p.acrossLines = q.Multiline || names('\n'); p.acrossLines {
+		p.requireAcrossLines(required, needles)
+		return p, nil
 	}
 	for _, set := range required {
 		if !slices.ContainsFunc(set, func(text string) bool { return len(text) < gramSize }) {
@@ -123,7 +124,7 @@ func loopsFirst(re *syntax.Regexp) *syntax.Regexp {
 		return &changed
 	}
 	changed.Max = re.Min
-	return &syntax.Regexp{Op: syntax.OpConcat, Sub: []*syntax.Regexp{{Op: syntax.OpStar, Sub: changed.Sub}, &changed}}
+	return &syntax.Regexp{Op: syntax.OpConcat, Sub: []*syntax.Regexp{{Op: syntax.OpStar, Flags: re.Flags, Sub: changed.Sub}, &changed}}
 }
 
 func anyLiteral(re *syntax.Regexp, test func(*syntax.Regexp) bool) bool {
@@ -140,8 +141,8 @@ type lineFinder interface {
 }
 
 func (p *pattern) newFinder() lineFinder {
-	if p.acrossLines != nil {
-		return &spanMatcher{pattern: p}
+	if p.acrossLines {
+		return p.newSpanMatcher()
 	}
 	return p.newMatcher()
 }
