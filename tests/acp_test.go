@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -162,6 +163,39 @@ func TestACPDoesNotSaveUnsavedTextOverAChangeOnDisk(t *testing.T) {
 	c.prompt("edit")
 	contains(t, c.told(), "has also changed on disk")
 	c.wantTree(files{"f": "from another program\n2\n3\n4\n5\n", "g": "one\n2\nthree\n4\n5\nmine\n"})
+}
+
+func TestACPKeepsACopyOfAChangeOnDiskThatItCouldNotNotice(t *testing.T) {
+	const onDisk = "from another program\r\n2\r\n3\r\n"
+	c := startACP(t, "auto-edit", files{"f": onDisk}, edit("f", "3", "three"), done)
+	c.locked(func() { c.unsaved["f"] = "1\n2\n3\nmine\n" })
+	c.prompt("go")
+	c.wantTree(files{"f": "1\n2\nthree\nmine\n"})
+	backup := regexp.MustCompile(`is kept at (.*-f)\.`).FindStringSubmatch(c.lastResult())
+	equal(t, "the result names the copy", backup != nil, true)
+	data, err := os.ReadFile(backup[1])
+	must(t, err)
+	equal(t, "the copy", string(data), onDisk)
+	contains(t, c.shown("tool_call_update"), "is kept at")
+}
+
+func TestACPWritesOnlyInAPauseOfTyping(t *testing.T) {
+	c := startACP(t, "ask", files{"f": five}, edit("f", "1", "one"), done)
+	c.locked(func() { c.unsaved["f"] = five + "ty" })
+	c.willAnswer("wait")
+	turn := c.send("go")
+	c.await("the dialog", func() bool { return len(c.permissions) == 1 })
+	var pause time.Duration
+	c.locked(func() {
+		keystroke := time.Now()
+		c.unsaved["f"] += "ped\n"
+		c.onSave = func(text string) string { pause = time.Since(keystroke); return text }
+	})
+	c.allowWaiting()
+	_, err := turn()
+	must(t, err)
+	c.wantTree(files{"f": "one\n2\n3\n4\n5\ntyped\n"})
+	c.locked(func() { equal(t, "the write came after a pause", pause >= time.Second, true) })
 }
 
 func TestACPLeavesOnlyTheModelsQuestionsToTheChat(t *testing.T) {

@@ -63,6 +63,7 @@ func (p *Project) prune() error {
 		p.pruneShelf(shelf{sessionFolder, notesExtension, notesFormat, MaxSessions, MaxSessionAge, MaxSessionBytes, false}),
 		p.pruneShelf(shelf{sessionFolder, titleExtension, titleFormat, MaxSessions, MaxSessionAge, MaxSessionBytes, false}),
 		p.pruneShelf(shelf{checkpointFolder, checkpointExtension, checkpointFormat, MaxCheckpoints, MaxCheckpointAge, MaxCheckpointBytes, true}),
+		p.pruneShelf(shelf{backupFolder, "", "", MaxCheckpoints, MaxCheckpointAge, MaxCheckpointBytes, false}),
 		p.pruneCopies(),
 	)
 }

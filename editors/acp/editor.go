@@ -21,7 +21,7 @@ const (
 
 // editor returns the reads and writes that the client offers.
 func (s *session) editor(offers sdk.FileSystemCapabilities) workspace.WholeTextEditor {
-	editor := workspace.WholeTextEditor{MaxText: maxText}
+	editor := workspace.WholeTextEditor{MaxText: maxText, Backup: func(path string) (string, error) { return s.agent.Project.Store().Backup(path) }}
 	if offers.ReadTextFile {
 		editor.Read = s.readFile
 	}

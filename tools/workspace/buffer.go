@@ -21,6 +21,8 @@ type Buffer struct {
 	onDisk  string // the file's text at that moment
 	hadFile bool   // a file was there when the buffer was opened
 	touched bool   // Text may have changed since
+
+	typedAt time.Time // when a pulled buffer was first seen with this text; zero if we wrote it
 }
 
 // Open starts to track a buffer. Paths of buffers are canonical.

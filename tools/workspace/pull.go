@@ -3,6 +3,7 @@ package workspace
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,8 +13,12 @@ import (
 	"patchpal-lsp/tools/textedit"
 )
 
-// reloadLag is how long an editor may take to notice that a file has changed, and to reload its buffer.
-const reloadLag = time.Second
+const (
+	// reloadLag is how long an editor may take to notice that a file has changed, and to reload its buffer.
+	reloadLag = time.Second
+	// typingPause is how long unsaved text must stay the same before it is replaced.
+	typingPause = time.Second
+)
 
 // A WholeTextEditor is an editor that reports no buffers. It can only be asked for a file's
 // whole text, and to replace that text. It is the Applier of a workspace that pulls from it.
@@ -24,6 +29,8 @@ type WholeTextEditor struct {
 	Write func(path, text string) error
 	// MaxText is the size in bytes of the largest text that the two can carry.
 	MaxText int
+	// Backup stores a copy of a file that the editor may save over, and returns the copy's path.
+	Backup func(path string) (string, error)
 
 	files *Workspace
 }
@@ -88,7 +95,42 @@ func (e WholeTextEditor) Apply(ctx context.Context, c Change) ([]Change, error) 
 			"ask the user to save or reload it")
 	case !present.Unsaved && !e.takes(c):
 		return Disk{}.Apply(ctx, c)
+	case present.Unsaved:
+		return e.writeUnsaved(ctx, c)
 	}
+	return e.write(c)
+}
+
+// writeUnsaved is write for a file that the user is working on, where a write can cost them text in two ways.
+func (e WholeTextEditor) writeUnsaved(ctx context.Context, c Change) ([]Change, error) {
+	// A keystroke between the last read and the write would be overwritten, so nothing is written while the user types.
+	b, _ := e.files.Buffer(c.Before.Path)
+	if wait := typingPause - time.Since(b.typedAt); wait > 0 {
+		select {
+		case <-time.After(wait):
+			return nil, ErrStale
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+	if b.onDisk == "" {
+		return e.write(c)
+	}
+	// The editor may save the buffer. If another program changed the file before we first saw
+	// the buffer, that change looks like text that the user has replaced, and the save drops it.
+	backup, err := e.Backup(c.Before.Path)
+	if err != nil {
+		return nil, fmt.Errorf("it has unsaved text, and its saved version could not be backed up: %w", err)
+	}
+	landed, err := e.write(c)
+	if len(landed) > 0 && !e.files.isUnsaved(c.After.Path) {
+		landed[0].Note = fmt.Sprintf("The editor saved %s with the user's unsaved text. The version that was on disk is kept at %s.", c.After.Name, backup)
+	}
+	return landed, err
+}
+
+// write replaces the text in the editor, and confirms it.
+func (e WholeTextEditor) write(c Change) ([]Change, error) {
 	if err := os.MkdirAll(filepath.Dir(c.After.Path), 0o777); err != nil {
 		return nil, err
 	}
@@ -101,10 +143,12 @@ func (e WholeTextEditor) Apply(ctx context.Context, c Change) ([]Change, error) 
 	switch {
 	case err != nil:
 		return []Change{c}, err
-	case now.Exists == present.Exists && now.Text == present.Text:
+	case now.Exists == c.Before.Exists && now.Text == c.Before.Text:
 		return nil, errors.New("the editor said that it wrote the file, but its text did not change")
 	case !now.Unsaved:
 		c.After.Text = now.Text // with whatever the editor's formatter did when it saved
+	case now.Text == c.After.Text:
+		e.files.amend(now.Path, func(b *Buffer) { b.typedAt = time.Time{} })
 	}
 	return []Change{c}, nil
 }
@@ -132,9 +176,10 @@ func (w *Workspace) pull(onDisk File) {
 		w.Close(onDisk.Path)
 	case !known:
 	case !open:
-		w.Open(Buffer{Path: onDisk.Path, Text: text})
+		w.Open(Buffer{Path: onDisk.Path, Text: text, typedAt: time.Now()})
 	case text != b.Text:
 		w.Update(onDisk.Path, text, b.Version+1)
+		w.amend(onDisk.Path, func(b *Buffer) { b.typedAt = time.Now() })
 	}
 }
 
