@@ -50,6 +50,42 @@ func TestAfterAKillTheNextEditorWarnsOfDeletionsAndLeavesLaterWorkAlone(t *testi
 	ed.wantDisk("app.py", "the next day\n")
 }
 
+func TestRevertingAFolderMoveBringsBackWhatTheReviewDoesNotList(t *testing.T) {
+	t.Parallel()
+	before := files{".gitignore": "*.db\n.env\nnode_modules\n", "web/a.js": "1\n", "web/src/b.js": "2\n",
+		"web/.env": "KEY=1\n", "web/node_modules/x/i.js": "3\n", "web/data/dev.db": "\x00rows"}
+	p := newProject(t, before, shell("mv web frontend; echo other > other.db"), done).inGit()
+	ed := p.open(fake.Ours, yolo)
+	ed.Prompt("rename").Done()
+	before["other.db"], before["web/data/dev.db"] = "other\n", "\x00rows, and more"
+	p.write("frontend/data/dev.db", before["web/data/dev.db"])
+
+	ed.Must(ed.Command("patchpal.revertHunk", object{"uri": ed.URI("frontend/a.js")}, nil))
+	ed.wantDisk("frontend/.env", "KEY=1\n") // b.js is still there
+	partly := p.tree()
+	ed.Must(ed.Command("patchpal.revertHunk", object{}, nil))
+	p.wantWork(before)
+	_, err := os.Stat(filepath.Join(p.root, "frontend"))
+	equal(t, "the new folder is gone", os.IsNotExist(err), true)
+
+	ed.Must(ed.Command("patchpal.redo", object{}, nil))
+	p.wantTree(partly)
+}
+
+func TestUndoStopsAtATurnThatChangedOnlyWhatItCannotRestore(t *testing.T) {
+	inEachFrontEnd(t, func(t *testing.T) (*project, func(frontEnd)) {
+		p := newProject(t, files{"f": five, ".env": "KEY=1\n"}, edit("f", "1", "one"), done, shell("echo KEY=22 > .env"), done)
+		return p, func(f frontEnd) {
+			f.prompt("edit")
+			f.prompt("change the key")
+			f.refuses("undo", `"change the key" changed only files that undo cannot restore`, ".env")
+			p.succeeds("undo", "--skip")
+			f.do("undo")
+			p.wantTree(files{"f": five, ".env": "KEY=22\n"})
+		}
+	})
+}
+
 func TestAMovedFolderComesBackWithWhatUndoHasNoCopyOf(t *testing.T) {
 	inEachFrontEnd(t, func(t *testing.T) (*project, func(frontEnd)) {
 		before := files{"web/a.js": "1\n", "web/.env": "KEY=1\n", "web/node_modules/x/i.js": "2\n", "web/.git/HEAD": "3\n", ".env": "KEY=2\n"}

@@ -59,9 +59,12 @@ func (a action) nothingToDo(entries []found, obstacles []string) (Result, error)
 	case len(obstacles) > 0:
 		return Result{}, fmt.Errorf("nothing was %s, since %s is out of reach: %s", a.participle, turnNames(entries), listed(obstacles, "; "))
 	case a == rewinding:
-		return Result{Text: "No file had to change.", Files: []string{}}, nil
+		return Result{Text: "No file had to change." + describeLost(entries), Files: []string{}}, nil
 	case a == redoing:
 		return Result{}, fmt.Errorf("nothing was redone: the files already have %s", turnNames(entries))
+	case !isRestorable(entries[0].Entry):
+		return Result{}, fmt.Errorf("nothing was undone: %s changed only files that undo cannot restore.%s Undo with skip to reach the turn before",
+			turnNames(entries), describeLost(entries))
 	}
 	return Result{}, fmt.Errorf("nothing was undone: the changes of %s are not in the files now. They may be stashed, reverted, "+
 		"or unsaved in an editor. Undo with skip to reach the turn before", turnNames(entries))
@@ -76,16 +79,31 @@ func (a action) failed(result Result, landed []workspace.Change, err error) (Res
 	return result, fmt.Errorf("%s %s again to finish it: %w", result.Text, a.verb, err)
 }
 
+// describeLost returns a sentence, with a space before it, on the changed files of which there is no copy; or "" if there are none.
+func describeLost(entries []found) string {
+	var lost []string
+	for _, e := range entries {
+		for _, step := range e.Steps {
+			lost = append(lost, step.Lost...)
+		}
+	}
+	if len(lost) == 0 {
+		return ""
+	}
+	slices.Sort(lost)
+	return " These stay as they are, since no copy is kept of secrets, very large files, build folders or what a command changes outside the workspace: " +
+		listed(slices.Compact(lost), ", ") + "."
+}
+
 // done words a success, with all that it did not take back.
 func (a action) done(entries []found, files []string, p *plan, obstacles []string) string {
 	text := fmt.Sprintf("%s %s: %s.", a.past, turnNames(entries), listed(files, ", "))
-	var lost []string
 	var movedHead, unrecorded, killed bool
 	for _, e := range entries {
 		unrecorded = unrecorded || e.UnrecordedCommands
 		for _, step := range e.Steps {
 			killed = killed || step.Killed
-			lost, movedHead = append(lost, step.Lost...), movedHead || step.Committed || step.Branch != ""
+			movedHead = movedHead || step.Committed || step.Branch != ""
 		}
 	}
 	if len(p.conflicts) > 0 {
@@ -97,9 +115,7 @@ func (a action) done(entries []found, files []string, p *plan, obstacles []strin
 	if len(obstacles) > 0 {
 		text += " Some of it was out of reach: " + listed(obstacles, "; ") + "."
 	}
-	if slices.Sort(lost); len(lost) > 0 {
-		text += " These stay as they are, since no copy is kept of secrets, very large files, build folders or what a command changes outside the workspace: " + listed(slices.Compact(lost), ", ") + "."
-	}
+	text += describeLost(entries)
 	if movedHead {
 		text += " Branches and commits stay as they are."
 	}

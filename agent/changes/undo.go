@@ -186,7 +186,13 @@ func readIf(state *store.Project, file store.EntryFile, wanted func(found) bool)
 }
 
 // hasEffect is false of a turn that put back all that it changed, as with "git stash" and "git stash pop".
+// A turn that changed only files without a copy has an effect, or an undo meant for it would take back the turn before.
 func hasEffect(entry *store.Entry) bool {
+	return isRestorable(entry) || slices.ContainsFunc(entry.Steps, func(step store.Step) bool { return len(step.Unrestorable()) > 0 })
+}
+
+// isRestorable reports whether an entry has any change that can be taken back.
+func isRestorable(entry *store.Entry) bool {
 	var p plan
 	p.planMovesBack(entry)
 	return len(p.uncopied) > 0 || slices.ContainsFunc(slices.Concat(historiesOf(nil, entry.Steps)...), func(c pastChange) bool { return !c.Empty() })

@@ -47,7 +47,7 @@ func (c *Checkpoint) Add(step Step) error {
 	if err := c.write(func(out pieces) pieces { return c.last.appendStep(out, step) }); err != nil {
 		return err
 	}
-	if c.changes += len(step.Changes) + len(step.Moves); !step.Command {
+	if c.changes += step.changedFiles(); !step.Command {
 		c.latest = len(step.Changes)
 	}
 	return nil

@@ -52,6 +52,17 @@ type Step struct {
 	Changes []workspace.Change `json:"-"`
 }
 
+// changedFiles counts the files that the step changed, including those that undo cannot restore.
+func (s Step) changedFiles() int { return len(s.Changes) + len(s.Moves) + len(s.Unrestorable()) }
+
+// Unrestorable returns the names of the files that the agent changed and that undo has no copy of.
+func (s Step) Unrestorable() []string {
+	if s.Late {
+		return nil
+	}
+	return s.Lost
+}
+
 // A Move is the rename of a file or folder of which there is no copy, such as a secret file or node_modules.
 type Move struct {
 	From string `json:"from"`
@@ -79,7 +90,7 @@ type Entry struct {
 
 // HasChanges reports whether any step changed a file.
 func (e *Entry) HasChanges() bool {
-	return slices.ContainsFunc(e.Steps, func(step Step) bool { return len(step.Changes)+len(step.Moves) > 0 })
+	return slices.ContainsFunc(e.Steps, func(step Step) bool { return step.changedFiles() > 0 })
 }
 
 // A Part says how much of an entry to read.
