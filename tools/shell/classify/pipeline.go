@@ -2,13 +2,26 @@ package classify
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 )
 
 // answersByStatus are the programs whose status 1 is an answer, such as "no match", and no failure.
-const answersByStatus = "grep egrep fgrep rg ag diff cmp test [ which command type xargs pgrep"
+const answersByStatus = "grep egrep fgrep rg ag diff cmp test [ which type pgrep"
+
+// statusIsAnswer reports whether a command's status is an answer. That of xargs and "command" is so only if they run such a program.
+func statusIsAnswer(args []*syntax.Word) bool {
+	answers := func(word *syntax.Word) bool { return among(answersByStatus, path.Base(word.Lit())) }
+	switch path.Base(args[0].Lit()) {
+	case "xargs":
+		return slices.ContainsFunc(args, answers)
+	case "command":
+		return len(args) > 1 && (among("-v -V", args[1].Lit()) || answers(args[1]))
+	}
+	return answers(args[0]) || len(args) > 1 && args[1].Lit() == "grep" // as in "git grep"
+}
 
 // PipedCommands returns the offsets in a bash line of the commands whose failure a pipe would
 // hide, such as pytest in "pytest | tail". It leaves out those that the line tests itself.
@@ -29,7 +42,7 @@ func PipedCommands(text string) (offsets []int) {
 			hidden := piped && i == len(list)-1 // a list has the status of its last command
 			switch cmd := stmt.Cmd.(type) {
 			case *syntax.CallExpr:
-				if hidden && len(cmd.Args) > 0 && !among(answersByStatus, path.Base(cmd.Args[0].Lit())) && (len(cmd.Args) == 1 || cmd.Args[1].Lit() != "grep") {
+				if hidden && len(cmd.Args) > 0 && !statusIsAnswer(cmd.Args) {
 					offsets = append(offsets, int(cmd.Args[0].Pos().Offset()))
 				}
 			case *syntax.BinaryCmd:
