@@ -90,6 +90,23 @@ func TestAReportFromBeforeAnotherFileChangedIsNoCleanBill(t *testing.T) {
 	lacks(t, ed.lastResult(), "Checked by a language server")
 }
 
+func TestAChangeInARelatedLanguageOutdatesAReport(t *testing.T) {
+	for _, c := range []struct {
+		reported, typed string
+		outdated        bool
+	}{{"a.ts", "b.tsx", true}, {"a.c", "b.h", true}, {"a.ts", "b.md", false}} {
+		t.Run(c.typed, func(t *testing.T) {
+			ed := start(t, files{c.reported: "one\n", c.typed: "two\n"}, call("diagnostics", "path", c.reported), done)
+			ed.Open(c.reported)
+			ed.Open(c.typed)
+			ed.Notify("patchpal/diagnostics", object{"uri": ed.URI(c.reported), "diagnostics": []object{}})
+			ed.Replace(c.typed, "two", "three")
+			ed.Prompt("go").Done()
+			equal(t, ed.lastResult(), strings.Contains(ed.lastResult(), "perhaps out of date"), c.outdated)
+		})
+	}
+}
+
 func TestFindingsFollowTypingAndCanBeDismissed(t *testing.T) {
 	ed := start(t, shop, say("show.go:1: first\nshow.go:3: second\nshow.go:4: third\n"))
 	awaitFindings := func(want string) {

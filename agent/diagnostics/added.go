@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -23,7 +22,7 @@ func (w *Watch) Added(ctx context.Context, s *Store, project semantic.Project) s
 	c := s.check(ctx, project.Servers, slices.DeleteFunc(w.subjects, func(path string) bool { return !project.Files.MayRead(path) }))
 	reports := w.awaitReports(ctx, s, c)
 	typed := w.typed || slices.ContainsFunc(s.files.Unsaved(), func(b workspace.Buffer) bool {
-		return w.types[filepath.Ext(b.Path)] && !w.expects(b.Path, b.Text)
+		return w.types[fileType(b.Path)] && !w.expects(b.Path, b.Text)
 	})
 	var added, perhapsOlder []string
 	unrelated := 0
@@ -35,7 +34,7 @@ func (w *Watch) Added(ctx context.Context, s *Store, project semantic.Project) s
 		now, answered := c.answers[path]
 		if r := reports[path]; r.number != w.reports[path].number && s.isCurrent(path, r) && w.getsReports(path) {
 			reported := s.unasked(r.items)
-			now, typed = slices.Concat(now, reported), typed || len(reported) > 0 && w.justTyped[filepath.Ext(path)]
+			now, typed = slices.Concat(now, reported), typed || len(reported) > 0 && w.justTyped[fileType(path)]
 		}
 		before, known := w.before(s, path, answered)
 		problems, list := newProblems(before, now), &added

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"patchpal-lsp/tools/semantic"
+	"patchpal-lsp/tools/syntax"
 	"patchpal-lsp/tools/workspace"
 )
 
@@ -39,7 +40,7 @@ type Store struct {
 	count   int           // of all reports so far
 	changed chan struct{} // closed by the next report
 
-	changes   map[string]change          // by extension: the latest to a file of that type
+	changes   map[string]change          // by fileType: the latest to a file of that type
 	origins   map[string]map[string]bool // by extension: who has reported errors or warnings
 	answers   map[string][]Diagnostic    // by path: a server's answer, until a file of that type changes
 	answering map[string]bool            // the origins that have answered when asked
@@ -100,14 +101,22 @@ func (s *Store) Paths() []string {
 	return slices.Collect(maps.Keys(reports))
 }
 
+// fileType groups the files whose changes can cause errors in each other, such as .ts and .tsx, or .c and .h.
+func fileType(path string) string {
+	if language := syntax.Detect(path, "", ""); language != nil {
+		return language.Family()
+	}
+	return filepath.Ext(path)
+}
+
 // Changed notes that the text of an open file has changed.
 func (s *Store) Changed(path string) {
 	if _, open := s.files.Buffer(path); open {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		extension := filepath.Ext(path)
-		s.changes[extension] = change{reports: s.count, at: time.Now(), typed: true}
-		maps.DeleteFunc(s.answers, func(other string, _ []Diagnostic) bool { return filepath.Ext(other) == extension })
+		changed := fileType(path)
+		s.changes[changed] = change{reports: s.count, at: time.Now(), typed: true}
+		maps.DeleteFunc(s.answers, func(other string, _ []Diagnostic) bool { return fileType(other) == changed })
 	}
 }
 
@@ -115,15 +124,15 @@ func (s *Store) Changed(path string) {
 func (s *Store) changedByAgent(types map[string]bool, reportsBefore int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for extension := range types {
-		s.changes[extension] = change{reports: max(reportsBefore, s.changes[extension].reports), at: time.Now()}
+	for changed := range types {
+		s.changes[changed] = change{reports: max(reportsBefore, s.changes[changed].reports), at: time.Now()}
 	}
 }
 
 func (s *Store) lastChange(path string) change {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.changes[filepath.Ext(path)]
+	return s.changes[fileType(path)]
 }
 
 // recentlyTyped returns the types of file whose reports may not have caught up with the user.
@@ -131,8 +140,8 @@ func (s *Store) recentlyTyped() map[string]bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	types := map[string]bool{}
-	for extension, c := range s.changes {
-		types[extension] = c.typed && time.Since(c.at) < maxWait
+	for changed, c := range s.changes {
+		types[changed] = c.typed && time.Since(c.at) < maxWait
 	}
 	return types
 }

@@ -26,10 +26,10 @@ type Watch struct {
 	earlier  map[string][]Diagnostic // the store's answers when the series began
 
 	edited    map[string]bool   // the changed files
-	types     map[string]bool   // the extensions of the changed files
+	types     map[string]bool   // the fileType of each of the changed files
 	unsaved   map[string]string // the texts that files should have, unless the user types
 	typed     bool              // the user changed one of the edited files during the series
-	justTyped map[string]bool   // the extensions of files that the user had just typed in, whose reports may lag
+	justTyped map[string]bool   // the types of the files that the user had just typed in, whose reports may lag
 }
 
 // Begin notes what servers have reported so far. It must be called before a command.
@@ -109,7 +109,7 @@ func (w *Watch) Edited(c workspace.Change) {
 	if c.Before.Unsaved && !w.expects(c.Before.Path, c.Before.Text) {
 		w.typed = true
 	}
-	w.unsaved[c.After.Path], w.types[filepath.Ext(c.After.Path)] = c.After.Text, true
+	w.unsaved[c.After.Path], w.types[fileType(c.After.Path)] = c.After.Text, true
 	w.edited[c.After.Path] = true
 	if !c.After.Exists || c.Renames() {
 		w.subjects = slices.DeleteFunc(w.subjects, func(path string) bool { return path == c.Before.Path })

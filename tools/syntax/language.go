@@ -3,6 +3,7 @@
 package syntax
 
 import (
+	"cmp"
 	"path"
 	"path/filepath"
 	"slices"
@@ -78,8 +79,11 @@ func (l *Language) HasSyntaxCheck() bool { return l.checks != nil || l.embeds }
 
 // Mixes reports whether code in l can use names that are declared in the other, which may be nil.
 func (l *Language) Mixes(other *Language) bool {
-	return other == l || other != nil && l.family != "" && l.family == other.family
+	return other != nil && l.Family() == other.Family()
 }
+
+// Family returns a name that is the same for languages that use each other's names, such as TypeScript and TSX.
+func (l *Language) Family() string { return cmp.Or(l.family, l.Name) }
 
 type languageIndex struct{ names, extensions, files, interpreters map[string]*Language }
 
