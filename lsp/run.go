@@ -48,7 +48,7 @@ func (s *server) run(ctx context.Context, args runArgs) (any, error) {
 	}
 	reply := map[string]string{"session": session.ID}
 	for _, d := range s.host.Dialogs.Waiting(session.ID) {
-		if d.FreeText && d.Session == session.ID && args.Range == nil && !args.Queue && !args.Quick && !args.Wait && args.Pending == "" && !args.Retry && !prompt.IsCommand() {
+		if d.FreeText && d.Session == session.ID && args.Range == nil && !prompt.Queue && !args.Quick && !args.Wait && args.Pending == "" && !args.Retry && !prompt.IsCommand() {
 			d.End(ui.Answer{Choice: args.Prompt, Images: args.Images})
 			return reply, nil
 		}

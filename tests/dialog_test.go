@@ -220,6 +220,16 @@ func TestAskUser(t *testing.T) {
 	}
 }
 
+func TestARequestForACodeReviewIsNoAnswerToAQuestion(t *testing.T) {
+	ed := startIn(t, "yolo", nil, call("ask_user", "question", "Which store?", "options", []string{"SQLite"}), done, say("No findings."))
+	turn := ed.Prompt("go")
+	dialog := ed.AwaitDialog()
+	ed.Must(ed.Command("patchpal.run", object{"prompt": "review my work", "review": true}, nil))
+	dialog.Choose("SQLite")
+	turn.Done()
+	contains(t, ed.results()[0], "SQLite")
+}
+
 func TestAnswersToManyDialogsAreNotWasted(t *testing.T) {
 	before, after, patch := files{}, files{}, ""
 	for i := range 40 {
