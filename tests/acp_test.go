@@ -179,6 +179,16 @@ func TestACPKeepsACopyOfAChangeOnDiskThatItCouldNotNotice(t *testing.T) {
 	contains(t, c.shown("tool_call_update"), "is kept at")
 }
 
+func TestACPRefusesToChangeTheModeOfAnUnsavedFile(t *testing.T) {
+	notOnWindows(t, "Windows has no executable bit")
+	patch := "diff --git a/f b/f\nold mode 100644\nnew mode 100755\n--- a/f\n+++ b/f\n@@ -1,2 +1,2 @@\n-1\n+one\n 2\n"
+	c := startACP(t, "auto-edit", files{"f": five}, call("apply_patch", "patch_content", patch), done)
+	c.locked(func() { c.unsaved["f"] = five + "mine\n" })
+	c.prompt("go")
+	contains(t, c.lastResult(), "ask the user to save it")
+	c.wantTree(files{"f": five})
+}
+
 func TestACPWritesOnlyInAPauseOfTyping(t *testing.T) {
 	c := startACP(t, "ask", files{"f": five}, edit("f", "1", "one"), done)
 	c.locked(func() { c.unsaved["f"] = five + "ty" })

@@ -88,7 +88,7 @@ func (e WholeTextEditor) Apply(ctx context.Context, c Change) ([]Change, error) 
 		return nil, err
 	case present.Text != c.Before.Text || present.Exists != c.Before.Exists:
 		return nil, ErrStale
-	case present.Unsaved && (e.Write == nil || !c.After.Exists || c.Renames() || !e.carries(c.After)):
+	case present.Unsaved && (e.Write == nil || !c.After.Exists || c.Renames() || c.Before.Mode != c.After.Mode || !e.carries(c.After)):
 		return nil, errors.New("it has unsaved text, and this editor cannot be asked for that change; ask the user to save it")
 	case present.Unsaved && e.files.lacksDiskChanges(present.Path):
 		return nil, errors.New("it has unsaved text and has also changed on disk, and this editor would save one over the other; " +
