@@ -35,6 +35,8 @@ type Sources struct {
 	Editor json.RawMessage
 	Getenv func(string) string // os.Getenv if nil
 	Flags  Flags
+	// OtherRoots are the further folders of the workspace. Of their settings, only .cursorignore counts.
+	OtherRoots []string
 	// Trusted reports whether the user trusts this content of a folder's settings file.
 	Trusted func(folder, digest string) bool
 	// AnchorRule makes the paths of a rule from a folder in Above start at that folder.
@@ -63,6 +65,7 @@ type Loaded struct {
 	Withheld      []string      // keys that wait for trust
 	Untrusted     []ProjectFile // the project's files that the user has not trusted
 	OtherFiles    []OtherFile
+	IgnoreFiles   []IgnoreFile
 	Unanswered    []Input // that MCP servers wait for
 	Key           string  // PATCHPAL_API_KEY
 	OpenAIBaseURL string  // OPENAI_BASE_URL

@@ -19,6 +19,9 @@ type OtherFile struct {
 	Unsupported []string
 }
 
+// An IgnoreFile is a .cursorignore, which lists files that are not for the model.
+type IgnoreFile struct{ Path, Text string }
+
 // ErrRuleUnsupported marks a rule of another agent that is about nothing that exists here.
 var ErrRuleUnsupported = errors.New("there is no such tool here")
 
@@ -54,6 +57,9 @@ func (l *loader) applyOtherAgents() {
 	}
 	l.applyClaudeState(state)
 	l.applyOther(place{dirs.Home, ".cursor/mcp.json", true}, l.mcpFile)
+	for _, folder := range slices.Concat(l.Above, []string{l.Root}, l.OtherRoots) {
+		l.applyOther(place{folder: folder, name: cursorIgnore}, l.ignoreFile)
+	}
 	for _, folder := range folders {
 		for _, name := range unreadFiles {
 			path := place{folder: folder, name: name}.path()
@@ -64,8 +70,18 @@ func (l *loader) applyOtherAgents() {
 	}
 }
 
+const cursorIgnore = ".cursorignore"
+
+// ignoreFile takes a .cursorignore. It only restricts, so it needs no trust.
+func (l *loader) ignoreFile(at place, data []byte, file *OtherFile) {
+	if data != nil {
+		l.IgnoreFiles = append(l.IgnoreFiles, IgnoreFile{Path: at.path(), Text: string(decodeText(data))})
+		file.Used = append(file.Used, "an ask rule on reading the files that it lists")
+	}
+}
+
 // unreadFiles are those of other agents that a user may be relying on. Doctor says that they have no effect here.
-var unreadFiles = []string{".cursorignore", ".cursor/hooks.json", ".github/hooks", ".github/agents"}
+var unreadFiles = []string{".cursor/hooks.json", ".github/hooks", ".github/agents"}
 
 // applyOther reads one file, if it exists. Keys that we do not know are no mistake there, and only doctor names them.
 func (l *loader) applyOther(at place, apply func(place, []byte, *OtherFile)) {
@@ -90,9 +106,10 @@ func (l *loader) applyData(at place, data []byte, mark int, apply func(place, []
 	apply(at, data, &file)
 	l.unsupported = nil
 	// Only a mistake that could cost a deny or ask rule stops the work.
+	holdsRules := strings.Contains(at.name, "settings") || at.name == cursorIgnore
 	for i := mark; i < len(l.Problems); i++ {
 		p := &l.Problems[i]
-		if p.Fatal = p.Fatal && strings.Contains(at.name, "settings") && (p.Key == "" || strings.HasPrefix(p.Key, "permissions")); p.Fatal {
+		if p.Fatal = p.Fatal && holdsRules && (p.Key == "" || strings.HasPrefix(p.Key, "permissions")); p.Fatal {
 			p.Message += `. Mend it, since a deny rule could be lost, or set "otherAgents": false`
 		}
 	}

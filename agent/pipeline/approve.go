@@ -54,18 +54,19 @@ func (c *consent) decide(n *need.Need) policy.Decision {
 		inScratch.Scratch, n = true, &inScratch
 	}
 	d := c.policy.Decide(c.tool.Name, n)
-	if d.Verdict == policy.Ask && slices.ContainsFunc(c.given, func(given *need.Need) bool { return covers(given, n) }) {
+	if d.Verdict == policy.Ask && slices.ContainsFunc(c.given, func(given *need.Need) bool { return c.covers(given, n) }) {
 		return policy.Decision{Verdict: policy.Allow, Consented: true}
 	}
 	return d
 }
 
 // covers reports whether consent to one need is also consent to another. Consent to
-// read a folder covers the files in it, but not the secret ones.
-func covers(given, wanted *need.Need) bool {
+// read a folder covers the files in it, but not the secret ones, nor those that
+// .cursorignore lists when it does not list the folder.
+func (c *consent) covers(given, wanted *need.Need) bool {
 	if given.Kind == need.Read && wanted.Kind == need.Read && !wanted.Secret {
 		_, inside := workspace.Within(given.Path, wanted.Path)
-		return inside
+		return inside && (!c.policy.Ignores(wanted.Path) || c.policy.Ignores(given.Path))
 	}
 	return given.Describe() == wanted.Describe()
 }

@@ -67,6 +67,15 @@ func (c *consent) dialog(plan tools.Plan, needs []*need.Need) (ui.Dialog, []poli
 			}
 		}
 	}
+	for _, n := range needs {
+		if remark := c.decide(n).Remark; remark != "" {
+			d.Message += " " + remark
+			if d.Heading != "" {
+				d.Heading += " " + remark
+			}
+			break
+		}
+	}
 	return d, grants
 }
 

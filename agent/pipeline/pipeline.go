@@ -116,9 +116,10 @@ func (p *Pipeline) Run(ctx context.Context, request Request) (outcome Outcome) {
 	return outcome
 }
 
-// Mention takes the user's own mention of a file as consent to read it. A secret file still asks.
+// Mention takes the user's own mention of a file as consent to read it. A secret file still asks,
+// and so does one that .cursorignore lists.
 func (p *Pipeline) Mention(at workspace.Location) {
-	if !at.Secret {
+	if rules := p.Choices.Policy(); !at.Secret && !rules.Ignores(at.Path) {
 		p.mentioned = append(p.mentioned, at.Need(need.Read))
 	}
 }

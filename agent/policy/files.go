@@ -24,7 +24,15 @@ func (p *Policy) FileRules() workspace.FileRules {
 			rules.ReadableSecrets = append(rules.ReadableSecrets, glob)
 		}
 	}
+	if slices.ContainsFunc(p.Ask, Rule.isIgnoreRule) {
+		rules.Ignored = (&Policy{Ask: p.Ask}).Ignores // a copy, since the caller may replace *p while a command runs
+	}
 	return rules
+}
+
+// Ignores reports whether an ignore file such as .cursorignore lists a canonical path.
+func (p *Policy) Ignores(path string) bool {
+	return slices.ContainsFunc(p.Ask, func(r Rule) bool { return r.isIgnoreRule() && r.list.Lists(path) })
 }
 
 // globs returns the patterns of the rules that hold for a tool. A bare rule is about every file.
@@ -32,7 +40,7 @@ func globs(tool string, lists ...[]Rule) (globs []workspace.Glob) {
 	for _, rule := range slices.Concat(lists...) {
 		if rule.names(tool) {
 			globs = append(globs, "**")
-		} else if rule.Pattern != "" && kindOf(rule.Tool) == kindOf(tool) {
+		} else if rule.match != "" && kindOf(rule.Tool) == kindOf(tool) {
 			globs = append(globs, workspace.Glob(rule.match))
 		}
 	}

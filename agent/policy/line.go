@@ -28,6 +28,9 @@ func (p *Policy) decideLine(line *need.Line) Decision {
 	case line.Confined && line.Unsandboxed:
 		return ask
 	case line.Unguarded && slices.ContainsFunc(slices.Concat(p.Deny, p.Ask), func(r Rule) bool { return kindOf(r.Tool) == need.Read }):
+		if i := slices.IndexFunc(p.Ask, Rule.isIgnoreRule); i >= 0 {
+			return Decision{Verdict: Ask, Remark: "It may show files that are " + p.Ask[i].Pattern + "."}
+		}
 		return ask
 	case p.Mode == ModeYolo:
 		return consented

@@ -19,6 +19,9 @@ func (r Rule) restricts(tool string, n *need.Need) bool {
 	if kindOf(r.Tool) != n.Kind {
 		return false
 	}
+	if r.isIgnoreRule() {
+		return !n.ContentUnseen && r.list.Lists(n.Path)
+	}
 	switch n.Kind {
 	case need.Web:
 		host := strings.TrimSuffix(n.Host, ".")

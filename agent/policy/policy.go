@@ -1,5 +1,5 @@
 // Package policy decides whether a need is allowed, asked about or denied. It
-// does no I/O, and knows nothing of dialogs or of where rules are stored.
+// does no I/O itself, and knows nothing of dialogs or of where rules are stored.
 package policy
 
 import (
@@ -50,6 +50,8 @@ type Decision struct {
 	Consented bool
 	// Reason is set for Deny, and for an Ask that a rule demands.
 	Reason string
+	// Remark is a sentence for the dialog, if the cause of an Ask is an ignore file.
+	Remark string
 }
 
 var (
@@ -101,7 +103,11 @@ func (p *Policy) restriction(tool string, n *need.Need) Decision {
 	}
 	for _, rule := range p.Ask {
 		if rule.restricts(tool, n) {
-			return Decision{Verdict: Ask, Reason: "the rule " + rule.String() + " asks for it"}
+			d := Decision{Verdict: Ask, Reason: "the rule " + rule.String() + " asks for it"}
+			if rule.isIgnoreRule() {
+				d.Remark = n.Name + " is " + rule.Pattern + "."
+			}
+			return d
 		}
 	}
 	return harmless

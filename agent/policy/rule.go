@@ -28,13 +28,26 @@ const (
 )
 
 // A Rule names a tool and, optionally, the paths, commands or hosts that it is
-// about. Rules come from ParseRule, Shorthand and Grant, and are comparable.
+// about. Rules come from ParseRule, IgnoreRule, Shorthand and Grant, and are comparable.
 type Rule struct {
 	Tool    string
 	Pattern string // "" in a bare rule
 
-	match string // Pattern made ready: a clean glob, a host, or words joined by wordBreak
+	match string   // Pattern made ready: a clean glob, a host, or words joined by wordBreak
+	list  FileList // in place of match, in a rule from IgnoreRule
 }
+
+// A FileList tells whether an ignore file lists a canonical path.
+type FileList interface{ Lists(path string) bool }
+
+// IgnoreRule returns the ask rule for an ignore file such as .cursorignore. Such a file often lists
+// dependencies and build output. So the rule holds only where the model would see a file's
+// content, and the sandbox does not hide the file.
+func IgnoreRule(name string, list FileList) Rule {
+	return Rule{Tool: readTool, Pattern: "listed in " + name, list: list}
+}
+
+func (r Rule) isIgnoreRule() bool { return r.list != nil }
 
 const wordBreak = "\x1f"
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -15,6 +16,7 @@ import (
 	"patchpal-lsp/agent/ui"
 	"patchpal-lsp/tools"
 	"patchpal-lsp/tools/need"
+	"patchpal-lsp/tools/search"
 )
 
 // claudeRule is config.Sources.ClaudeRule.
@@ -29,6 +31,16 @@ func claudeRule(text, base, above string) (string, error) {
 		return policy.Anchor(rule.String(), above, builtin.OwnName), nil
 	}
 	return rule.String(), nil
+}
+
+// addIgnoreRules makes an ask rule of each .cursorignore.
+func (s *Settings) addIgnoreRules() {
+	for _, file := range s.IgnoreFiles {
+		s.project.Files.AddScript(file.Path) // if it is a link, as to .gitignore, this protects the target
+		if list := search.ParseIgnoreFile(file.Text, filepath.Dir(file.Path)); list != nil {
+			s.policy.Ask = append(s.policy.Ask, policy.IgnoreRule(s.project.Files.Describe(file.Path).Name, list))
+		}
+	}
 }
 
 // checkHookMatchers warns of a hook that no call can match, since the user may be relying on it as a guard.

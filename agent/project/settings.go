@@ -51,7 +51,7 @@ func (p *Project) load(editor json.RawMessage, flags config.Flags, pickedModel, 
 	}
 	if roots := p.Files.Roots(); len(roots) > 0 {
 		folders := foldersDownTo(roots[0])
-		sources.Root, sources.Above = roots[0], folders[:len(folders)-1]
+		sources.Root, sources.Above, sources.OtherRoots = roots[0], folders[:len(folders)-1], roots[1:]
 	}
 	s := &Settings{project: p, Loaded: config.Load(sources)}
 	s.loadPolicy()
@@ -93,6 +93,7 @@ func (s *Settings) loadPolicy() {
 		Ask:   s.parseRules("rules", s.Rules.Ask, true),
 		Deny:  s.parseRules("rules", s.Rules.Deny, true),
 	}
+	s.addIgnoreRules()
 	for _, name := range slices.Sorted(maps.Keys(s.Policies)) {
 		if s.Policies[name] {
 			s.policy.Allow = append(s.policy.Allow, policy.Shorthand(name)...)

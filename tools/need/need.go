@@ -29,6 +29,8 @@ type Need struct {
 	Protected bool   // a change to it can make programs run: .git, .patchpal, editor tasks
 	// DropsUnsaved marks the deletion of a file whose buffer holds text that was never saved.
 	DropsUnsaved bool
+	// ContentUnseen marks a Read by a command that does not print the file, such as ls, rm or a test runner.
+	ContentUnseen bool
 
 	Host string // for Web: lower case, without the port
 	Line *Line  // for Command

@@ -10,7 +10,7 @@ import (
 	"patchpal-lsp/tools/need"
 )
 
-// FileRules are the permissions on files as plain data. They are for a command,
+// FileRules are the permissions on files as data. They are for a command,
 // which touches many files and cannot ask about each. The zero value lets it
 // read the workspace, except for secret files.
 type FileRules struct {
@@ -18,6 +18,10 @@ type FileRules struct {
 	Unwritable      []Glob // from deny and ask rules on editing
 	Readable        []Glob // from allow rules and grants
 	ReadableSecrets []Glob // those of Readable that name a secret file
+
+	// Ignored reports whether a .cursorignore lists a canonical path. It is nil if there is no such file.
+	// MayRead does not consult it, since tests and builds may read those files.
+	Ignored func(path string) bool
 
 	ReadOutside bool // files outside the workspace may be read
 	ReadSecrets bool // secret files may be read, as in yolo mode

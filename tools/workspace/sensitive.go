@@ -47,7 +47,7 @@ var protectedFolders = []string{
 var protectedNames = []string{
 	"*.code-workspace", "*.sublime-project", ".nvim.lua", ".nvimrc", ".exrc", ".lazy.lua", ".neoconf.json", ".vimrc", ".lvimrc",
 	".dir-locals.el", ".dir-locals-2.el", ".emacs",
-	".mcp.json", ".claude.json", "opencode.json", "opencode.jsonc", ".aider.conf.yml", "crush.json", ".crush.json",
+	".mcp.json", ".claude.json", ".cursorignore", "opencode.json", "opencode.jsonc", ".aider.conf.yml", "crush.json", ".crush.json",
 	".gitconfig", ".pre-commit-config.yaml", "lefthook.yml", "lefthook.yaml", "lefthook.toml", "lefthook.json", "lefthook-local.yml", ".lefthook.yml", ".lefthook.yaml",
 	".bashrc", ".bash_profile", ".profile", ".zshrc", ".zshenv", ".zprofile",
 }

@@ -1,5 +1,5 @@
 // Package access answers which files one command may see. The guards and the
-// sandbox both go by it, so they hide the same files.
+// sandbox both go by it, so they hide the same files, except that only the guards heed .cursorignore.
 package access
 
 import (
@@ -49,6 +49,15 @@ func (s *Scope) NamesSecret(path string) bool {
 	return slices.ContainsFunc(s.Line.Accesses(), func(n *need.Need) bool { return n.Kind == need.Read && n.Secret && n.Path == path })
 }
 
+// isIgnored reports whether a .cursorignore keeps a file out of the line's output. It does not if the
+// line names the file or its listed folder, as "grep -r x dist" does, since the user was asked about that.
+func (s *Scope) isIgnored(path string) bool {
+	return s.Rules.Ignored != nil && s.Rules.Ignored(path) && !slices.ContainsFunc(s.Line.Accesses(), func(n *need.Need) bool {
+		_, below := workspace.Within(n.Path, path)
+		return below && n.Kind == need.Read && !n.ContentUnseen && s.Rules.Ignored(n.Path)
+	})
+}
+
 // HidesBelow returns a test for the files that a command must not show when it reads
 // a whole folder. If reading that folder took consent, the consent covers the files
 // in it, except those that are secret or restricted when the folder is not.
@@ -56,6 +65,9 @@ func (s *Scope) HidesBelow(folder string) func(at workspace.Location) bool {
 	top := s.Files.Describe(folder)
 	consented, restricted := !s.MayRead(top), s.IsRestricted(top)
 	return func(at workspace.Location) bool {
+		if s.isIgnored(at.Path) {
+			return true
+		}
 		if _, below := workspace.Within(folder, at.Path); below && consented && (!at.Secret || top.Secret) && (restricted || !s.IsRestricted(at)) {
 			return false
 		}

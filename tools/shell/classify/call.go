@@ -62,9 +62,26 @@ func (j *judge) call(expr *syntax.CallExpr, in folders, piped bool) (ok, failed 
 		} else if stem > 0 {
 			call.Stem = 0 // a check with an unsafe flag
 		}
+		for _, n := range call.Needs {
+			n.ContentUnseen = call.Class == need.Check || printsNoFile(call.Words)
+		}
 	}
 	j.line.Calls = append(j.line.Calls, call)
 	return in, in
+}
+
+// printsNoFile knows the usual steps around a build, which write, delete or run the files that they name.
+func printsNoFile(words []string) bool {
+	if len(words) < 2 {
+		return false
+	}
+	switch words[0] {
+	case "rm", "mkdir", "touch", "chmod", "tee", "cmake", "make", "ninja":
+		return true
+	case "source", ".", "node", "python", "python3": // a further word may be a file for the script to print
+		return len(words) == 2
+	}
+	return words[0] == "git" && words[1] == "add" || words[0] == "go" && words[1] == "build"
 }
 
 func (j *judge) assignment(assign *syntax.Assign, in folders) word {

@@ -156,7 +156,9 @@ func (j *judge) touch(how use, name string, in folders) []*need.Need {
 		at.Secret = at.Secret && how != names
 		// What these name depends on who asks, and on Windows bash has a root of its own.
 		at.Outside = at.Outside || strings.HasPrefix(name, "/proc/") || strings.HasPrefix(name, "/dev/") || !filepath.IsAbs(full)
-		needs = append(needs, at.Need(need.Read))
+		read := at.Need(need.Read)
+		read.ContentUnseen = how == names
+		needs = append(needs, read)
 	}
 	return needs
 }

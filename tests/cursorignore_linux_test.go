@@ -1,0 +1,42 @@
+package tests
+
+import (
+	"testing"
+
+	"patchpal-lsp/tests/fake"
+)
+
+func TestBuildsInTheSandboxReadWhatCursorignoreLists(t *testing.T) {
+	t.Parallel()
+	needsSandbox(t)
+	needs(t, "make")
+	p := newCursorProject(t, shell("rm -rf dist && mkdir -p dist && source node_modules/env.sh && make test | tee test.log; ls dist"),
+		shell("cd dist && make -f ../node_modules/more.mk"), shell("touch x; grep -r Word .; git diff"), done)
+	for name, text := range (files{
+		"Makefile":            "test:\n\t@test -s deps.lock && cp node_modules/lib.txt dist/ && grep -c SECRET deps.lock && git log --format=%s\n",
+		"node_modules/env.sh": "", "node_modules/lib.txt": "", "node_modules/more.mk": "all:\n\t@echo BUILT\n", "dist/old": "", "test.log": "",
+	}) {
+		p.write(name, text)
+	}
+	ed := p.open(fake.Ours, autoEdit)
+	ed.Prompt("go").Done()
+	results := p.results()
+	contains(t, results[0], "1\nfirst\nlib.txt")
+	contains(t, results[1], "BUILT")
+	contains(t, results[2], "the notes")
+	lacks(t, p.told(), "SECRET")
+}
+
+func TestASandboxedSearchAsksIfItCannotSkipWhatCursorignoreLists(t *testing.T) {
+	t.Parallel()
+	needsSandbox(t)
+	p := newCursorProject(t, shell("touch x; grep -r Word ."), done)
+	p.write("other/private", "a file with the name of a listed folder")
+	ed := p.open(fake.Ours, autoEdit)
+	turn := ed.Prompt("go")
+	dialog := ed.AwaitDialog()
+	contains(t, dialog.Message, "listed in .cursorignore.")
+	dialog.Choose("Deny")
+	turn.Done()
+	lacks(t, p.told(), "SECRET")
+}
