@@ -184,5 +184,6 @@ func (q *inquiry) isWithheld(place Place) bool {
 		return false
 	}
 	at := q.Files.Describe(place.Path)
-	return !at.Outside || at.Secret || q.Rules.Closed || workspace.AnyRestricts(q.Rules.Unreadable, at.Need(need.Read))
+	ignored := q.Rules.Ignored != nil && q.Rules.Ignored(at.Path)
+	return !at.Outside || at.Secret || ignored || q.Rules.Closed || workspace.AnyRestricts(q.Rules.Unreadable, at.Need(need.Read))
 }
