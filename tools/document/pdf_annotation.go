@@ -18,7 +18,7 @@ type annotation struct {
 	after int // the index of the nearest character of the page
 }
 
-func (r *pdfReader) annotations(page requests.Page) ([]annotation, error) {
+func (r *pdfReader) annotations(page requests.Page, strikes *strikeFinder) ([]annotation, error) {
 	count, err := r.engine.FPDFPage_GetAnnotCount(&requests.FPDFPage_GetAnnotCount{Page: page})
 	if err != nil {
 		return nil, err
@@ -29,6 +29,7 @@ func (r *pdfReader) annotations(page requests.Page) ([]annotation, error) {
 		if err != nil {
 			continue // a null entry, which tools leave when they delete one
 		}
+		strikes.addAnnotation(opened.Annotation)
 		if text := r.annotationText(opened.Annotation); text != "" {
 			if place, err := r.engine.FPDFAnnot_GetRect(&requests.FPDFAnnot_GetRect{Annotation: opened.Annotation}); err == nil {
 				found = append(found, annotation{text: text, box: place.Rect})
@@ -59,7 +60,7 @@ func (r *pdfReader) annotationText(a references.FPDF_ANNOTATION) string {
 	case enums.FPDF_ANNOT_SUBTYPE_FREETEXT:
 		label = "added text"
 	}
-	if orZero(r.engine.FPDFAnnot_GetFlags(&requests.FPDFAnnot_GetFlags{Annotation: a})).Flags&enums.FPDF_ANNOT_FLAG_HIDDEN != 0 {
+	if r.isHidden(a) {
 		return ""
 	}
 	text := r.stringEntry(a, "Contents")
@@ -72,6 +73,10 @@ func (r *pdfReader) annotationText(a references.FPDF_ANNOTATION) string {
 		return ""
 	}
 	return "[" + label + ": " + text + "]"
+}
+
+func (r *pdfReader) isHidden(a references.FPDF_ANNOTATION) bool {
+	return orZero(r.engine.FPDFAnnot_GetFlags(&requests.FPDFAnnot_GetFlags{Annotation: a})).Flags&enums.FPDF_ANNOT_FLAG_HIDDEN != 0
 }
 
 // field returns the name and the value of the form field that a widget shows.

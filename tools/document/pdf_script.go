@@ -3,30 +3,40 @@ package document
 import (
 	"strings"
 	"unicode"
+	"unicode/utf16"
 
 	"github.com/klippa-app/go-pdfium/references"
 	"github.com/klippa-app/go-pdfium/requests"
 )
 
-// markScripts marks the raised and lowered digits and signs in text, which starts at the character from
-// of a page. A PDF has no such format, so they are told by being smaller than the character that they
-// follow, and off its baseline. Letters are not looked at: each character costs a call to the engine.
-func (r *pdfReader) markScripts(page references.FPDF_TEXTPAGE, from int, text string) string {
+// markText marks the struck characters and the raised and lowered digits and signs in text, which starts at the
+// character from of a page. A PDF has no format for scripts, so they are told by being smaller than the character
+// that they follow, and off its baseline. Letters are not looked at: each character costs a call to the engine.
+func (r *pdfReader) markText(page references.FPDF_TEXTPAGE, from int, text string, struck map[int]bool) string {
 	start, err := r.engine.FPDFText_GetTextIndexFromCharIndex(&requests.FPDFText_GetTextIndexFromCharIndex{TextPage: page, NCharIndex: from})
 	if err != nil {
 		return text
 	}
 	var out markedLine
+	textIndex := start.TextIndex // of the next character to write, in UTF-16 units
+	write := func(char rune, look marks) {
+		if len(struck) > 0 {
+			found, err := r.engine.FPDFText_GetCharIndexFromTextIndex(&requests.FPDFText_GetCharIndexFromTextIndex{TextPage: page, NTextIndex: textIndex})
+			look.struck = err == nil && struck[found.CharIndex]
+		}
+		out.write(string(char), look)
+		textIndex += utf16.RuneLen(char)
+	}
 	runes := []rune(text)
 	for i := 0; i < len(runes); {
-		out.plain(string(runes[i]))
+		write(runes[i], marks{})
 		end := i + 1
 		for !unicode.IsSpace(runes[i]) && end < len(runes) && (unicode.IsDigit(runes[end]) || strings.ContainsRune("+-−–", runes[end])) {
 			end++
 		}
 		if end > i+1 {
-			for k, script := range r.scriptsAfter(page, start.TextIndex+i, runes[i:end]) {
-				out.write(string(runes[i+1+k]), marks{script: script})
+			for k, script := range r.scriptsAfter(page, textIndex-1, runes[i:end]) {
+				write(runes[i+1+k], marks{script: script})
 			}
 		}
 		i = end

@@ -39,6 +39,7 @@ func TestPDF(t *testing.T) {
 	}
 
 	checkScripts(t, cache)
+	checkStrikes(t, cache)
 
 	digest := "<" + strings.Repeat("ab", 32) + ">"
 	locked := "/ID[<01><01>]/Encrypt<</Filter/Standard/V 1/R 2/P -4/O" + digest + "/U" + digest + ">>"
