@@ -335,6 +335,24 @@ func TestACPCancelEndsAWaitingDialog(t *testing.T) {
 	c.wantTree(files{"f": "a\n"})
 }
 
+func TestACPCancelEndsATurnThatStillNeedsTheEditor(t *testing.T) {
+	patch := "--- a/a\n+++ b/a\n@@ -1 +1 @@\n-1\n+one\n--- a/f\n+++ b/f\n@@ -1,2 +1,2 @@\n-1\n+one\n 2\n"
+	c := startACP(t, "auto-edit", files{"a": "1\n", "f": five}, call("apply_patch", "patch_content", patch), llmtest.Hang())
+	// The cancel comes between the two files, so the first must be changed back through the editor.
+	c.locked(func() {
+		c.unsaved["f"] = five + "mine\n"
+		c.onSave = func(text string) string {
+			c.onSave, c.unsaved["f"] = nil, five+"mine, and more\n"
+			go c.sendLine(arguments("jsonrpc", "2.0", "method", "session/cancel", "params", object{"sessionId": c.session}))
+			return text
+		}
+	})
+	result, err := c.send("go")()
+	must(t, err)
+	contains(t, result, "cancelled")
+	c.wantTree(files{"a": "1\n", "f": five})
+}
+
 func TestACPOutlivesBadMessages(t *testing.T) {
 	c := startACP(t, "ask", nil, done)
 	for line, code := range map[string]string{"{oops": "-32700", "[1]": "-32600", "{}": "-32600"} {

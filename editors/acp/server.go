@@ -244,7 +244,8 @@ func (s *server) Prompt(ctx context.Context, params sdk.PromptRequest) (sdk.Prom
 // Cancel also ends the session's background commands. The SDK has cancelled the prompt's context already.
 func (s *server) Cancel(_ context.Context, params sdk.CancelNotification) error {
 	if open, err := s.session(params.SessionId); err == nil {
-		open.Cancel()()
+		// This handler must not wait. The turn may ask the client for a file as it ends, and the SDK holds replies back until the handler returns.
+		open.background.Go(open.Cancel())
 	}
 	return nil
 }
