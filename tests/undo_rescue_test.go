@@ -3,8 +3,10 @@
 package tests
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -50,6 +52,63 @@ func TestAfterAKillTheNextEditorWarnsOfDeletionsAndLeavesLaterWorkAlone(t *testi
 	ed.wantDisk("app.py", "the next day\n")
 }
 
+func TestAMovedFolderComesBackWhateverGitIgnoresUnderEachName(t *testing.T) {
+	const anchored, anywhere = "web/dist\nweb/data/*.db\nweb/local.json\n", "dist\n*.db\nlocal.json\n"
+	for name, c := range map[string]struct {
+		ignoreFile, rules string
+		turns             []string
+	}{
+		"rules name the old folder": {".gitignore", anchored, []string{"mv web frontend"}},
+		"rules are changed too":     {".gitignore", anchored, []string{"mv web frontend && sed -i.bak s/web/frontend/ .gitignore"}},
+		"rules move along":          {"web/.gitignore", anywhere, []string{"mv web frontend"}},
+		"written after the move":    {".gitignore", anchored, []string{"mv web frontend && mkdir frontend/node_modules/y && rmdir frontend/node_modules/y && printf '\\0new' > frontend/data/dev.db"}},
+		"a file is rewritten":       {".gitignore", anywhere, []string{"mv web frontend && echo other > frontend/src/b.js"}},
+		"moved twice":               {".gitignore", anywhere, []string{"mv web frontend", "mv frontend ui"}},
+		"a build folder is renamed": {".gitignore", anywhere, []string{"mv web/dist web/dist.old"}},
+	} {
+		for _, how := range []string{"undo", "revert", "revert each file"} {
+			if how != "undo" && name == "a build folder is renamed" {
+				continue // the review does not list that
+			}
+			t.Run(name+"/"+how, func(t *testing.T) {
+				t.Parallel()
+				before := files{c.ignoreFile: c.rules + ".env\nnode_modules\n", "web/a.js": "1\n", "web/src/b.js": "2\n", "web/.env": "KEY=1\n",
+					"web/node_modules/x/i.js": "3\n", "web/data/dev.db": "\x00rows", "web/local.json": "{}\n", "web/dist/app.js": "4\n"}
+				p := newProject(t, before).inGit()
+				ed := p.open(fake.Ours, yolo)
+				for _, command := range c.turns {
+					p.model.Add(shell(command), done)
+					ed.Prompt("move").Done()
+				}
+				switch how {
+				case "undo":
+					for range c.turns {
+						frontEnd{p, ed}.do("undo")
+					}
+				case "revert each file":
+					for _, name := range slices.Sorted(maps.Keys(p.tree())) {
+						_ = ed.Command("patchpal.revertHunk", object{"uri": ed.URI(name)}, nil) // not every file has a change
+					}
+					fallthrough
+				default:
+					_ = ed.Command("patchpal.revertHunk", object{}, nil) // nothing may be left
+					ed.SaveAll()
+				}
+				p.wantWork(before)
+			})
+		}
+	}
+}
+
+func TestASecretThatChangesWhileItsFolderMovesComesBackAndIsNamed(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, files{"web/a.js": "1\n", "web/.env": "KEY=1\n"}, shell("mv web frontend && echo PORT=1 >> frontend/.env"), done)
+	ed := p.open(fake.Ours, yolo)
+	ed.Prompt("move").Done()
+	contains(t, frontEnd{p, ed}.do("undo"), "no copy is kept", "frontend/.env")
+	p.wantTree(files{"web/a.js": "1\n", "web/.env": "KEY=1\nPORT=1\n"})
+}
+
 func TestRevertingAFolderMoveBringsBackWhatTheReviewDoesNotList(t *testing.T) {
 	t.Parallel()
 	before := files{".gitignore": "*.db\n.env\nnode_modules\n", "web/a.js": "1\n", "web/src/b.js": "2\n",
@@ -72,14 +131,13 @@ func TestRevertingAFolderMoveBringsBackWhatTheReviewDoesNotList(t *testing.T) {
 	p.wantTree(partly)
 }
 
-func TestUndoStopsAtATurnThatChangedOnlyWhatItCannotRestore(t *testing.T) {
+func TestUndoStopsOnceAtATurnThatChangedOnlyWhatItCannotRestore(t *testing.T) {
 	inEachFrontEnd(t, func(t *testing.T) (*project, func(frontEnd)) {
 		p := newProject(t, files{"f": five, ".env": "KEY=1\n"}, edit("f", "1", "one"), done, shell("echo KEY=22 > .env"), done)
 		return p, func(f frontEnd) {
 			f.prompt("edit")
 			f.prompt("change the key")
 			f.refuses("undo", `"change the key" changed only files that undo cannot restore`, ".env")
-			p.succeeds("undo", "--skip")
 			f.do("undo")
 			p.wantTree(files{"f": five, ".env": "KEY=22\n"})
 		}

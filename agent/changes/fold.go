@@ -101,8 +101,11 @@ func (f *fold) addChange(c workspace.Change, step authoredStep) (paths []string)
 			paths = append(paths, earlier.partner)
 		}
 		stillRenamed := f.at(earlier, c.Before, step.Heads[top]).partner != ""
-		if !stillRenamed || !c.Before.Exists || !c.After.Exists {
+		if old := f.files[earlier.partner]; !stillRenamed || !c.Before.Exists || !c.After.Exists {
 			f.unpair(earlier, stillRenamed)
+			if old != nil && stillRenamed && !c.After.Exists { // this step may be renaming it again
+				old.turn, old.session = step.turn, step.session
+			}
 		}
 		if left := f.at(earlier, c.Before, step.Heads[top]); !left.empty() {
 			p = left
@@ -110,7 +113,7 @@ func (f *fold) addChange(c workspace.Change, step authoredStep) (paths []string)
 	}
 	earlierText, known := p.without(p.hunks), p.byText()
 	if p.file, p.lastText = c.After, ""; !c.After.Exists {
-		p.lastText = c.Before.Text
+		p.lastText, p.deletedIn = c.Before.Text, step.turn
 	}
 	p.time, p.turn, p.session, p.top, p.head = step.Time, step.turn, step.session, top, step.Heads[top]
 	p.compare(earlierText, known)

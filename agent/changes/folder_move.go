@@ -1,6 +1,8 @@
 package changes
 
 import (
+	"cmp"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -9,22 +11,16 @@ import (
 	"patchpal-lsp/tools/workspace"
 )
 
-// A folderMove is a turn's move of files from one folder to another, as by "mv web frontend".
-type folderMove struct {
-	turn     int64
-	from, to string
-}
+// A folderMove is a move of files from one folder to another, as by "mv web frontend".
+type folderMove struct{ from, to string }
 
 // folderMoveOf returns the folders in which a renamed file's old and new paths differ. ok is false if its own name changed.
-func folderMoveOf(c Choice) (move folderMove, ok bool) {
-	if c.renamed == nil || !c.whole() {
-		return move, false
+func folderMoveOf(from, to string) (move folderMove, ok bool) {
+	move = folderMove{from, to}
+	for filepath.Base(move.from) == filepath.Base(move.to) && move.from != filepath.Dir(move.from) {
+		move = folderMove{filepath.Dir(move.from), filepath.Dir(move.to)}
 	}
-	move = folderMove{c.renamed.turn, c.From.Path, c.Path}
-	for move.from != move.to && filepath.Base(move.from) == filepath.Base(move.to) && move.from != filepath.Dir(move.from) {
-		move.from, move.to = filepath.Dir(move.from), filepath.Dir(move.to)
-	}
-	return move, move.to != c.Path
+	return move, move.to != to
 }
 
 // oldPath returns where the move took a path from, or "" if the path is not in the new folder.
@@ -37,46 +33,64 @@ func (m folderMove) oldPath(path string) string {
 
 // revertRestOfFolders completes the revert of each folder move whose last reviewed file is among the choices. The
 // review does not list .env, node_modules or other git-ignored files, so they would otherwise stay in the new folder.
-func (p *plan) revertRestOfFolders(choices []Choice) error {
-	done := map[folderMove]bool{}
+func (p *plan) revertRestOfFolders(choices []Choice) {
+	var began []int64
 	for _, c := range choices {
-		move, ok := folderMoveOf(c)
-		if !ok || done[move] {
-			continue
-		}
-		done[move] = true
-		turns, err := p.record.all(p.record.Stores()[0], func(e found) bool { return e.Kind == store.Made && e.Turn == move.turn })
-		if err != nil {
-			return err
-		}
-		for _, turn := range turns {
-			p.revertRestOfFolder(move, turn.Entry)
+		if c.Kind != Edit {
+			gone := cmp.Or(c.renamed, &c.state)
+			began = append(began, cmp.Or(gone.deletedIn, gone.turn))
 		}
 	}
-	return nil
+	if len(began) == 0 {
+		return
+	}
+	// The folder may have been moved again in a later turn.
+	first := slices.Min(began)
+	turns, err := p.record.all(p.record.Stores()[0], func(e found) bool { return e.Kind == store.Made && e.Turn >= first })
+	if err != nil {
+		return // a damaged entry must not block the revert; undo reports it
+	}
+	since := &store.Entry{}
+	for _, turn := range slices.Backward(turns) {
+		since.Steps = append(since.Steps, turn.Steps...)
+	}
+	histories, moves := historiesOf(nil, since.Steps), map[folderMove]bool{}
+	for to, from := range renamesIn(since, histories) {
+		if move, ok := folderMoveOf(from.Path, to); ok {
+			moves[move] = true
+		}
+	}
+	for _, move := range slices.SortedFunc(maps.Keys(moves), func(a, b folderMove) int { return cmp.Compare(a.to, b.to) }) {
+		p.revertRestOfFolder(move, since, histories)
+	}
 }
 
-func (p *plan) revertRestOfFolder(move folderMove, turn *store.Entry) {
-	histories := historiesOf(nil, turn.Steps)
+func (p *plan) revertRestOfFolder(move folderMove, since *store.Entry, histories [][]pastChange) {
 	deleted := map[string]bool{}
 	for _, history := range histories {
 		deleted[history[0].Before.Path] = history[0].Before.Exists && !history[len(history)-1].After.Exists
 	}
-	var rest []workspace.Change
+	var rest []string
+	chosen := false
 	for _, history := range histories {
 		made := history[len(history)-1]
 		path, old := made.After.Path, move.oldPath(made.After.Path)
 		switch {
 		case !deleted[old] || history[0].Before.Exists || !made.After.Exists:
 		case made.ignored || made.After.Mode.IsDir():
-			rest = append(rest, made.Change)
-		case p.stillExists(path):
+			rest = append(rest, path)
+		case p.willExist(path):
 			return // the user has kept this file in the new folder, or has yet to review it
+		case p.changes[path] != nil:
+			chosen = true
 		}
 	}
-	for _, c := range rest {
+	if !chosen {
+		return
+	}
+	for _, path := range rest {
 		// The file moves as it is now, with whatever was written to it since. It never replaces another.
-		present, old := p.file(c.After.Path), p.file(move.oldPath(c.After.Path))
+		present, old := p.file(path), p.file(move.oldPath(path))
 		if present.Exists && (!old.Exists || old.Mode.IsDir() && present.Mode.IsDir()) {
 			p.set(old.Path, present)
 			p.set(present.Path, workspace.File{})
@@ -84,12 +98,12 @@ func (p *plan) revertRestOfFolder(move folderMove, turn *store.Entry) {
 		}
 	}
 	var whole plan
-	whole.planMovesBack(turn)
+	whole.planMovesBack(since)
 	p.uncopied = append(p.uncopied, slices.DeleteFunc(whole.uncopied, func(back store.Move) bool { return back.To != move.oldPath(back.From) })...)
 }
 
-// stillExists reports whether there will be a file at a path once the plan is carried out.
-func (p *plan) stillExists(path string) bool {
+// willExist reports whether there will be a file at a path once the plan is carried out.
+func (p *plan) willExist(path string) bool {
 	if planned := p.changes[path]; planned != nil {
 		return planned.After.Exists
 	}

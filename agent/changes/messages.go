@@ -52,8 +52,8 @@ func (a action) blocked(entries []found, risks []string) error {
 	}
 }
 
-// nothingToDo tells the user why an undo, redo or rewind would change no file. Its turns stay
-// in the record of changes, so that the same command can be tried again.
+// nothingToDo tells the user why an undo, redo or rewind would change no file. Turns that can
+// be restored stay in the record of changes, so that the same command can be tried again.
 func (a action) nothingToDo(entries []found, obstacles []string) (Result, error) {
 	switch {
 	case len(obstacles) > 0:
@@ -63,7 +63,7 @@ func (a action) nothingToDo(entries []found, obstacles []string) (Result, error)
 	case a == redoing:
 		return Result{}, fmt.Errorf("nothing was redone: the files already have %s", turnNames(entries))
 	case !isRestorable(entries[0].Entry):
-		return Result{}, fmt.Errorf("nothing was undone: %s changed only files that undo cannot restore.%s Undo with skip to reach the turn before",
+		return Result{}, fmt.Errorf("nothing was undone: %s changed only files that undo cannot restore.%s Undo again to reach the turn before",
 			turnNames(entries), describeLost(entries))
 	}
 	return Result{}, fmt.Errorf("nothing was undone: the changes of %s are not in the files now. They may be stashed, reverted, "+

@@ -36,6 +36,8 @@ type pending struct {
 	partner  string
 	oldPath  string // of the created one; it is kept when another file takes that name, and so ends the pair
 	lastText string // what a deleted file held last
+	// deletedIn is the turn that deleted the file. It is earlier than turn if the file was renamed, and then renamed again.
+	deletedIn int64
 }
 
 func mark(time int64, parts ...string) store.Mark {

@@ -295,9 +295,7 @@ func (r *Record) Revert(ctx context.Context, choices []Choice) (map[string][]wor
 	for _, c := range choices {
 		c.planRevert(p, bySession)
 	}
-	if err := p.revertRestOfFolders(choices); err != nil {
-		return nil, fmt.Errorf("nothing was reverted: %w", err)
-	}
+	p.revertRestOfFolders(choices)
 	if obstacles := p.findObstacles(); len(obstacles) > 0 {
 		return nil, errors.New("nothing was reverted: " + listed(obstacles, "; "))
 	}

@@ -233,6 +233,13 @@ func (r *Record) takeBack(ctx context.Context, entries []found, how action, forc
 		return Result{}, how.blocked(entries, risks)
 	}
 	if trial.isEmpty() {
+		for _, e := range entries {
+			if !isRestorable(e.Entry) { // the user is told of it once, and the next undo reaches the turn before
+				if err := e.state.ReplaceEntry(&store.Entry{EntryFile: e.EntryFile}); err != nil {
+					return Result{}, err
+				}
+			}
+		}
 		return how.nothingToDo(entries, obstacles)
 	}
 

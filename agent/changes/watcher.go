@@ -179,11 +179,18 @@ func (r *Record) compare(asking *Command, skip func(workspace.Change) bool) {
 	}
 	ignored := store.Step{Command: true, Unsure: step.Unsure, Ignored: true}
 	rules := search.IgnoreRules{Roots: w.snapshot.Roots}
+	// Both names of a renamed file are reviewed if either is. Else a revert would delete the new file without restoring the old.
+	reviewed := map[string]bool{}
+	for _, move := range difference.Renames {
+		if rules.Ignores(move.From, 0) != rules.Ignores(move.To, 0) {
+			reviewed[move.From], reviewed[move.To] = true, true
+		}
+	}
 	for _, c := range changes {
 		at := r.Files.Describe(c.Before.Path)
 		c.Before.Location, c.After.Location = at, at
 		switch {
-		case !rules.Ignores(at.Path, (c.Before.Mode | c.After.Mode).Type()):
+		case reviewed[at.Path] || !rules.Ignores(at.Path, (c.Before.Mode|c.After.Mode).Type()):
 			step.Changes = append(step.Changes, c)
 		case late && c.After.Exists: // a server's log and database are the user's doing by now
 		case author.isHook && c.After.Exists && !slices.Contains(author.edited, at.Path):

@@ -26,15 +26,12 @@ func (s *Stamped) Perm() fs.FileMode { return s.stamp.perm }
 // Times returns, in nanoseconds, when the content was modified and when the inode changed. Windows has only the first.
 func (s *Stamped) Times() (modified, changed int64) { return s.stamp.modified, s.stamp.changed }
 
-// An Identity is what a rename leaves as it is. The time tells a file from a later one that was given its inode.
-type Identity struct {
-	device, inode uint64
-	modified      int64
-}
+// An Identity is what a rename leaves as it is. Once a file is deleted, a new one may be given its identity.
+type Identity struct{ device, inode uint64 }
 
 // Identity returns the entry's identity, which is not known on Windows.
 func (s *Stamped) Identity() (id Identity, known bool) {
-	return Identity{s.stamp.device, s.stamp.inode, s.stamp.modified}, s.stamp.inode != 0
+	return Identity{s.stamp.device, s.stamp.inode}, s.stamp.inode != 0
 }
 
 // Trusted reports whether every change after now must alter the stamp.

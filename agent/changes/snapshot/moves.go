@@ -1,38 +1,37 @@
 package snapshot
 
 import (
+	"path/filepath"
 	"slices"
 
 	"patchpal-lsp/tools/search"
 )
 
-// A Move is the rename of something of which the snapshot has no copy: a secret or large file, or a folder that is left out.
+// A Move is the rename of a file or folder.
 type Move struct{ From, To string }
 
-// takeMoves finds the moves among the changed entries, as when "mv web frontend" takes
-// web/.env and web/node_modules along. It also returns the left-out folders that were removed, and the other entries.
-func takeMoves(changed []pair) (moves []Move, removed []string, rest []pair) {
-	gone := map[search.Identity]*node{}
-	for _, p := range changed {
-		if p.fresh == nil && (p.old.leftOut || p.old.Kind.IsRegular() && !p.old.content.known()) {
-			if id, known := p.old.Identity(); known {
-				gone[id] = p.old
-			}
-		}
-	}
+// takeMoves finds the moves among the changed entries, as when "mv web frontend" takes web/.env and web/node_modules
+// along. It also notes the left-out folders that were removed. It returns the entries whose contents must still be compared.
+func (d *Difference) takeMoves(changed []pair) (rest []pair) {
 	moved := map[*node]bool{}
-	for _, p := range changed {
-		if p.old == nil && !p.adopted && len(gone) > 0 {
-			if id, _ := p.fresh.Identity(); gone[id] != nil && gone[id].leftOut == p.fresh.leftOut {
-				moves, moved[gone[id]], moved[p.fresh] = append(moves, Move{gone[id].Path, p.fresh.Path}), true, true
-				delete(gone, id)
+	for _, p := range findMoves(changed) {
+		switch move := (Move{p.old.Path, p.fresh.Path}); {
+		case moved[p.fresh]: // it is in a folder that has moved whole
+		case p.old.leftOut || p.old.Kind.IsRegular() && !p.old.content.known():
+			d.Moves, moved[p.old], moved[p.fresh] = append(d.Moves, move), true, true
+			// Under its new name a folder may not be left out. Its files are not new, and undo must not delete them.
+			eachNode(p.fresh.children, func(n *node) { moved[n] = true })
+			if !p.old.leftOut && !sameTime(p) {
+				d.Lost = append(d.Lost, move.To)
 			}
+		case !p.old.Kind.IsDir():
+			d.Renames = append(d.Renames, move)
 		}
 	}
 	for i, p := range changed {
 		// Undo cannot bring back a "dist" or a ".git", and nobody misses a "__pycache__".
 		if p.fresh == nil && p.old.leftOut && !moved[p.old] && !slices.Contains(toolFolders, p.old.Name) {
-			removed = append(removed, p.old.Path)
+			d.Lost = append(d.Lost, p.old.Path)
 		}
 		for _, n := range []**node{&changed[i].old, &changed[i].fresh} {
 			if *n != nil && (moved[*n] || (*n).leftOut) {
@@ -40,5 +39,39 @@ func takeMoves(changed []pair) (moves []Move, removed []string, rest []pair) {
 			}
 		}
 	}
-	return moves, removed, slices.DeleteFunc(changed, func(p pair) bool { return p.old == nil && p.fresh == nil })
+	return slices.DeleteFunc(changed, func(p pair) bool { return p.old == nil && p.fresh == nil })
+}
+
+// findMoves pairs each new entry with the entry that is gone and had its inode.
+func findMoves(changed []pair) (moves []pair) {
+	gone, gonePaths := map[search.Identity]*node{}, map[string]bool{}
+	for _, p := range changed {
+		if p.fresh == nil {
+			if id, known := p.old.Identity(); known {
+				gone[id], gonePaths[p.old.Path] = p.old, true
+			}
+		}
+	}
+	for _, p := range changed {
+		if p.old != nil || p.adopted {
+			continue
+		}
+		id, _ := p.fresh.Identity()
+		if p.old = gone[id]; p.old == nil || p.old.Kind != p.fresh.Kind {
+			continue
+		}
+		// A new file may reuse a deleted one's inode. So it must be unmodified, or have kept its name while its folder went away.
+		if sameTime(p) || p.old.Name == p.fresh.Name && gonePaths[filepath.Dir(p.old.Path)] {
+			moves = append(moves, p)
+			delete(gone, id)
+		}
+	}
+	return moves
+}
+
+// sameTime reports whether both entries were last modified at the same moment.
+func sameTime(p pair) bool {
+	before, _ := p.old.Times()
+	after, _ := p.fresh.Times()
+	return before == after
 }

@@ -53,7 +53,8 @@ type Snapshot struct {
 type Difference struct {
 	Changes []workspace.Change // sorted by path
 	Lost    []string           // the paths of files that changed or went, and whose earlier content is not known
-	Moves   []Move
+	Moves   []Move             // of what has no copy: a secret or large file, or a folder that is left out
+	Renames []Move             // of other files; Changes has each as a deletion and a creation
 }
 
 // New returns a snapshot that has seen nothing yet.
@@ -148,8 +149,7 @@ func (s *Snapshot) describe(changed []pair) (difference Difference) {
 		return file, ok
 	}
 	slices.SortFunc(changed, func(a, b pair) int { return strings.Compare(a.path(), b.path()) })
-	difference.Moves, difference.Lost, changed = takeMoves(changed)
-	for _, p := range changed {
+	for _, p := range difference.takeMoves(changed) {
 		if p.adopted || p.same() {
 			continue
 		}
