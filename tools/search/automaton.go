@@ -141,7 +141,7 @@ func (a *automaton) advance(current threads, char rune) state {
 }
 
 func (a *automaton) intern(t threads) state {
-	key := []byte{byte(t.previous)}
+	key := binary.LittleEndian.AppendUint32(nil, uint32(t.previous))
 	for _, pc := range t.at {
 		key = binary.LittleEndian.AppendUint32(key, pc)
 	}

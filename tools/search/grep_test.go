@@ -109,6 +109,7 @@ func TestWordsHaveLettersOfEveryScript(t *testing.T) {
 	}{
 		{`def \w+\(`, "def größe(x):", true}, {`^[\w.]+$`, "größe.名", true}, {`^\W+$`, "öß", false}, {`^[^\w]+$`, "öß", false},
 		{`\bélan\b`, "un élan", true}, {`\bété\b`, "été", true}, {`\bété\b`, "çétéç", false}, {`\bfoo\b`, "看foo的", true},
+		{`\bcaf\b`, "café", false}, {`\bélan\b`, "rélan", false}, {`\Blan`, "élan", true}, {`\b名前\b`, "名前 = 1", true}, {`\b名\b`, "名前", false},
 		{`\\w`, `\w`, true}, {`[\\w]`, "ö", false}, {`\Q\w\E`, `\w`, true},
 	} {
 		for _, multiline := range []bool{false, true} {

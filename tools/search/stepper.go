@@ -24,12 +24,14 @@ func newStepper(program *syntax.Prog) stepper {
 func (s *stepper) begin(previous, char rune) {
 	s.char, s.holds = char, syntax.EmptyOpContext(previous, char)
 	s.round++
-	// A word ends where it does by ASCII or by Unicode: \bélan\b matches in "un élan", and \bfoo\b in "看foo的".
 	if max(previous, char) < utf8.RuneSelf {
 		return
 	}
-	if before, after := standIn(previous), standIn(char); before == otherLetter && after == ' ' || before == ' ' && after == otherLetter {
-		s.holds = s.holds&^syntax.EmptyNoWordBoundary | syntax.EmptyWordBoundary
+	s.holds &^= syntax.EmptyWordBoundary | syntax.EmptyNoWordBoundary
+	if standIn(previous) != standIn(char) {
+		s.holds |= syntax.EmptyWordBoundary
+	} else {
+		s.holds |= syntax.EmptyNoWordBoundary
 	}
 }
 
@@ -62,16 +64,16 @@ func (s *stepper) follow(pc uint32, next []uint32) (_ []uint32, found bool) {
 	return next, false
 }
 
-// otherLetter stands for each character of a word that is not ASCII.
-const otherLetter = 'é'
-
-// standIn returns one character for all those that a word boundary treats alike.
+// standIn returns one character for all those that a word boundary treats alike. In some scripts no space
+// follows a word, so a word also ends where such a script meets another: \bfoo\b matches in "看foo的".
 func standIn(char rune) rune {
 	switch {
 	case syntax.IsWordChar(char):
 		return 'w'
-	case char >= utf8.RuneSelf && unicode.In(char, unicode.L, unicode.M, unicode.N):
-		return otherLetter
+	case char < utf8.RuneSelf || !unicode.In(char, unicode.L, unicode.M, unicode.N):
+		return ' '
+	case char == 'ー' || unicode.In(char, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar):
+		return '字'
 	}
-	return ' '
+	return 'w'
 }
