@@ -9,14 +9,16 @@ import (
 )
 
 // answersByStatus are the programs whose status 1 is an answer, such as "no match", and no failure.
-const answersByStatus = "grep egrep fgrep rg ag diff cmp test [ which type pgrep"
+const answersByStatus = searchPrograms + " diff cmp test [ which type pgrep"
+
+const searchPrograms = "grep egrep fgrep rg ag"
 
 // statusIsAnswer reports whether a command's status is an answer. That of xargs and "command" is so only if they run such a program.
 func statusIsAnswer(args []*syntax.Word) bool {
 	answers := func(word *syntax.Word) bool { return among(answersByStatus, path.Base(word.Lit())) }
 	switch path.Base(args[0].Lit()) {
 	case "xargs":
-		return slices.ContainsFunc(args, answers)
+		return slices.ContainsFunc(args, func(word *syntax.Word) bool { return among(searchPrograms, word.Lit()) })
 	case "command":
 		return len(args) > 1 && (among("-v -V", args[1].Lit()) || answers(args[1]))
 	}
