@@ -292,7 +292,7 @@ func TestFailureBeforeAPipeIsReported(t *testing.T) {
 		"bin/suite | false":                                "Exit code: 1",
 		"yes | head -1 && echo on":                         "Exit code: 0",
 		"echo a | grep b | wc -l":                          "Exit code: 0",
-		"echo a | xargs bin/suite -k test | tail -1":               "Exit code: 123 (of xargs, before a pipe)",
+		"echo a | xargs bin/suite -k test | tail -1":       "Exit code: 123 (of xargs, before a pipe)",
 		"command bin/suite | tail -1":                      "Exit code: 3 (of command, before a pipe)",
 		"ls bin/* | xargs -r grep -l absent | wc -l":       "Exit code: 0",
 		"command -v absent | wc -l":                        "Exit code: 0",
