@@ -100,6 +100,45 @@ func TestAMovedFolderComesBackWhateverGitIgnoresUnderEachName(t *testing.T) {
 	}
 }
 
+func TestUndoKeepsWhatWasMovedAsideAndReplaced(t *testing.T) {
+	for _, c := range []struct{ command, aside, replacement string }{
+		{"mv build build.old && mkdir build", "build.old", "build"},
+		{"mv .env env.bak && echo KEY= > .env", "env.bak", ".env"},
+	} {
+		t.Run(c.aside, func(t *testing.T) {
+			t.Parallel()
+			before := files{".gitignore": "build\n.env\n", ".env": "KEY=1\n", "build/bench.txt": "mine\n"}
+			p := newProject(t, before, shell(c.command), done).inGit()
+			f := frontEnd{p, p.open(fake.Ours, yolo)}
+			f.prompt("start afresh")
+			f.refuses("undo", c.aside+" cannot be renamed back until you remove the new "+c.replacement)
+			must(t, os.Remove(filepath.Join(p.root, c.replacement)))
+			f.do("undo")
+			p.wantWork(before)
+		})
+	}
+}
+
+func TestANewFolderThatReusesAnInodeIsNoMove(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, files{".gitignore": "dist\n", "pkg/a.js": "1\n", "pkg/dist/old.js": "2\n"},
+		shell("rm -rf pkg && mkdir -p lib/dist && echo new > lib/dist/new.js"), done).inGit()
+	f := frontEnd{p, p.open(fake.Ours, yolo)}
+	f.prompt("replace")
+	contains(t, f.do("undo"), "no copy is kept", "pkg/dist")
+	p.wantWork(files{".gitignore": "dist\n", "pkg/a.js": "1\n", "lib/dist/new.js": "new\n"})
+}
+
+func TestUndoMovesADatabaseBackWithItsLaterRows(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, files{".gitignore": "*.db\n", "web/a.js": "1\n", "web/dev.db": "\x00rows"}, shell("mv web frontend"), done).inGit()
+	f := frontEnd{p, p.open(fake.Ours, yolo)}
+	f.prompt("rename")
+	p.write("frontend/dev.db", "\x00rows, and more")
+	f.do("undo")
+	p.wantWork(files{".gitignore": "*.db\n", "web/a.js": "1\n", "web/dev.db": "\x00rows, and more"})
+}
+
 func TestASecretThatChangesWhileItsFolderMovesComesBackAndIsNamed(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, files{"web/a.js": "1\n", "web/.env": "KEY=1\n"}, shell("mv web frontend && echo PORT=1 >> frontend/.env"), done)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"time"
 
@@ -172,6 +173,15 @@ func (c *Command) TakeBack(ctx context.Context) error {
 	if obstacles := slices.Concat(p.conflicts, p.findObstacles()); len(obstacles) > 0 {
 		return fmt.Errorf("what its run in the sandbox changed could not be taken back: %s", listed(obstacles, "; "))
 	}
-	_, err := p.apply(ctx, c.turn)
-	return err
+	if _, err := p.apply(ctx, c.turn); err != nil {
+		return err
+	}
+	// A new folder stays if it holds a secret file or node_modules, and "cp -r a b" would then copy into b/a.
+	for _, change := range p.sorted() {
+		if _, err := os.Lstat(change.Before.Path); err == nil && change.Before.Mode.IsDir() && !change.After.Exists {
+			return fmt.Errorf("its run in the sandbox made the folder %s, which holds files that undo does not cover; "+
+				"check and remove that folder, then run the command with unsandboxed set", change.Before.Name)
+		}
+	}
+	return nil
 }

@@ -7,21 +7,13 @@ import (
 	"path/filepath"
 	"slices"
 
+	"patchpal-lsp/agent/changes/snapshot"
 	"patchpal-lsp/agent/store"
 	"patchpal-lsp/tools/workspace"
 )
 
 // A folderMove is a move of files from one folder to another, as by "mv web frontend".
 type folderMove struct{ from, to string }
-
-// folderMoveOf returns the folders in which a renamed file's old and new paths differ. ok is false if its own name changed.
-func folderMoveOf(from, to string) (move folderMove, ok bool) {
-	move = folderMove{from, to}
-	for filepath.Base(move.from) == filepath.Base(move.to) && move.from != filepath.Dir(move.from) {
-		move = folderMove{filepath.Dir(move.from), filepath.Dir(move.to)}
-	}
-	return move, move.to != to
-}
 
 // oldPath returns where the move took a path from, or "" if the path is not in the new folder.
 func (m folderMove) oldPath(path string) string {
@@ -56,8 +48,8 @@ func (p *plan) revertRestOfFolders(choices []Choice) {
 	}
 	histories, moves := historiesOf(nil, since.Steps), map[folderMove]bool{}
 	for to, from := range renamesIn(since, histories) {
-		if move, ok := folderMoveOf(from.Path, to); ok {
-			moves[move] = true
+		if top := (snapshot.Move{From: from.Path, To: to}).Topmost(); top.To != to {
+			moves[folderMove{top.From, top.To}] = true
 		}
 	}
 	for _, move := range slices.SortedFunc(maps.Keys(moves), func(a, b folderMove) int { return cmp.Compare(a.to, b.to) }) {
@@ -99,7 +91,9 @@ func (p *plan) revertRestOfFolder(move folderMove, since *store.Entry, histories
 	}
 	var whole plan
 	whole.planMovesBack(since)
-	p.uncopied = append(p.uncopied, slices.DeleteFunc(whole.uncopied, func(back store.Move) bool { return back.To != move.oldPath(back.From) })...)
+	p.uncopied = append(p.uncopied, slices.DeleteFunc(whole.uncopied, func(back store.Move) bool {
+		return back.To != move.oldPath(back.From) || !canMove(back)
+	})...)
 }
 
 // willExist reports whether there will be a file at a path once the plan is carried out.

@@ -38,6 +38,18 @@ func canMove(move store.Move) bool {
 	return fromErr == nil && os.IsNotExist(toErr)
 }
 
+// blockedMoves returns a reason for each planned rename whose old name has been taken, as by "mv build build.old && make".
+func (p *plan) blockedMoves() (reasons []string) {
+	for _, move := range p.uncopied {
+		vacated := slices.ContainsFunc(p.uncopied, func(other store.Move) bool { return other.From == move.To })
+		if p.willExist(move.From) && p.willExist(move.To) && !vacated {
+			files := p.record.Files
+			reasons = append(reasons, files.Describe(move.From).Name+" cannot be renamed back until you remove the new "+files.Describe(move.To).Name)
+		}
+	}
+	return reasons
+}
+
 // isEmpty reports whether the plan would change nothing.
 func (p *plan) isEmpty() bool {
 	return len(p.sorted())+len(p.saved) == 0 && !slices.ContainsFunc(p.uncopied, canMove)

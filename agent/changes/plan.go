@@ -273,6 +273,7 @@ func (p *plan) findObstacles() (obstacles []string) {
 		p.changes[path].After = p.changes[path].Before
 		delete(p.saved, path)
 	}
+	obstacles = append(obstacles, p.blockedMoves()...)
 	slices.Sort(obstacles)
 	return slices.Compact(obstacles)
 }

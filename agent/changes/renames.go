@@ -48,11 +48,17 @@ func toolRenames(entry *store.Entry) (moves []store.Move) {
 // edits in old, the file under its old name. It reports whether it did.
 func (p *plan) carryEdits(old, renamed workspace.File) bool {
 	present := p.file(renamed.Path)
-	if !old.Exists || !present.Exists || sameContent(present, renamed) || !isText(present) || !isText(renamed) {
+	switch {
+	case !old.Exists || !present.Exists || sameContent(present, renamed):
 		return false
-	}
-	if old.Text = p.merge(renamed.Text, old.Text, present); p.unreadable[renamed.Path] != nil {
-		return true // neither name changes
+	case isText(present) && isText(renamed):
+		if old.Text = p.merge(renamed.Text, old.Text, present); p.unreadable[renamed.Path] != nil {
+			return true // neither name changes
+		}
+	case sameContent(old, renamed) && old.Mode.Type()|present.Mode.Type() == 0: // such as a database that only moved
+		old.Text, old.Encoding = present.Text, present.Encoding
+	default:
+		return false
 	}
 	p.set(old.Path, old)
 	p.set(renamed.Path, workspace.File{})

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -103,6 +104,8 @@ func propose(c workspace.Change) ui.Proposal {
 		p.Notes = append(p.Notes, "a secret file")
 	case from.Outside || to.Outside:
 		p.Notes = append(p.Notes, "outside the workspace")
+	case strings.EqualFold(filepath.Base(from.Path), ".cursorignore"):
+		p.Notes = append(p.Notes, "decides which files the agent may read")
 	case from.Protected || to.Protected:
 		p.Notes = append(p.Notes, "can make programs run")
 	}

@@ -10,6 +10,15 @@ import (
 // A Move is the rename of a file or folder.
 type Move struct{ From, To string }
 
+// Topmost returns the move of the highest folder that explains this one: web to ui, for web/src/a.js to ui/src/a.js.
+// It returns the move itself if the file's own name changed.
+func (m Move) Topmost() Move {
+	for filepath.Base(m.From) == filepath.Base(m.To) && m.From != filepath.Dir(m.From) {
+		m = Move{filepath.Dir(m.From), filepath.Dir(m.To)}
+	}
+	return m
+}
+
 // takeMoves finds the moves among the changed entries, as when "mv web frontend" takes web/.env and web/node_modules
 // along. It also notes the left-out folders that were removed. It returns the entries whose contents must still be compared.
 func (d *Difference) takeMoves(changed []pair) (rest []pair) {
@@ -42,16 +51,18 @@ func (d *Difference) takeMoves(changed []pair) (rest []pair) {
 	return slices.DeleteFunc(changed, func(p pair) bool { return p.old == nil && p.fresh == nil })
 }
 
-// findMoves pairs each new entry with the entry that is gone and had its inode.
+// findMoves pairs each new entry with the entry that had its inode, and whose name is now free or another entry's.
 func findMoves(changed []pair) (moves []pair) {
-	gone, gonePaths := map[search.Identity]*node{}, map[string]bool{}
+	gone := map[search.Identity]*node{}
 	for _, p := range changed {
-		if p.fresh == nil {
-			if id, known := p.old.Identity(); known {
-				gone[id], gonePaths[p.old.Path] = p.old, true
-			}
+		if p.old == nil {
+			continue
+		}
+		if id, known := p.old.Identity(); known && (p.fresh == nil || !sameInode(p)) {
+			gone[id] = p.old
 		}
 	}
+	movedFolders := map[Move]bool{}
 	for _, p := range changed {
 		if p.old != nil || p.adopted {
 			continue
@@ -60,13 +71,19 @@ func findMoves(changed []pair) (moves []pair) {
 		if p.old = gone[id]; p.old == nil || p.old.Kind != p.fresh.Kind {
 			continue
 		}
-		// A new file may reuse a deleted one's inode. So it must be unmodified, or have kept its name while its folder went away.
-		if sameTime(p) || p.old.Name == p.fresh.Name && gonePaths[filepath.Dir(p.old.Path)] {
-			moves = append(moves, p)
-			delete(gone, id)
+		delete(gone, id)
+		if moves = append(moves, p); sameTime(p) {
+			movedFolders[Move{p.old.Path, p.fresh.Path}.Topmost()] = true
 		}
 	}
-	return moves
+	// A new file may reuse a deleted one's inode. So a modified entry counts only if an unmodified one has moved the same way.
+	return slices.DeleteFunc(moves, func(p pair) bool { return !movedFolders[Move{p.old.Path, p.fresh.Path}.Topmost()] })
+}
+
+func sameInode(p pair) bool {
+	before, _ := p.old.Identity()
+	after, _ := p.fresh.Identity()
+	return before == after
 }
 
 // sameTime reports whether both entries were last modified at the same moment.

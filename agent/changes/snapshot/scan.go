@@ -111,7 +111,9 @@ func (s *scan) visit(folder pair) {
 		p := pair{old: earlier.take(fresh.Name), fresh: fresh, adopted: folder.adopted}
 		switch wasFolder := p.old != nil && p.old.Kind.IsDir(); {
 		case wasFolder && fresh.Kind.IsDir():
-			fresh.leftOut = p.old.leftOut
+			if fresh.leftOut = p.old.leftOut; fresh.leftOut && !sameInode(p) {
+				changed = append(changed, p) // the old folder may have been renamed, as by "mv build build.old && make"
+			}
 		case p.old != nil && p.old.trusted && p.old.Stamped == fresh.Stamped:
 			fresh.content, fresh.trusted = p.old.content, true
 		default:
