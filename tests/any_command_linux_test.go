@@ -158,8 +158,9 @@ func TestACommandIsNotRunAgainOnTopOfAFolderThatItsFirstRunLeft(t *testing.T) {
 	ed := newProject(t, files{"web/a.js": "1\n", "web/.env": "A=1\n"}, shell(`cp -r web frontend && rm -rf web`), done).open(fake.Ours, autoEdit)
 	ed.answers(ed.Prompt("go"), "Allow")
 	contains(t, ed.lastResult(), "not run again", "made the folder frontend")
-	ed.wantDisk("web/a.js", "1\n")
 	ed.wantDisk("web/.env", "A=1\n")
+	ed.undo()
+	ed.wantDisk("web/a.js", "1\n")
 }
 
 func TestServerInTheBackgroundStillAsks(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -173,15 +174,28 @@ func (c *Command) TakeBack(ctx context.Context) error {
 	if obstacles := slices.Concat(p.conflicts, p.findObstacles()); len(obstacles) > 0 {
 		return fmt.Errorf("what its run in the sandbox changed could not be taken back: %s", listed(obstacles, "; "))
 	}
-	if _, err := p.apply(ctx, c.turn); err != nil {
-		return err
+	// On top of what is left of the first run, "cp -r a b" would copy into b/a.
+	if folder := p.folderThatStays(); folder != "" {
+		return fmt.Errorf("its run in the sandbox made the folder %s, which holds files that undo does not cover, so nothing was taken back; "+
+			"see what state the files are in, and go on from there", folder)
 	}
-	// A new folder stays if it holds a secret file or node_modules, and "cp -r a b" would then copy into b/a.
-	for _, change := range p.sorted() {
-		if _, err := os.Lstat(change.Before.Path); err == nil && change.Before.Mode.IsDir() && !change.After.Exists {
-			return fmt.Errorf("its run in the sandbox made the folder %s, which holds files that undo does not cover; "+
-				"check and remove that folder, then run the command with unsandboxed set", change.Before.Name)
+	_, err := p.apply(ctx, c.turn)
+	return err
+}
+
+// folderThatStays returns the name of a folder that the plan should remove but cannot empty, as it holds a .env or node_modules; or "".
+func (p *plan) folderThatStays() string {
+	for _, c := range p.sorted() {
+		if !c.Before.Mode.IsDir() || c.After.Exists {
+			continue
+		}
+		entries, _ := os.ReadDir(c.Before.Path) // a folder that cannot be listed shows nothing in the way
+		for _, entry := range entries {
+			path := filepath.Join(c.Before.Path, entry.Name())
+			if p.willExist(path) && !slices.ContainsFunc(p.uncopied, func(move store.Move) bool { return move.From == path }) {
+				return c.Before.Name
+			}
 		}
 	}
-	return nil
+	return ""
 }

@@ -1,6 +1,7 @@
 package changes
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -97,7 +98,7 @@ func describeLost(entries []found) string {
 
 // done words a success, with all that it did not take back.
 func (a action) done(entries []found, files []string, p *plan, obstacles []string) string {
-	text := fmt.Sprintf("%s %s: %s.", a.past, turnNames(entries), listed(files, ", "))
+	text := fmt.Sprintf("%s %s: %s.", a.past, turnNames(entries), cmp.Or(listed(files, ", "), "no file had to change"))
 	var movedHead, unrecorded, killed bool
 	for _, e := range entries {
 		unrecorded = unrecorded || e.UnrecordedCommands
