@@ -70,6 +70,7 @@ export default () => {
     await user.press('Enter');
     await eventually(async () => assert.match((await user.requests())[0].body, /sharp[^]*data:image\/png|data:image\/png[^]*sharp/));
     await user.chat('.user img').waitFor();
+    await user.chat('.composer').getByRole('button', { name: 'Stop (Escape)' }).waitFor(); // it may come one batch of events after the prompt
     await user.press('Escape');
     await user.chat('.notice', 'Stopped').waitFor();
 
