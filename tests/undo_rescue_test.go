@@ -129,14 +129,22 @@ func TestANewFolderThatReusesAnInodeIsNoMove(t *testing.T) {
 	p.wantWork(files{".gitignore": "dist\n", "pkg/a.js": "1\n", "lib/dist/new.js": "new\n"})
 }
 
-func TestUndoMovesADatabaseBackWithItsLaterRows(t *testing.T) {
-	t.Parallel()
-	p := newProject(t, files{".gitignore": "*.db\n", "web/a.js": "1\n", "web/dev.db": "\x00rows"}, shell("mv web frontend"), done).inGit()
-	f := frontEnd{p, p.open(fake.Ours, yolo)}
-	f.prompt("rename")
-	p.write("frontend/dev.db", "\x00rows, and more")
-	f.do("undo")
-	p.wantWork(files{".gitignore": "*.db\n", "web/a.js": "1\n", "web/dev.db": "\x00rows, and more"})
+func TestAMovedDatabaseComesBackWithItsLaterRows(t *testing.T) {
+	for _, rule := range []string{"*.db", "web/*.db"} {
+		for _, command := range []string{"patchpal.undo", "patchpal.revertHunk"} {
+			t.Run(rule+" "+command, func(t *testing.T) {
+				t.Parallel()
+				tree := files{".gitignore": rule + "\n.env\n", "web/a.js": "1\n", "web/.env": "KEY=1\n", "web/dev.db": "\x00rows"}
+				p := newProject(t, tree, shell("mv web frontend"), done).inGit()
+				ed := p.open(fake.Ours, yolo)
+				ed.Prompt("rename").Done()
+				tree["web/dev.db"] += ", and more"
+				p.write("frontend/dev.db", tree["web/dev.db"])
+				ed.Must(ed.Command(command, object{}, nil))
+				p.wantWork(tree)
+			})
+		}
+	}
 }
 
 func TestASecretThatChangesWhileItsFolderMovesComesBackAndIsNamed(t *testing.T) {

@@ -62,6 +62,13 @@ func (p *plan) revertRestOfFolder(move folderMove, since *store.Entry, histories
 	for _, history := range histories {
 		deleted[history[0].Before.Path] = history[0].Before.Exists && !history[len(history)-1].After.Exists
 	}
+	for _, history := range histories {
+		// A database that was written after the move no longer counts as renamed, so the review lists only the deletion of its old name.
+		made := history[len(history)-1].After
+		if old := p.changes[move.oldPath(made.Path)]; old != nil && !old.Before.Exists && made.Exists && made.Mode.IsRegular() && !isText(made) {
+			p.carryEdits(old.After, made)
+		}
+	}
 	var rest []string
 	chosen := false
 	for _, history := range histories {
