@@ -27,6 +27,26 @@ func TestBuildsInTheSandboxReadWhatCursorignoreLists(t *testing.T) {
 	lacks(t, p.told(), "SECRET")
 }
 
+func TestOtherCommandsInTheSandboxDoNotSeeWhatCursorignoreLists(t *testing.T) {
+	for _, command := range []string{"find . -iname '*.csv' | xargs cat", "sh show.sh", "git archive HEAD | tar xO"} {
+		t.Run(command, func(t *testing.T) {
+			t.Parallel()
+			needsSandbox(t)
+			needs(t, "make")
+			p := newCursorProject(t, shell("make test"), shell(command), shell("sh packages.sh"), shell("make test"), done)
+			for name, text := range (files{"show.sh": "cat data/* private/*\n", "packages.sh": "cat node_modules/*\n",
+				"node_modules/lib.txt": "a library\n", "Makefile": "test:\n\t@git log --format=%s\n"}) {
+				p.write(name, text)
+			}
+			ed := p.open(fake.Ours, autoEdit)
+			ed.Prompt("go").Attend(func(d *fake.Dialog) { d.Choose("Deny") })
+			lacks(t, p.told(), "SECRET")
+			contains(t, p.results()[2], "a library")
+			contains(t, p.results()[3], "first")
+		})
+	}
+}
+
 func TestASandboxedSearchAsksIfItCannotSkipWhatCursorignoreLists(t *testing.T) {
 	t.Parallel()
 	needsSandbox(t)

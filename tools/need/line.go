@@ -53,6 +53,8 @@ type Call struct {
 	// Inquiry marks a check that only reports, such as "go version". It may still
 	// run code of the project, which can choose the toolchain.
 	Inquiry bool
+	// MayPrintAnyFile marks a call that is neither read-only, nor a check, nor a usual step of a build.
+	MayPrintAnyFile bool
 	// Stem is how many leading words name the job, as two do in "git commit -m x".
 	// It is 0 if no grant should cover the call by its first words.
 	Stem int

@@ -40,7 +40,7 @@ func (r *Runner) prepare(ctx context.Context, c *Command, options RunOptions) (*
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
-	case err != nil && !options.Unguarded && (!sandboxed || c.Rules.Ignored != nil): // the sandbox hides secrets by itself, but not ignored files
+	case err != nil && !options.Unguarded && (!sandboxed || c.Rules.Ignored != nil): // the sandbox hides secrets by itself, but not always ignored files
 		return nil, c.Line.WithoutGuards(err.Error())
 	case err != nil:
 		guarded.Text = c.Text
@@ -63,7 +63,7 @@ func (r *Runner) prepare(ctx context.Context, c *Command, options RunOptions) (*
 	l := &launch{Command: c, guarded: guarded}
 	argv := append(slices.Clone(c.interpreter.argv), text)
 	if sandboxed {
-		scope.Rules.Ignored = nil // tests and builds need what a .cursorignore lists, such as node_modules
+		scope.Rules.Ignored = ignoredInSandbox(c.Line, c.Rules.Ignored)
 		if l.sandbox, err = r.openSandbox(ctx, c, scope, env, options); ctx.Err() != nil {
 			l.sandbox.close()
 			return nil, ctx.Err()

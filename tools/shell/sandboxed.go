@@ -108,6 +108,15 @@ func (r *Runner) openSandbox(ctx context.Context, c *Command, scope *access.Scop
 	return s, nil
 }
 
+// ignoredInSandbox returns which of the files that a .cursorignore lists are hidden from a line. Such a list
+// often has lock files and build output, which tests and builds need, and packages, which any script may need.
+func ignoredInSandbox(line *need.Line, listed func(path string) bool) func(path string) bool {
+	if listed == nil || !slices.ContainsFunc(line.Calls, func(call need.Call) bool { return call.MayPrintAnyFile }) {
+		return nil
+	}
+	return func(path string) bool { return listed(path) && !sandbox.HoldsPackages(path) }
+}
+
 func (s *sandboxedRun) close() {
 	if s != nil {
 		s.stopChecks()

@@ -1,5 +1,5 @@
 // Package access answers which files one command may see. The guards and the
-// sandbox both go by it, so they hide the same files, except that only the guards heed .cursorignore.
+// sandbox both go by it, so they hide the same files, except that tests and builds see what a .cursorignore lists.
 package access
 
 import (

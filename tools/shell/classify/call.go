@@ -62,8 +62,9 @@ func (j *judge) call(expr *syntax.CallExpr, in folders, piped bool) (ok, failed 
 		} else if stem > 0 {
 			call.Stem = 0 // a check with an unsafe flag
 		}
+		call.MayPrintAnyFile = call.Class != need.Check && !printsNoFile(call.Words)
 		for _, n := range call.Needs {
-			n.ContentUnseen = call.Class == need.Check || printsNoFile(call.Words)
+			n.ContentUnseen = !call.MayPrintAnyFile
 		}
 	}
 	j.line.Calls = append(j.line.Calls, call)
@@ -78,7 +79,7 @@ func printsNoFile(words []string) bool {
 	switch words[0] {
 	case "rm", "mkdir", "touch", "chmod", "tee", "cmake", "make", "ninja":
 		return true
-	case "source", ".", "node", "python", "python3": // a further word may be a file for the script to print
+	case "source", ".": // a further word may be a file for the script to print
 		return len(words) == 2
 	}
 	return words[0] == "git" && words[1] == "add" || words[0] == "go" && words[1] == "build"

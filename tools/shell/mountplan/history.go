@@ -124,7 +124,7 @@ func (p *Plan) checkHistory(ctx context.Context, found findings, objects string,
 	// Some files are not hidden for their own names: a shell's start-up file, or what a link such as ~/.netrc leads to.
 	tops := found.checkoutsOf(objects)
 	hidden := slices.DeleteFunc(slices.Concat(found.hidden, p.spec.Hidden), func(path string) bool { return !workspace.WithinAny(tops, path) })
-	now.rules = fmt.Sprintf("%q%q", p.Rules.Unreadable, hidden)
+	now.rules = fmt.Sprintf("%q%q%t", p.Rules.Unreadable, hidden, p.Rules.Ignored != nil)
 	cached, _ := p.histories.verdicts.Load(objects)
 	before, _ := cached.(verdict)
 	if before.rules != now.rules {
@@ -138,7 +138,7 @@ func (p *Plan) checkHistory(ctx context.Context, found findings, objects string,
 	now.clean = !repo.EverHeld(before.tips, func(name string) bool {
 		return slices.ContainsFunc(tops, func(top string) bool {
 			at := p.Files.Describe(filepath.Join(top, name))
-			return at.Secret || p.IsRestricted(at) || workspace.WithinAny(hidden, at.Path)
+			return at.Secret || p.IsRestricted(at) || p.Rules.Ignored != nil && p.Rules.Ignored(at.Path) || workspace.WithinAny(hidden, at.Path)
 		})
 	}) && !repo.HoldsLoose(hidden)
 	if now.clean {
